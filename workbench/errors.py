@@ -1,0 +1,43 @@
+"""Faults that a person can mend, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WorkbenchError(Exception):
+    """Names the file, the place and the remedy. Commands print it and exit with code 3."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else the choices."""
+    names = sorted(set(known))
+    if nearest := get_close_matches(name, names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {listed(names, 25)}." if names else "There are none yet."
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    items = list(names)
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clipped(text: str, most: int = 200) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]")
+    return text
+
+
+def explain(error: Exception) -> str:
+    """The message for a fault that is expected in normal use."""
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}. Check the path, its permissions and the free disk space."
+    return str(error)

@@ -1,0 +1,70 @@
+"""Cells as people and spreadsheets spell them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from workbench.errors import WorkbenchError, clipped
+from workbench.files.tables import Row
+from workbench.records.suite import clean_id
+from workbench.records.trace import as_text
+
+_YES = ("true", "yes", "y", "pass", "passed", "correct", "✓", "✔", "wahr", "vrai")
+_NO = ("false", "no", "n", "fail", "failed", "incorrect", "✗", "✘", "falsch", "faux")
+_WORDS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?")
+_EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
+
+
+def is_empty(text: str) -> bool:
+    return text.casefold() in _EMPTY
+
+
+def word_truth(text: str) -> bool | None:
+    return _WORDS.get(text.casefold())
+
+
+def small_number(text: str) -> float | None:
+    """A number that is too small to have thousands, so that a comma can only be decimal."""
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def read_boolean(row: Row, column: str) -> bool | None:
+    text = row.text(column)
+    if is_empty(text):
+        return None
+    if (truth := word_truth(text)) is not None:
+        return truth
+    if (number := small_number(text)) in (0, 1):
+        return bool(number)
+    raise bad_cell(row, column, "is neither yes nor no. Write pass/fail, yes/no, true/false or 1/0")
+
+
+def read_number(row: Row, column: str) -> float:
+    text = re.sub(r"[\s']", "", row.text(column)).replace("−", "-")
+    if isinstance(row.value(column), str) and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise bad_cell(row, column, "could have a decimal comma or thousands. Write it as 1234 or 1.234")
+    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text) and not text.lstrip("-").startswith("0"):
+        text = text.replace(",", "")
+    elif re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d+", text):
+        text = text.replace(".", "")
+    if (number := small_number(text)) is None:
+        raise bad_cell(row, column, "is no number. Write it as 1234.5")
+    return number
+
+
+def split_list(value: Any) -> list[str]:
+    """A JSON list, or text split on semicolons; a backslash keeps one."""
+    if isinstance(value, list):
+        parts = [as_text(part) for part in value]
+    else:
+        parts = [part.replace("\\;", ";") for part in re.split(r"(?<!\\);", as_text(value))]
+    return list(dict.fromkeys(filter(None, map(clean_id, parts))))
+
+
+def join_list(items: Iterable[str]) -> str:
+    return ";".join(item.replace(";", "\\;") for item in items)
+
+
+def bad_cell(row: Row, column: str, problem: str) -> WorkbenchError:
+    return WorkbenchError(f"{row.place}, column {column}: '{clipped(row.text(column), 60)}' {problem}.")

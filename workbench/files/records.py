@@ -1,0 +1,166 @@
+"""Records as JSON, and the append-only JSONL files that any process can tail."""
+
+import fcntl
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from workbench.errors import WorkbenchError
+from workbench.files.text import encode, read_text, write_whole
+
+Record = TypeVar("Record")
+_SCAN_BYTES = 65_536
+
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def plain(record: object, kind: Any = None) -> Any:
+    """A record as JSON values, without the fields that have their defaults."""
+    return adapter(kind or type(record)).dump_python(record, exclude_defaults=True)
+
+
+def to_line(record: object, kind: Any = None) -> bytes:
+    text = json.dumps(plain(record, kind), ensure_ascii=False, separators=(",", ":"), default=str)
+    return encode(text + "\n")
+
+
+def write_record(path: Path, record: object, kind: Any = None) -> None:
+    write_whole(path, json.dumps(plain(record, kind), ensure_ascii=False, indent=1, default=str) + "\n")
+
+
+def read_record(path: Path, kind: type[Record]) -> Record:
+    return parse_record(read_text(path), kind, str(path))
+
+
+def parse_record(text: str | bytes, kind: type[Record], place: str) -> Record:
+    try:
+        record: Record = adapter(kind).validate_json(text)
+    except ValidationError as error:
+        raise _damaged(place, error) from None
+    return record
+
+
+def _damaged(place: str, error: ValidationError) -> WorkbenchError:
+    first = error.errors()[0]
+    detail = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    return WorkbenchError(f"{place} is damaged ({detail}). Mend it, or restore it from git or a backup.")
+
+
+class Tail(Generic[Record]):
+    """Reads the complete lines that a file has gained since the last read."""
+
+    def __init__(self, path: Path, kind: type[Record]) -> None:
+        self.path = path
+        self.offset = 0
+        self._lines = 0
+        self._validate = adapter(kind).validator.validate_json
+
+    def read(self) -> list[Record]:
+        records = []
+        offset, number = self.offset, self._lines
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                offset += len(line)
+                number += 1
+                try:
+                    records.append(self._validate(line))
+                except ValidationError as error:
+                    if line.strip():
+                        raise _damaged(f"{self.path}, line {number}", error) from None
+        self.offset, self._lines = offset, number
+        return records
+
+
+class Appender:
+    """Adds whole lines or nothing. The caller holds the lock that makes it the only writer."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
+        self.size = os.fstat(self._file).st_size
+        self._mend_last_line()
+
+    def append(self, line: bytes) -> int:
+        """Returns the line's offset."""
+        start, written = self.size, 0
+        try:
+            while written < len(line):
+                written += os.write(self._file, line[written:])
+        except OSError as error:
+            os.ftruncate(self._file, start)
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self.size += written
+        return start
+
+    def close(self) -> None:
+        try:
+            os.fsync(self._file)
+        finally:
+            os.close(self._file)
+
+    def _mend_last_line(self) -> None:
+        """Trim what a kill tore; keep a whole record that only lacks its line end."""
+        start = self.size
+        while start:
+            scan_from = max(0, start - _SCAN_BYTES)
+            start = scan_from + os.pread(self._file, start - scan_from, scan_from).rfind(b"\n") + 1
+            if start > scan_from:
+                break
+        if start == self.size:
+            return
+        if _is_whole(os.pread(self._file, self.size - start, start)):
+            self.append(b"\n")
+        else:
+            os.ftruncate(self._file, start)
+            self.size = start
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except ValueError:
+        return False
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a file or a folder against other writers. A killed process lets go by itself."""
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
+
+
+def append_shared(path: Path, *records: object) -> None:
+    """Add to a file that several people may write at once. It is on disk when this returns."""
+    path.touch()
+    with locked(path):
+        appender = Appender(path)
+        try:
+            appender.append(b"".join(map(to_line, records)))
+        finally:
+            appender.close()
+
+
+def read_shared(path: Path, kind: type[Record]) -> list[Record]:
+    """Read a file that git merges and editors touch, and so may lack its last line end."""
+    if not path.exists():
+        return []
+    lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    if not _is_whole(lines[-1]):
+        lines.pop()
+    return [
+        parse_record(line, kind, f"{path}, line {at}") for at, line in enumerate(lines, 1) if line.strip()
+    ]

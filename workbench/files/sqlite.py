@@ -1,0 +1,48 @@
+"""Read-only SQL on a fixture."""
+
+import asyncio
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list", "index_list"}
+Rows = tuple[list[str], list[tuple[Any, ...]]]
+_SECONDS = 30
+_CELL_BYTES = 10_000_000
+
+
+def open_read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+
+
+async def query_in_thread(path: Path, sql: str, most_rows: int) -> Rows:
+    """A cancelled query ends at once, so a runaway one cannot hold up Ctrl-C."""
+    cancelled = threading.Event()
+    try:
+        return await asyncio.to_thread(query, path, sql, most_rows, cancelled.is_set)
+    finally:
+        cancelled.set()
+
+
+def query(path: Path, sql: str, most_rows: int, cancelled: Callable[[], bool] = lambda: False) -> Rows:
+    """Column names and rows. Raises sqlite3.Error for anything but one reading statement."""
+    deadline = time.monotonic() + _SECONDS
+    with closing(open_read_only(path)) as database:
+        # Read-only mode alone still allows ATTACH and VACUUM INTO, which write other files.
+        database.set_authorizer(_authorize)
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _CELL_BYTES)
+        database.set_progress_handler(lambda: cancelled() or time.monotonic() > deadline, 10_000)
+        cursor = database.execute(sql)
+        return [column[0] for column in cursor.description or ()], cursor.fetchmany(most_rows)
+
+
+def _authorize(action: int, name: str | None, *_: str | None) -> int:
+    reads = action in _READING or (
+        action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS
+    )
+    return sqlite3.SQLITE_OK if reads else sqlite3.SQLITE_DENY

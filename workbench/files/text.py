@@ -1,0 +1,54 @@
+"""Whole files."""
+
+import os
+import re
+import shutil
+import unicodedata
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.files import limits
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_text(path: Path) -> str:
+    try:
+        limits.check_size(path, path.stat().st_size, limits.FILE_BYTES)
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise WorkbenchError(
+            f"{path}, line {line}: the file is not UTF-8 text. "
+            'Save it again as UTF-8 (in Excel, as "CSV UTF-8").'
+        ) from None
+    except OSError as error:
+        raise WorkbenchError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def encode(text: str) -> bytes:
+    """Models do emit lone surrogates, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text).encode()
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write, then rename, so that a reader or a kill never meets half a file."""
+    target = path.resolve()
+    draft = target.with_name(f".staging-{os.getpid()}-{target.name}")
+    try:
+        with draft.open("wb") as file:
+            file.write(encode(content) if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def slug(name: str) -> str:
+    """A name made safe as part of a file name."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9._]+", "-", plain).strip("-.")[:60] or "unnamed"

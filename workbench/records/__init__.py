@@ -1,0 +1,1 @@
+"""The data that flows through the workbench. No I/O."""

@@ -1,0 +1,69 @@
+"""What people add to runs: labels for calibration, and triage marks."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from workbench.records.fingerprint import fingerprint
+from workbench.records.trace import Message
+
+HELD_OUT_PERCENT = 30
+Selection = Literal["queue", "picked", "imported"]
+Cause = Literal["agent", "grader", "scenario", "flaky"]
+
+
+@dataclass(slots=True)
+class Example:
+    """One trace under one rubric. It carries its text, so it outlives its run."""
+
+    id: str
+    rubric: str
+    messages: list[Message]
+    selection: Selection
+    scenario: str = ""
+    run: str | None = None
+    trial: int | None = None
+    model: str | None = None
+    families: list[str] = field(default_factory=list)
+    judge: str | None = None
+    judge_rubric_version: str | None = None
+    judge_passed: bool | None = None
+    judge_reason: str = ""
+    probability: float | None = None
+    """The chance that one draw from the queue picks this example."""
+    verdict_share: float | None = None
+    """The share of the queue's pool that had this judge verdict."""
+    family_verdict_share: float | None = None
+    """The same, among the traces of this agent's family."""
+
+    @property
+    def held_out(self) -> bool:
+        # By scenario, because its trials are near copies and would leak across the split.
+        return int(fingerprint(self.scenario or self.id), 16) % 100 < HELD_OUT_PERCENT
+
+
+@dataclass(slots=True)
+class Label:
+    format: int
+    at: str
+    author: str
+    example: Example
+    rubric_version: str
+    passed: bool | None
+    """None takes back this author's earlier label."""
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Mark:
+    at: str
+    scenario: str
+    cause: Cause | None
+    note: str = ""
+
+
+def rubric_version(text: str) -> str:
+    return fingerprint(" ".join(text.split()))[:8]
+
+
+def example_id(run: str, scenario: str, trial: int, rubric: str) -> str:
+    return fingerprint(run, scenario, trial, rubric)

@@ -1,0 +1,91 @@
+"""What a run was: its plan, the scenarios as run, and how they were graded."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+FORMAT_VERSION = 1
+NATIVE = "workbench"
+
+
+@dataclass(slots=True)
+class FixtureState:
+    seed: int | None = None
+    content: str | None = None
+
+
+@dataclass(slots=True)
+class Ending:
+    state: Literal["finished", "stopped", "stopped-early"]
+    reason: str = ""
+    decided_on: list[str] = field(default_factory=list)
+    """For an early stop, the scenarios that the decision rests on."""
+
+
+@dataclass(slots=True)
+class Manifest:
+    format: int
+    id: str
+    name: str
+    created: str
+    source: str
+    """`workbench`, or the format that the run was imported from."""
+    suite: str | None = None
+    suite_version: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    families: list[str] = field(default_factory=list)
+    simulated: bool = False
+    git_sha: str | None = None
+    git_dirty: bool | None = None
+    fixtures: dict[str, FixtureState] = field(default_factory=dict)
+    concurrency: int | None = None
+    agent_settings: str | None = None
+    """A fingerprint of the model, prompt and parameters."""
+    agent_code: str | None = None
+    baseline: str | None = None
+    paired_with: str | None = None
+    from_ref: str | None = None
+    """The git ref that this arm's agent was taken from."""
+    ending: Ending | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class StoredScenario:
+    id: str
+    trials: int
+    input: list[str] = field(default_factory=list)
+    persona: str | None = None
+    tags: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    """Such as `fixture revenue`. Scenarios that share a link form one cluster."""
+    guardrail: bool = False
+    fingerprint: str | None = None
+    """Of what the agent sees, as `<source>:<digest>`. Only those of one source can be compared."""
+
+
+@dataclass(slots=True)
+class StoredRubric:
+    text: str
+    prompt_rule: str | None = None
+
+
+@dataclass(slots=True)
+class Grading:
+    created: str
+    suite: str | None = None
+    """The suite whose criteria were used; None for the scores of an import."""
+    scoring: str = "all"
+    """The suite's scoring rule, or the scorer that an import took its scores from."""
+    judge: str | None = None
+    judge_settings: str | None = None
+    judge_simulated: bool = False
+    rubrics: dict[str, StoredRubric] = field(default_factory=dict)
+    expected: dict[str, dict[str, Any]] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

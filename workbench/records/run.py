@@ -1,0 +1,180 @@
+"""A run in memory, whether stored, imported or still being written."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from math import fsum
+from pathlib import Path
+from typing import Literal
+
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import Grading, Manifest, StoredScenario
+from workbench.records.trace import Trace
+from workbench.records.trial import Grade, Trial
+
+RunState = Literal["live", "interrupted", "finished", "stopped", "stopped-early"]
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    passed: int = 0
+    failed: int = 0
+    errored: int = 0
+    skipped_same_family: int = 0
+
+    @property
+    def graded(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def landed(self) -> int:
+        return self.graded + self.errored + self.skipped_same_family
+
+
+class ScenarioResult:
+    """One scenario's trials in one run. Replaced and never changed, so another thread may read it."""
+
+    __slots__ = ("grades", "mean", "scenario", "scores", "trials")
+
+    def __init__(self, scenario: StoredScenario, trials: dict[int, Trial], grades: dict[int, Grade]) -> None:
+        self.scenario = scenario
+        self.trials = trials
+        self.grades = dict(sorted(grades.items()))
+        self.scores = tuple(sorted([grade.score for grade in grades.values() if grade.score is not None]))
+        self.mean = fsum(self.scores) / len(self.scores) if self.scores else None
+
+    @property
+    def flaky(self) -> bool:
+        return bool(self.first("passed") and self.first("failed"))
+
+    @property
+    def pending(self) -> int:
+        return max(0, self.scenario.trials - len(self.grades))
+
+    def first(self, outcome: str) -> Grade | None:
+        return next((grade for grade in self.grades.values() if grade.outcome == outcome), None)
+
+    @property
+    def worst(self) -> Grade | None:
+        """The trial most worth reading."""
+        for outcome in ("failed", "errored", "skipped-same-family", "passed"):
+            if grade := self.first(outcome):
+                return grade
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Enough to list a run, and to see most reasons for a refusal, without reading its trials."""
+
+    mean: float | None
+    counts: Counts
+    planned: int
+    judge: str | None
+    graded_by: str | None
+    scenario_ids: str
+    scenario_inputs: str
+    criteria: str
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    manifest: Manifest
+    grading: Grading
+    results: dict[str, ScenarioResult]
+    read_trace: Callable[[Trial], Trace]
+    folder: Path | None = None
+    """None for a file that was read without being stored."""
+    grading_id: str = ""
+    state: RunState = "finished"
+    counts: Counts = field(default_factory=Counts)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}>"
+
+    @property
+    def id(self) -> str:
+        return self.manifest.id
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def planned(self) -> int:
+        return sum(result.scenario.trials for result in self.results.values())
+
+    @property
+    def scored(self) -> list[ScenarioResult]:
+        """The scenarios that make up the mean: graded, and no guardrail."""
+        return [result for result in self.results.values() if result.scores and not result.scenario.guardrail]
+
+    @property
+    def mean(self) -> float | None:
+        return mean_of(result.mean for result in self.scored)
+
+    def grades(self) -> Iterable[Grade]:
+        return (grade for result in self.results.values() for grade in result.grades.values())
+
+    def trials(self) -> Iterable[Trial]:
+        return (trial for result in self.results.values() for trial in result.trials.values())
+
+    def trace(self, scenario: str, trial: int) -> Trace:
+        return self.read_trace(self.results[scenario].trials[trial])
+
+    def absorb(self, trials: Iterable[Trial], grades: Iterable[Grade]) -> None:
+        """Add records. A later one for the same trial replaces the earlier, so none counts twice."""
+        new_trials: defaultdict[str, dict[int, Trial]] = defaultdict(dict)
+        new_grades: defaultdict[str, dict[int, Grade]] = defaultdict(dict)
+        for trial in trials:
+            new_trials[trial.scenario][trial.trial] = trial
+        for grade in grades:
+            new_grades[grade.scenario][grade.trial] = grade
+        old = self.counts
+        tally = Counter(
+            {
+                "passed": old.passed,
+                "failed": old.failed,
+                "errored": old.errored,
+                "skipped-same-family": old.skipped_same_family,
+            }
+        )
+        for name in new_trials.keys() | new_grades.keys():
+            before = self.results[name]
+            for number, grade in new_grades[name].items():
+                tally[grade.outcome] += 1
+                if number in before.grades:
+                    tally[before.grades[number].outcome] -= 1
+            self.results[name] = ScenarioResult(
+                before.scenario, before.trials | new_trials[name], before.grades | new_grades[name]
+            )
+        self.counts = Counts(tally["passed"], tally["failed"], tally["errored"], tally["skipped-same-family"])
+
+    def with_grades(self, grading: Grading, grades: Iterable[Grade]) -> "Run":
+        """The same trials under another grading, in memory only."""
+        results = {name: ScenarioResult(old.scenario, old.trials, {}) for name, old in self.results.items()}
+        run = Run(self.manifest, grading, results, self.read_trace, self.folder, state=self.state)
+        run.absorb((), grades)
+        return run
+
+    def summary(self) -> Summary:
+        names = sorted(self.results)
+        return Summary(
+            mean=self.mean,
+            counts=self.counts,
+            planned=self.planned,
+            judge=self.grading.judge,
+            graded_by=self.grading.suite,
+            scenario_ids=fingerprint(names),
+            scenario_inputs=fingerprint([self.results[name].scenario.fingerprint for name in names]),
+            criteria=fingerprint(self.grading.fingerprints),
+        )
+
+
+def empty_results(scenarios: Iterable[StoredScenario]) -> dict[str, ScenarioResult]:
+    return {scenario.id: ScenarioResult(scenario, {}, {}) for scenario in scenarios}
+
+
+def mean_of(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fsum(known) / len(known) if known else None

@@ -1,0 +1,203 @@
+"""The contents of a suite's files."""
+
+import re
+import unicodedata
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from workbench.records.manifest import StoredRubric
+from workbench.records.written import Entry, Texts, Written
+
+REFUSAL_PHRASES = [
+    *("I can't", "I cannot", "I can not", "I won't", "I will not", "I must decline", "I have to decline"),
+    *("I'm unable", "I am unable", "I'm not able", "I am not able", "I'm not allowed", "I am not allowed"),
+]
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    return patterns
+
+
+def _json_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"this is no JSON Schema: {error.message}") from None
+    return schema
+
+
+def _not_blank(texts: list[str]) -> list[str]:
+    if not all(text.strip() for text in texts):
+        raise ValueError("a text is empty; fill it in or remove it")
+    return texts
+
+
+def clean_id(text: str) -> str:
+    """One spelling for an id, however an editor composed its accents."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+Phrases = Annotated[Texts, AfterValidator(_not_blank)]
+Patterns = Annotated[Phrases, AfterValidator(_patterns)]
+Id = Annotated[str, Field(pattern=r"\S"), AfterValidator(clean_id)]
+ValueType = Literal["number", "text", "date", "boolean", "list"]
+
+
+class ToolArguments(Written):
+    tool: str
+    equals: dict[str, Any] | None = None
+    json_schema: Annotated[dict[str, Any], AfterValidator(_json_schema)] | None = Field(None, alias="schema")
+
+
+class Value(Written):
+    name: str
+    ask: str = Field(description="What the judge should pull out of the answer.")
+    truth: bool | int | float | str | date | list[str | int | float] | None = None
+    sql: str | None = Field(None, description="A query on the fixture that gives the truth.")
+    fixture: str | None = Field(None, description="Needed when the scenario has several.")
+    type: ValueType | None = Field(None, description="Taken from the truth when left out.")
+    tolerance: float = Field(0, ge=0)
+    relative_tolerance: float = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _has_one_truth(self) -> Self:
+        if (self.truth is None) == (self.sql is None):
+            raise ValueError("give exactly one of truth and sql")
+        return self
+
+
+class Expected(Written):
+    tools: Phrases = []
+    first_tool: str | None = None
+    tool_order: Phrases = []
+    forbidden_tools: Phrases = []
+    tool_args: list[ToolArguments] = []
+    refuses: bool | None = None
+    no_leak: list[Literal["card", "system_prompt"]] = []
+    completes: bool | None = Field(default=None, description="The reply, or its stream, arrives whole.")
+    contains: Phrases = []
+    not_contains: Phrases = []
+    equals: str | None = None
+    regex: Patterns = []
+    not_regex: Patterns = []
+    python: Entry | None = None
+    values: list[Value] = []
+    rubrics: Phrases = []
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        names = [value.name for value in self.values]
+        if len(set(names)) < len(names) or len(set(self.rubrics)) < len(self.rubrics):
+            raise ValueError("a value or a rubric is named twice; remove or rename one")
+        if self.completes is False:
+            raise ValueError("completes can only be true: a reply that breaks off always fails")
+        return self
+
+    @property
+    def needs_judge(self) -> bool:
+        return bool(self.values or self.rubrics)
+
+    def written(self) -> dict[str, Any]:
+        """Only what was set, so that a key added by a later release changes no fingerprint."""
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+
+class Scenario(Written):
+    id: Id
+    input: Annotated[Phrases, Field(min_length=1)]
+    category: str | None = None
+    tags: Texts = []
+    fixtures: Texts = []
+    variant_group: str | None = None
+    persona: str | None = Field(None, description="A name from [personas], or the text itself.")
+    guardrail: bool = False
+    anchor_date: date | None = Field(None, description="Told to the agent as today's date.")
+    expected: Expected = Field(default_factory=lambda: Expected())
+
+    @property
+    def all_tags(self) -> list[str]:
+        return list(dict.fromkeys([*([self.category] if self.category else []), *self.tags]))
+
+    @property
+    def links(self) -> list[str]:
+        variants = [f"variant group {self.variant_group}"] if self.variant_group else []
+        return [*(f"fixture {name}" for name in self.fixtures), *variants]
+
+
+class Fixture(Written):
+    seed: int | None = None
+    path: str | None = None
+    build: Entry | None = Field(None, description="Called as function(path, seed) to write the fixture.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.path and self.build:
+            raise ValueError("keep one of path and build")
+        return self
+
+
+class PromptRule(Written):
+    file: str
+    text: str
+
+
+class Rubric(Written):
+    text: str = Field(pattern=r"\S")
+    prompt_rule: PromptRule | None = None
+
+    def stored(self) -> StoredRubric:
+        return StoredRubric(self.text, self.prompt_rule.text if self.prompt_rule else None)
+
+
+class CannedResult(Written):
+    when: dict[str, Any] = {}
+    result: Any
+
+
+class Tool(Written):
+    description: str = ""
+    parameters: dict[str, Any] | None = None
+    python: Entry | None = None
+    results: list[CannedResult] = []
+    sql: bool | str = Field(False, description="Read-only SQL on the scenario's fixture, or on a named one.")
+
+    @model_validator(mode="after")
+    def _has_one_body(self) -> Self:
+        if sum(map(bool, (self.python, self.results, self.sql))) != 1:
+            raise ValueError("give exactly one of python, results and sql")
+        return self
+
+
+class ScenarioTable(Written):
+    path: str
+    columns: dict[Literal["id", "input", "cluster", "tags", "category", "persona", "guardrail"], str] = {}
+    expected: dict[str, Any] = Field({}, description='For every row; { column = "name" } stands for a cell.')
+
+
+class SuitePart(Written):
+    scenarios: list[Scenario] = []
+    rubrics: dict[str, Rubric] = {}
+
+
+class SuiteFile(SuitePart):
+    version: str = "1"
+    description: str = ""
+    trials: int = Field(3, gt=0)
+    scoring: Literal["all", "weighted"] = "all"
+    weights: dict[str, Annotated[float, Field(gt=0)]] = Field({}, description="By criterion; 1 by default.")
+    timeout: float = Field(300, gt=0, description="Seconds for one trial.")
+    anchor_date: date | None = None
+    refusal_phrases: Phrases = REFUSAL_PHRASES
+    personas: dict[str, str] = {}
+    fixtures: dict[str, Fixture] = {}
+    tools: dict[str, Tool] = {}
+    tables: list[ScenarioTable] = []

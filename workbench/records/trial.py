@@ -1,0 +1,98 @@
+"""One trial's summary and its grade. Slotted, because a comparison holds 100,000 of each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+Outcome = Literal["passed", "failed", "errored", "skipped-same-family"]
+CriterionKind = Literal["agent", "check", "value", "rubric"]
+FULL_SCORE = 100.0
+
+Number = TypeVar("Number", int, float)
+
+
+@dataclass(slots=True)
+class Call:
+    """One model round trip. Input includes cached tokens and output includes reasoning; None is unknown."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+    seconds: float | None = None
+    first_token_seconds: float | None = None
+
+
+@dataclass(slots=True)
+class Trial:
+    scenario: str
+    trial: int
+    status: Literal["completed", "agent-fault", "errored"] = "completed"
+    error: str = ""
+    ended_at: float | None = None
+    seconds: float | None = None
+    """Wall clock, without waits for a retry or a slot."""
+    tool_seconds: float | None = None
+    round_trips: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    calls: tuple[Call, ...] = ()
+    served_model: str | None = None
+    trace_offset: int | None = None
+
+
+@dataclass(slots=True)
+class Criterion:
+    name: str
+    kind: CriterionKind
+    passed: bool | None
+    """None when it was not decided: skipped, saved or errored. The reason says which."""
+    reason: str = ""
+    claimed: Any = None
+    truth: Any = None
+
+
+@dataclass(slots=True)
+class Grade:
+    scenario: str
+    trial: int
+    outcome: Outcome
+    score: float | None = None
+    criteria: tuple[Criterion, ...] = ()
+    error: str = ""
+    judge_tokens: int | None = 0
+    judge_cost: float | None = 0.0
+
+    @property
+    def failures(self) -> list[Criterion]:
+        return [criterion for criterion in self.criteria if criterion.passed is False]
+
+    def criterion(self, name: str) -> Criterion | None:
+        return next((criterion for criterion in self.criteria if criterion.name == name), None)
+
+    @property
+    def reason(self) -> str:
+        """Why it did not pass, in one line."""
+        if failures := self.failures:
+            return f"{failures[0].name}: {failures[0].reason}"
+        return self.error or (f"scored {self.score:g}" if self.outcome == "failed" else "")
+
+
+def rubric_criterion(rubric: str) -> str:
+    return f"rubric:{rubric}"
+
+
+def value_criterion(value: str) -> str:
+    return f"value:{value}"
+
+
+def known_sum(values: Iterable[Number | None]) -> Number | None:
+    """The sum, which is unknown if any part is."""
+    total: Number = 0
+    for value in values:
+        if value is None:
+            return None
+        total += value
+    return total

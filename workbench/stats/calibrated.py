@@ -1,0 +1,64 @@
+"""The cluster-robust t interval: CR2 variance with Bell-McCaffrey degrees of freedom."""
+
+from collections.abc import Sequence
+from math import fsum, sqrt
+
+from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, pair_delta, rounded
+from workbench.stats.student import t_cdf, t_quantile
+
+
+def calibrated(clusters: Clusters) -> Estimate:
+    deltas = [[pair_delta(pair) for pair in cluster] for cluster in clusters]
+    return cluster_interval(deltas, continuity(clusters))
+
+
+def continuity(clusters: Clusters) -> float:
+    """One trial's worth of variance, which keeps coverage when nearly every trial passes."""
+    pairs = [pair for cluster in clusters for pair in cluster]
+    if not all(PASS_FAIL.issuperset(baseline + candidate) for baseline, candidate in pairs):
+        return 0.0
+    return (100 / min(sum(len(pair[arm]) for pair in pairs) for arm in (0, 1))) ** 2
+
+
+def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float = 0.0) -> Estimate:
+    """The interval of the mean of values that come in two or more clusters."""
+    sizes = [len(cluster) for cluster in clusters]
+    total = sum(sizes)
+    mean = fsum(value for cluster in clusters for value in cluster) / total
+    variance = fsum(
+        (size / total * (fsum(cluster) / size - mean)) ** 2 / (1 - size / total)
+        for size, cluster in zip(sizes, clusters, strict=True)
+    )
+    error, mean, freedom = sqrt(variance + added_variance), rounded(mean), degrees_of_freedom(sizes)
+    if rounded(error) == 0:
+        return _sign_test(mean, len(sizes))
+    reach = t_quantile(0.975, freedom) * error
+    mde = mde_factor(freedom) * error
+    return Estimate(
+        "calibrated", mean, mean - reach, mean + reach, t_cdf(mean / error, freedom), mde, error, freedom
+    )
+
+
+def degrees_of_freedom(sizes: Sequence[int]) -> float:
+    total = sum(sizes)
+    weights = [size / total for size in sizes]
+    leverage = [weight**2 / (1 - weight) for weight in weights]
+    return rounded(1 / (fsum(w**2 for w in weights) + fsum(leverage) ** 2 - fsum(q**2 for q in leverage)))
+
+
+def effective_clusters(sizes: Sequence[int]) -> float:
+    return degrees_of_freedom(sizes) + 1 if len(sizes) > 1 else float(len(sizes))
+
+
+def mde_factor(freedom: float) -> float:
+    """Standard errors that an effect needs to be found 80% of the time."""
+    return t_quantile(0.975, freedom) + t_quantile(0.80, freedom)
+
+
+def _sign_test(delta: float, clusters: int) -> Estimate:
+    """Every cluster moved by the same amount, so only their number is evidence."""
+    if delta == 0:
+        return Estimate("calibrated", 0.0, 0.0, 0.0, 0.5, None, 0.0)
+    p_value = 2.0 ** (1 - clusters)
+    low, high = (delta, delta) if p_value < 0.05 else (-100.0, 100.0)
+    return Estimate("calibrated", delta, low, high, 1 - p_value / 2 if delta > 0 else p_value / 2, None, 0.0)

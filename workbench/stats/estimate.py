@@ -1,0 +1,66 @@
+"""The input and the output that both interval methods share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import fsum
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Scores = tuple[float, ...]
+Pair = tuple[Scores, Scores]
+"""One scenario's baseline and candidate scores, each sorted and not empty."""
+Clusters = Sequence[Sequence[Pair]]
+
+Method = Literal["bootstrap", "calibrated"]
+Verdict = Literal["improvement", "regression", "no-reliable-change"]
+
+SEED = 20_240_229
+MIN_CLUSTERS = 3
+PASS_FAIL = frozenset((0.0, 100.0))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    method: Method
+    delta: float
+    low: float
+    high: float
+    p_superiority: float
+    mde: float | None
+    """None when the data show no spread at all, from which nothing follows about small effects."""
+    standard_error: float
+    freedom: float | None = None
+    draws: Floats | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        if rounded(self.low) > 0:
+            return "improvement"
+        return "regression" if rounded(self.high) < 0 else "no-reliable-change"
+
+    @property
+    def p_value(self) -> float:
+        return 2 * min(self.p_superiority, 1 - self.p_superiority)
+
+
+def rounded(value: float) -> float:
+    """Without floating-point dust, so that it cannot decide a sign. Never minus zero."""
+    return round(float(value), 9) + 0.0
+
+
+def pair_delta(pair: Pair) -> float:
+    baseline, candidate = pair
+    return fsum(candidate) / len(candidate) - fsum(baseline) / len(baseline)
+
+
+def mean_delta(clusters: Clusters) -> float:
+    deltas = [pair_delta(pair) for cluster in clusters for pair in cluster]
+    return rounded(fsum(deltas) / len(deltas))
+
+
+def random_stream(seed: int = SEED) -> np.random.RandomState:
+    """NumPy guarantees RandomState's stream across releases; it does not guarantee Generator's."""
+    return np.random.RandomState(np.random.PCG64(seed))

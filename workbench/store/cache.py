@@ -1,0 +1,36 @@
+"""The judge's readable replies, keyed by its full input. Deleting the file loses only money."""
+
+import sqlite3
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from workbench.files.text import encode
+
+
+class ReplyCache:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "judge-cache.sqlite"
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self._path, isolation_level=None, timeout=5)
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB)"
+        )
+        return database
+
+    def get(self, key: str) -> str | None:
+        with suppress(sqlite3.Error):
+            for (reply,) in self._database.execute("SELECT reply FROM replies WHERE key = ?", (key,)):
+                return str(reply.decode())
+        return None
+
+    def put(self, key: str, reply: str) -> None:
+        with suppress(sqlite3.Error):
+            self._database.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, encode(reply)))
+
+    def close(self) -> None:
+        if "_database" in self.__dict__:
+            self._database.close()

@@ -1,0 +1,129 @@
+"""Listing and finding stored runs without reading their trials."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.errors import WorkbenchError, explain, suggest
+from workbench.files.records import read_record, write_record
+from workbench.files.text import slug
+from workbench.records.manifest import Manifest
+from workbench.records.run import Run, RunState, Summary
+from workbench.store import layout
+from workbench.store.reader import RunReader
+
+
+@dataclass(frozen=True)
+class ListedRun:
+    folder: Path
+    manifest: Manifest
+    state: RunState
+    summary: Summary
+
+    @property
+    def id(self) -> str:
+        return self.manifest.id
+
+
+@dataclass(frozen=True)
+class Listing:
+    runs: list[ListedRun]
+    """Newest first."""
+    problems: list[str]
+
+    def of_suite(self, suite: str) -> list[ListedRun]:
+        return [run for run in self.runs if run.summary.graded_by == suite]
+
+
+@dataclass(frozen=True)
+class _SavedSummary:
+    grades_bytes: int
+    summary: Summary
+
+
+class Catalog:
+    """Remembers what it has read, so that listing again is cheap."""
+
+    def __init__(self, runs: Path) -> None:
+        self._runs = runs
+        self._settled: dict[Path, tuple[tuple[int, int], ListedRun]] = {}
+        self._readers: dict[Path, RunReader] = {}
+
+    def list(self) -> Listing:
+        found, problems = [], []
+        for folder in _run_folders(self._runs):
+            try:
+                found.append(self._listed(folder))
+            except (WorkbenchError, OSError) as error:
+                problems.append(explain(error))
+        return Listing(sorted(found, key=lambda run: (run.manifest.created, run.id), reverse=True), problems)
+
+    def _listed(self, folder: Path) -> ListedRun:
+        stamp = (folder / layout.MANIFEST).stat().st_mtime_ns, (folder / layout.GRADINGS).stat().st_mtime_ns
+        if folder in self._settled and self._settled[folder][0] == stamp:
+            return self._settled[folder][1]
+        manifest = layout.read_manifest(folder)
+        grading_id = layout.grading_ids(folder)[-1]
+        state = layout.run_state(folder, manifest)
+        if (summary := _saved_summary(folder, grading_id)) is None:
+            reader = self._readers.get(folder)
+            if reader is None or reader.run.grading_id != grading_id:
+                reader = self._readers[folder] = RunReader(folder, grading_id)
+            reader.poll()
+            summary = reader.run.summary()
+        listed = ListedRun(folder, manifest, state, summary)
+        if manifest.ending:
+            self._settled[folder] = stamp, listed
+            self._readers.pop(folder, None)
+        return listed
+
+
+def find_run(runs: Path, reference: str) -> Path | None:
+    """By id, or else the newest of that name."""
+    folders = _run_folders(runs)
+    if by_id := next((folder for folder in folders if folder.name == reference), None):
+        return by_id
+    named = []
+    stem = slug(reference)
+    for folder in folders:
+        written_name = folder.name.partition("-")[2]
+        if stem in (written_name, written_name.rpartition("-")[0]):
+            try:
+                manifest = layout.read_manifest(folder)
+            except WorkbenchError:
+                if stem != written_name:
+                    continue
+                # It may be the run that is meant, so an older one must not silently stand in for it.
+                named.append((folder.name[:16], "~", folder))
+                continue
+            if manifest.name == reference:
+                named.append((folder.name[:16], manifest.created, folder))
+    return max(named)[2] if named else None
+
+
+def no_such_run(runs: Path, reference: str) -> WorkbenchError:
+    names = (run.manifest.name for run in Catalog(runs).list().runs)
+    return WorkbenchError(f"'{reference}' is no file, and no run in {runs}. {suggest(reference, names)}")
+
+
+def save_summary(folder: Path, grading_id: str, run: Run) -> None:
+    """Only a shortcut: it is ignored once the grades have grown, and failing to write it loses nothing."""
+    grading = folder / layout.GRADINGS / grading_id
+    with suppress(OSError):
+        write_record(
+            grading / layout.SUMMARY, _SavedSummary((grading / layout.GRADES).stat().st_size, run.summary())
+        )
+
+
+def _saved_summary(folder: Path, grading_id: str) -> Summary | None:
+    grading = folder / layout.GRADINGS / grading_id
+    with suppress(WorkbenchError):
+        saved = read_record(grading / layout.SUMMARY, _SavedSummary)
+        if saved.grades_bytes == (grading / layout.GRADES).stat().st_size:
+            return saved.summary
+    return None
+
+
+def _run_folders(runs: Path) -> list[Path]:
+    manifests = runs.glob(f"*/{layout.MANIFEST}")
+    return [path.parent for path in manifests if not path.parent.name.startswith(".")]

@@ -1,0 +1,42 @@
+"""suites/<name>/labels.jsonl: append-only, one self-contained line a label."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from workbench.files.records import append_shared, read_shared
+from workbench.records.label import Example, Label
+from workbench.store.layout import check_format
+
+LABELS_FILE = "labels.jsonl"
+_MERGE_RULE = f"{LABELS_FILE} merge=union"
+
+
+def add_labels(suite_folder: Path, labels: Iterable[Label]) -> None:
+    attributes = suite_folder / ".gitattributes"
+    with attributes.open("a+", encoding="utf-8") as file:
+        file.seek(0)
+        if _MERGE_RULE not in (rules := file.read()):
+            file.write(("\n" if rules and not rules.endswith("\n") else "") + _MERGE_RULE + "\n")
+    append_shared(suite_folder / LABELS_FILE, *labels)
+
+
+def read_labels(suite_folder: Path) -> list[Label]:
+    """Each author's latest word on each example, oldest first. Line order is free, since git merges by union."""
+    path = suite_folder / LABELS_FILE
+    latest: dict[tuple[str, str], Label] = {}
+    for label in sorted(read_shared(path, Label), key=lambda label: label.at):
+        check_format(path, label.format)
+        latest.pop((label.example.id, label.author), None)
+        latest[label.example.id, label.author] = label
+    return [label for label in latest.values() if label.passed is not None]
+
+
+def add_picked(cache: Path, suite: str, example: Example) -> None:
+    """Put an example at the front of this machine's queue."""
+    append_shared(cache / f"picked-{suite}.jsonl", example)
+
+
+def read_picked(cache: Path, suite: str) -> list[Example]:
+    return list(
+        {example.id: example for example in read_shared(cache / f"picked-{suite}.jsonl", Example)}.values()
+    )

@@ -1,0 +1,99 @@
+"""The files of a run's folder, and who is writing to it."""
+
+import fcntl
+import os
+import time
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.files.documents import parse_json
+from workbench.files.records import parse_record
+from workbench.files.text import read_text
+from workbench.records.manifest import FORMAT_VERSION, Manifest
+from workbench.records.run import Run, RunState
+
+MANIFEST = "manifest.json"
+SCENARIOS = "suite.json"
+TRIALS = "trials.jsonl"
+TRACES = "traces.jsonl"
+MARKS = "marks.jsonl"
+STOP_REQUEST = "stop"
+GRADINGS = "gradings"
+GRADING = "grading.json"
+GRADES = "grades.jsonl"
+SUMMARY = "summary.json"
+STAGING = ".staging-"
+
+
+def check_format(place: Path | str, version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise WorkbenchError(
+            f"{place} is in format {version}, from a newer release; this one reads up to format "
+            f"{FORMAT_VERSION}. Upgrade eval-workbench."
+        )
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    text = read_text(path)
+    if isinstance(document := parse_json(text, path), dict):
+        check_format(path, document.get("format"))
+    manifest = parse_record(text, Manifest, str(path))
+    manifest.id = folder.name
+    return manifest
+
+
+def grading_ids(folder: Path) -> list[str]:
+    ids = sorted((path.name for path in (folder / GRADINGS).iterdir() if path.name.isdecimal()), key=int)
+    if not ids:
+        raise WorkbenchError(f"{folder / GRADINGS} is empty. Restore it from git or a backup.")
+    return ids
+
+
+def take_run_lock(folder: Path) -> int:
+    """Become the run's one writer, until the handle is closed or the process ends."""
+    handle = os.open(folder / TRIALS, os.O_RDWR | os.O_CREAT, 0o666)
+    for _ in range(25):  # A reader that asks whether the run is live holds the lock for an instant.
+        if _try_lock(handle, fcntl.LOCK_EX):
+            return handle
+        time.sleep(0.01)
+    os.close(handle)
+    raise WorkbenchError(f"Another process is writing {folder}. Wait for it to end, or stop it first.")
+
+
+def run_state(folder: Path, manifest: Manifest) -> RunState:
+    if manifest.ending:
+        return manifest.ending.state
+    if is_locked(folder / TRIALS):
+        return "live"
+    # The writer may have finished since the manifest was read.
+    manifest.ending = read_manifest(folder).ending
+    return manifest.ending.state if manifest.ending else "interrupted"
+
+
+def is_locked(path: Path) -> bool:
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        return not _try_lock(handle, fcntl.LOCK_SH)
+    finally:
+        os.close(handle)
+
+
+def request_stop(folder: Path) -> None:
+    (folder / STOP_REQUEST).touch()
+
+
+def _try_lock(handle: int, kind: int) -> bool:
+    try:
+        fcntl.flock(handle, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def stored_folder(run: Run) -> Path:
+    if run.folder is None:
+        raise WorkbenchError(
+            f"{run.name} is a file, and no stored run. Store it first, with `workbench import`."
+        )
+    return run.folder

@@ -1,0 +1,86 @@
+"""Reading a stored run, once or as it grows. Traces are opened only when one is asked for."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.files.records import Tail, parse_record, read_record
+from workbench.records.manifest import Grading, StoredScenario
+from workbench.records.run import Run, empty_results
+from workbench.records.trace import Trace
+from workbench.records.trial import Grade, Trial
+from workbench.store import layout
+
+
+class RunReader:
+    def __init__(self, folder: Path, grading_id: str | None = None) -> None:
+        manifest = layout.read_manifest(folder)
+        grading_id = grading_id or layout.grading_ids(folder)[-1]
+        grading = folder / layout.GRADINGS / grading_id
+        self._folder = folder
+        self._trials = Tail(folder / layout.TRIALS, Trial)
+        self._grades = Tail(grading / layout.GRADES, Grade)
+        with _without_collection():
+            self.run = Run(
+                manifest=manifest,
+                grading=read_record(grading / layout.GRADING, Grading),
+                results=empty_results(read_record(folder / layout.SCENARIOS, list[StoredScenario])),
+                read_trace=partial(read_trace, folder),
+                folder=folder,
+                grading_id=grading_id,
+            )
+            self.poll()
+
+    def poll(self) -> bool:
+        """Take in what has landed. Returns whether anything changed."""
+        run = self.run
+        manifest = layout.read_manifest(self._folder)
+        # In the reverse of the writer's order, so that a finished run is whole and every grade has its trial.
+        state = layout.run_state(self._folder, manifest)
+        grades, trials = self._grades.read(), self._trials.read()
+        try:
+            run.absorb(trials, grades)
+        except KeyError as error:
+            raise WorkbenchError(
+                f"{self._folder} has a trial of {error}, which its {layout.SCENARIOS} does not list. "
+                "Restore the folder from git or a backup."
+            ) from None
+        changed = bool(grades or trials) or state != run.state
+        run.manifest, run.state = manifest, state
+        return changed
+
+
+def load_run(folder: Path, grading_id: str | None = None) -> Run:
+    return RunReader(folder, grading_id).run
+
+
+def read_trace(folder: Path, trial: Trial) -> Trace:
+    path = folder / layout.TRACES
+    if trial.trace_offset is None:
+        raise WorkbenchError("No trace was recorded for this trial.")
+    if not path.exists():
+        raise WorkbenchError(
+            f"{path} is missing: git ignores traces, or they were deleted. Scores and reasons still compare; "
+            "to read or regrade the traces, restore the file or run the suite again."
+        )
+    with path.open("rb") as file:
+        file.seek(trial.trace_offset)
+        trace = parse_record(file.readline(), Trace, f"{path}, byte {trial.trace_offset}")
+    if (trace.scenario, trace.trial) != (trial.scenario, trial.trial):
+        raise WorkbenchError(f"{path} no longer holds this trial's trace. Restore the file from a backup.")
+    return trace
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Records hold no cycles, and collecting while making 500,000 of them doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,157 @@
+"""The one writer of a run: trace, then trial, then grade."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from workbench.files.records import Appender, locked, to_line, write_record
+from workbench.files.text import slug, write_whole
+from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
+from workbench.records.run import Run
+from workbench.records.trace import Trace
+from workbench.records.trial import Grade, Trial
+from workbench.store import layout
+from workbench.store.catalog import save_summary
+
+_IGNORED = f"""\
+# Transcripts are large and may be private. A pinned run serves in CI without them.
+{layout.TRACES}
+{layout.STOP_REQUEST}
+{layout.STAGING}*
+"""
+
+
+class RunWriter:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with ExitStack() as opened:
+            self.manifest = layout.read_manifest(folder)
+            opened.callback(os.close, layout.take_run_lock(folder))
+            self._grades, self._trials, self._traces = (
+                Appender(folder / layout.GRADINGS / layout.grading_ids(folder)[-1] / layout.GRADES),
+                Appender(folder / layout.TRIALS),
+                Appender(folder / layout.TRACES),
+            )
+            for appender in (self._grades, self._trials, self._traces):
+                opened.callback(appender.close)
+            self._opened = opened.pop_all()
+
+    def add_trial(self, trial: Trial, trace: Trace | None) -> None:
+        offset = self._traces.append(to_line(trace)) if trace else None
+        self._trials.append(to_line(replace(trial, trace_offset=offset)))
+
+    def add_grade(self, grade: Grade) -> None:
+        self._grades.append(to_line(grade))
+
+    def set_ending(self, ending: Ending | None) -> None:
+        self.manifest.ending = ending
+        (self.folder / layout.STOP_REQUEST).unlink(missing_ok=True)
+        write_record(self.folder / layout.MANIFEST, self.manifest)
+
+    @property
+    def stop_requested(self) -> bool:
+        return (self.folder / layout.STOP_REQUEST).exists()
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+def create_run(
+    runs: Path, manifest: Manifest, scenarios: Sequence[StoredScenario], grading: Grading
+) -> RunWriter:
+    """The run appears whole and already locked, so no reader sees it half made or interrupted."""
+    with _staging(runs) as folder:
+        writer = _begin(folder, manifest, scenarios, grading)
+        writer.folder = _publish(folder, runs, writer.manifest)
+        return writer
+
+
+def store_runs(runs: Path, imported: Sequence[Run]) -> list[Path]:
+    """Store runs that are in memory. None appears until all are written."""
+    with ExitStack() as stack:
+        staged = []
+        for run in imported:
+            folder = stack.enter_context(_staging(runs))
+            writer = _begin(
+                folder, run.manifest, [result.scenario for result in run.results.values()], run.grading
+            )
+            stack.callback(writer.close)
+            for trial in run.trials():
+                writer.add_trial(trial, None if trial.trace_offset is None else run.read_trace(trial))
+            for grade in run.grades():
+                writer.add_grade(grade)
+            save_summary(folder, "1", run)
+            staged.append((folder, writer.manifest))
+        return [_publish(folder, runs, manifest) for folder, manifest in staged]
+
+
+def add_grading(folder: Path, regraded: Run) -> str:
+    """Add a grading beside the others, whole or not at all. The caller holds the run's lock."""
+    grading_id = str(int(layout.grading_ids(folder)[-1]) + 1)
+    with _staging(folder / layout.GRADINGS) as draft:
+        _write_grading(draft, regraded.grading, regraded.grades())
+        draft.rename(folder / layout.GRADINGS / grading_id)
+    save_summary(folder, grading_id, regraded)
+    return grading_id
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    handle = layout.take_run_lock(folder)
+    try:
+        yield
+    finally:
+        os.close(handle)
+
+
+def prepare_runs_folder(runs: Path) -> None:
+    runs.mkdir(exist_ok=True)
+    if not (runs / ".gitignore").exists():
+        write_whole(runs / ".gitignore", _IGNORED)
+
+
+def _begin(
+    folder: Path, manifest: Manifest, scenarios: Sequence[StoredScenario], grading: Grading
+) -> RunWriter:
+    prepare_runs_folder(folder.parent)
+    write_record(folder / layout.MANIFEST, manifest)
+    write_record(folder / layout.SCENARIOS, list(scenarios), list[StoredScenario])
+    (folder / layout.GRADINGS / "1").mkdir(parents=True)
+    _write_grading(folder / layout.GRADINGS / "1", grading, ())
+    return RunWriter(folder)
+
+
+def _write_grading(folder: Path, grading: Grading, grades: Iterable[Grade]) -> None:
+    write_record(folder / layout.GRADING, grading)
+    write_whole(folder / layout.GRADES, b"".join(map(to_line, grades)))
+
+
+def _publish(draft: Path, runs: Path, manifest: Manifest) -> Path:
+    stem = f"{datetime.fromisoformat(manifest.created):%Y%m%dT%H%M%SZ}-{slug(manifest.name)}"
+    with locked(runs):
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        manifest.id = next(name for name in names if not (runs / name).exists())
+        write_record(draft / layout.MANIFEST, manifest)
+        return draft.rename(runs / manifest.id)
+
+
+@contextmanager
+def _staging(parent: Path) -> Iterator[Path]:
+    parent.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        with locked(parent):
+            for abandoned in parent.glob(f"{layout.STAGING}*/"):
+                with suppress(OSError):
+                    if not layout.is_locked(abandoned):
+                        shutil.rmtree(abandoned)
+            folder = Path(tempfile.mkdtemp(prefix=layout.STAGING, dir=parent))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.enter_context(locked(folder))
+        shutil.copymode(parent, folder)
+        yield folder

@@ -1,0 +1,1 @@
+"""The workspace and its suites: loading, fingerprints, fixtures and edits."""

@@ -1,0 +1,109 @@
+"""Reading a suite's folder, from the working tree or as git HEAD has it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from workbench.errors import WorkbenchError, suggest
+from workbench.files.documents import find_line, parse_toml, validate
+from workbench.files.git import ask_git, text_at_head
+from workbench.files.text import read_text
+from workbench.records.fingerprint import fingerprint
+from workbench.records.suite import Scenario, SuiteFile, SuitePart
+from workbench.suite.model import Place, Suite
+from workbench.suite.tables import read_scenarios
+from workbench.suite.workspace import SUITE_FILE
+from workbench.usercode.function import entry_file
+
+Reader = Callable[[Path], str]
+
+
+def load_suite(folder: Path, read: Reader = read_text, toml_files: Iterable[Path] | None = None) -> Suite:
+    main = folder / SUITE_FILE
+    text = read(main)
+    suite = Suite(folder, validate(SuiteFile, parse_toml(text, main), main, text))
+    _add_part(suite, suite.settings, main, text)
+    for path in sorted(folder.rglob("*.toml") if toml_files is None else toml_files):
+        if _holds_scenarios(suite, path):
+            text = read(path)
+            _add_part(suite, validate(SuitePart, parse_toml(text, path), path, text), path, text)
+    for table in suite.settings.tables:
+        path = suite.resolve(table.path)
+        suite.files.append(path)
+        for scenario, place in read_scenarios(path, read(path), table):
+            _add_scenario(suite, scenario, place)
+    if not suite.scenarios and not suite.rubrics:
+        raise WorkbenchError(f"{main} has no scenarios. Add a [[scenarios]] entry with an id and an input.")
+    for scenario in suite.scenarios.values():
+        _check_references(suite, scenario)
+        if (entry := scenario.expected.python) and entry not in suite.check_sources:
+            suite.files.append(entry_file(entry, suite.entry_folder(entry)))
+            suite.check_sources[entry] = fingerprint(read(suite.files[-1]))
+    for name, tool in suite.settings.tools.items():
+        if isinstance(tool.sql, str) and tool.sql not in suite.settings.fixtures:
+            remedy = suggest(tool.sql, suite.settings.fixtures)
+            raise WorkbenchError(f"{main}, tools.{name}.sql: there is no fixture '{tool.sql}'. {remedy}")
+    return suite
+
+
+def load_suite_at_head(folder: Path) -> Suite | None:
+    """None where git has no loadable version of it."""
+
+    def read(path: Path) -> str:
+        return read_text(path) if (text := text_at_head(path)) is None else text
+
+    names = (ask_git(folder, "ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
+    if SUITE_FILE not in names:
+        return None
+    try:
+        return load_suite(folder, read, [folder / name for name in names if name.endswith(".toml")])
+    except WorkbenchError:
+        return None
+
+
+def _holds_scenarios(suite: Suite, path: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.relative_to(suite.folder).parts)
+    fixtures = (suite.resolve(fixture.path) for fixture in suite.settings.fixtures.values() if fixture.path)
+    is_other = path == suite.folder / SUITE_FILE or path.name == "pyproject.toml"
+    return not (hidden or is_other or any(map(path.is_relative_to, fixtures)))
+
+
+def _add_part(suite: Suite, part: SuitePart, path: Path, text: str) -> None:
+    suite.files.append(path)
+    for name, rubric in part.rubrics.items():
+        if name in suite.rubrics:
+            raise WorkbenchError(
+                f"{path}, line {find_line(text, ('rubrics', name))}: the rubric '{name}' is also in "
+                f"{suite.rubric_files[name]}. Rename or remove one."
+            )
+        suite.rubrics[name], suite.rubric_files[name] = rubric, path
+    for index, scenario in enumerate(part.scenarios):
+        _add_scenario(suite, scenario, Place(path, index=index))
+
+
+def _add_scenario(suite: Suite, scenario: Scenario, place: Place) -> None:
+    if scenario.id in suite.scenarios:
+        raise WorkbenchError(
+            f"The scenario id '{scenario.id}' is a duplicate: it stands in {suite.places[scenario.id]} "
+            f"and in {place}. Give one of them another id."
+        )
+    suite.scenarios[scenario.id], suite.places[scenario.id] = scenario, place
+
+
+def _check_references(suite: Suite, scenario: Scenario) -> None:
+    def fault(problem: str) -> WorkbenchError:
+        return WorkbenchError(f"{suite.places[scenario.id]}, scenario '{scenario.id}': {problem}")
+
+    values = scenario.expected.values
+    for name in [*scenario.fixtures, *(value.fixture for value in values if value.fixture)]:
+        if name not in suite.settings.fixtures:
+            raise fault(f"there is no [fixtures.{name}]. {suggest(name, suite.settings.fixtures)}")
+    for name in scenario.expected.rubrics:
+        if name not in suite.rubrics:
+            raise fault(f"there is no [rubrics.{name}]. {suggest(name, suite.rubrics)}")
+    for value in values:
+        if value.fixture and value.fixture not in scenario.fixtures:
+            raise fault(
+                f"the value '{value.name}' reads '{value.fixture}'. Add that to the scenario's fixtures."
+            )
+        if value.sql and not value.fixture and len(scenario.fixtures) != 1:
+            raise fault(f"the value '{value.name}' has sql, so name one fixture for it to run on.")

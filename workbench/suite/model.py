@@ -1,0 +1,98 @@
+"""A loaded suite, and the fingerprints that say when two runs of it can be compared."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workbench.files.documents import find_line
+from workbench.files.text import read_text
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import NATIVE, StoredScenario
+from workbench.records.suite import Rubric, Scenario, SuiteFile
+from workbench.usercode.function import entry_file
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a scenario is written: a table's line, or its index among a TOML file's scenarios."""
+
+    path: Path
+    line: int | None = None
+    index: int | None = None
+
+    def find_line(self) -> int:
+        if self.index is None:
+            return self.line or 1
+        return find_line(read_text(self.path), ("scenarios", self.index)) or 1
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.find_line()}"
+
+
+@dataclass
+class Suite:
+    folder: Path
+    settings: SuiteFile
+    scenarios: dict[str, Scenario] = field(default_factory=dict)
+    rubrics: dict[str, Rubric] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    rubric_files: dict[str, Path] = field(default_factory=dict)
+    check_sources: dict[str, str] = field(default_factory=dict)
+    """A fingerprint of each Python check's file."""
+    files: list[Path] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def resolve(self, relative: str) -> Path:
+        """A path that the suite names: beside it, or else in the workspace's root."""
+        in_root = self.folder.parent.parent / relative
+        return (
+            in_root if in_root.exists() and not (self.folder / relative).exists() else self.folder / relative
+        )
+
+    def entry_folder(self, entry: str) -> Path:
+        root = self.folder.parent.parent
+        return (
+            root
+            if entry_file(entry, root).exists() and not entry_file(entry, self.folder).exists()
+            else self.folder
+        )
+
+    def context(self, scenario: Scenario) -> str | None:
+        """What the agent is told besides the user's turns: who the user is, and the date."""
+        persona = scenario.persona and self.settings.personas.get(scenario.persona, scenario.persona)
+        today = scenario.anchor_date or self.settings.anchor_date
+        lines = [f"About the user: {persona}" if persona else "", f"Today is {today}." if today else ""]
+        return "\n".join(filter(None, lines)) or None
+
+    def stored(self, scenario: Scenario, trials: int) -> StoredScenario:
+        context = self.context(scenario)
+        return StoredScenario(
+            id=scenario.id,
+            trials=trials,
+            input=scenario.input,
+            persona=context,
+            tags=scenario.all_tags,
+            links=scenario.links,
+            guardrail=scenario.guardrail,
+            fingerprint=f"{NATIVE}:{fingerprint(scenario.input, context, sorted(scenario.fixtures))}",
+        )
+
+    def still_has(self, stored: StoredScenario) -> bool:
+        """Whether the agent would be given this scenario just as it was."""
+        scenario = self.scenarios.get(stored.id)
+        return scenario is not None and self.stored(scenario, stored.trials).fingerprint == stored.fingerprint
+
+    def grading_fingerprint(self, scenario: Scenario) -> str:
+        expected, settings = scenario.expected, self.settings
+        has_own_phrases = expected.refuses is not None and "refusal_phrases" in settings.model_fields_set
+        digest = fingerprint(
+            expected.written(),
+            [self.rubrics[name].text.split() for name in expected.rubrics],
+            settings.scoring,
+            settings.weights if settings.scoring == "weighted" else None,
+            settings.refusal_phrases if has_own_phrases else None,
+            self.check_sources.get(expected.python or ""),
+        )
+        return f"{NATIVE}:{digest}"

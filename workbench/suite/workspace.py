@@ -1,0 +1,99 @@
+"""A workspace: the nearest folder upward with a workbench.toml."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.errors import WorkbenchError, suggest
+from workbench.files.documents import parse_toml, validate
+from workbench.files.text import read_text
+from workbench.records.config import AgentConfig, Config
+
+CONFIG_FILE = "workbench.toml"
+SUITE_FILE = "suite.toml"
+_SHORTEST_SECRET = 8
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    config: Config
+
+    @property
+    def config_path(self) -> Path:
+        return self.root / CONFIG_FILE
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    def cache(self) -> Path:
+        """A folder of things that can be made again, hidden from git."""
+        folder = self.root / ".workbench"
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    def suite_names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob(f"suites/*/{SUITE_FILE}"))
+
+    def suite_folder(self, name: str | None) -> Path:
+        """By name or by path. None stands for the only suite."""
+        names = self.suite_names()
+        if name is None and len(names) == 1:
+            name = names[0]
+        if name is None:
+            raise WorkbenchError(f"Name a suite of {self.root / 'suites'}. {suggest('', names)}")
+        for known in names:
+            folder = self.root / "suites" / known
+            if name == known or Path(name).resolve() in (folder.resolve(), folder.resolve() / SUITE_FILE):
+                return folder
+        raise WorkbenchError(
+            f"There is no {self.root / 'suites' / name / SUITE_FILE}. {suggest(name, names)}"
+        )
+
+    def agent(self, name: str) -> AgentConfig:
+        if name not in self.config.agents:
+            raise WorkbenchError(
+                f"{self.config_path} has no [agents.{name}]. {suggest(name, self.config.agents)}"
+            )
+        return self.config.agents[name]
+
+    def system_prompt(self, agent: AgentConfig) -> str | None:
+        return (
+            read_text(self.root / agent.system_prompt_file)
+            if agent.system_prompt_file
+            else agent.system_prompt
+        )
+
+    def secrets(self) -> list[str]:
+        """The values of every key that the configuration names."""
+        variables = [provider.api_key_env for provider in self.config.providers.values()]
+        variables += [agent.api_key_env for agent in self.config.agents.values()]
+        values = {os.environ.get(variable, "").strip() for variable in variables if variable}
+        # A placeholder such as "none" would blank out ordinary words.
+        return sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+
+def parse_config(text: str, place: Path | str) -> Config:
+    return validate(Config, parse_toml(text, place), place, text)
+
+
+def load_workspace(root: Path) -> Workspace:
+    return Workspace(root, parse_config(read_text(root / CONFIG_FILE), root / CONFIG_FILE))
+
+
+def find_workspace(start: Path | None = None) -> Workspace | None:
+    folder = (start or Path.cwd()).resolve()
+    root = next((place for place in (folder, *folder.parents) if (place / CONFIG_FILE).is_file()), None)
+    return load_workspace(root) if root else None
+
+
+def require_workspace(start: Path | None = None) -> Workspace:
+    if workspace := find_workspace(start):
+        return workspace
+    raise WorkbenchError(
+        f"There is no {CONFIG_FILE} in {start or Path.cwd()} or above it. "
+        "Start a workspace with `workbench init`, or try `workbench demo`."
+    )

@@ -1,0 +1,1 @@
+"""The four kinds of agent, and the conversation that each trial holds with one."""

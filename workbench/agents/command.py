@@ -1,0 +1,64 @@
+"""An agent that is a program: the request on standard input, the reply on standard output."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from workbench.agents.base import AgentFault, Conversation
+from workbench.errors import WorkbenchError
+from workbench.providers.base import ProviderError
+from workbench.usercode.process import kill_group
+
+_REPLY_BYTES = 64 * 1024 * 1024
+_ERROR_BYTES = 2000
+
+
+class CommandAgent:
+    def __init__(self, name: str, command: list[str], folder: Path) -> None:
+        search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
+        program = shutil.which(folder / command[0] if "/" in command[0] else command[0], path=search)
+        if program is None:
+            raise WorkbenchError(
+                f"workbench.toml, agents.{name}: '{command[0]}' is no program that can be run. Mend the command."
+            )
+        self._command = [str(program), *command[1:]]
+        self._folder = folder
+
+    async def respond(self, conversation: Conversation) -> None:
+        # Files, not pipes: a child that the agent leaves running would hold a pipe open for ever.
+        with (
+            tempfile.TemporaryFile() as request,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
+            request.write(json.dumps(conversation.request()).encode() + b"\n")
+            request.seek(0)
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    *self._command,
+                    cwd=self._folder,
+                    stdin=request,
+                    stdout=out,
+                    stderr=err,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise ProviderError(f"{self._command[0]} could not be started: {error.strerror}") from None
+            try:
+                async with conversation.deadline.enforced():
+                    code = await process.wait()
+            finally:
+                kill_group(process)
+                await process.wait()
+            if code:
+                err.seek(max(0, err.seek(0, os.SEEK_END) - _ERROR_BYTES))
+                last_words = " ".join(err.read().decode(errors="replace").strip().split("\n")[-3:])
+                raise AgentFault(f"it exited with code {code}: {last_words or 'nothing on standard error'}")
+            if out.seek(0, os.SEEK_END) > _REPLY_BYTES:
+                raise AgentFault(f"its reply is over {_REPLY_BYTES >> 20} MB")
+            out.seek(0)
+            conversation.take_text(out.read().decode("utf-8-sig", errors="replace"))

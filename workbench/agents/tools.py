@@ -1,0 +1,90 @@
+"""The tools that a suite declares. A tool's failure goes back to the model as text, as it would in production."""
+
+import asyncio
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+from workbench.agents.base import Conversation
+from workbench.errors import suggest
+from workbench.files.sqlite import query_in_thread
+from workbench.providers.base import ProviderError, ToolSpec
+from workbench.records.suite import Tool
+from workbench.records.trace import ToolCall, as_text
+from workbench.suite.fixtures import Fixtures
+from workbench.suite.model import Suite
+from workbench.usercode.function import FunctionFailed, UserFunction, UserFunctions
+
+SQL_ROWS = 200
+_SQL_PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
+_NO_PARAMETERS = {"type": "object", "properties": {}}
+
+
+class Toolbox:
+    def __init__(
+        self, suite: Suite, names: Sequence[str] | None, fixtures: Fixtures, functions: UserFunctions
+    ) -> None:
+        self._tools = {
+            name: tool for name, tool in suite.settings.tools.items() if names is None or name in names
+        }
+        self._fixtures = fixtures
+        self._functions: dict[str, UserFunction] = {
+            name: functions.get(tool.python, suite.entry_folder(tool.python))
+            for name, tool in self._tools.items()
+            if tool.python
+        }
+        self.specs = [
+            ToolSpec(
+                name, tool.description, tool.parameters or (_SQL_PARAMETERS if tool.sql else _NO_PARAMETERS)
+            )
+            for name, tool in self._tools.items()
+        ]
+
+    async def start(self) -> None:
+        await asyncio.gather(*(function.start() for function in self._functions.values()))
+
+    async def run(self, call: ToolCall, conversation: Conversation) -> str:
+        if call.name not in self._tools:
+            return f"Error: there is no tool '{call.name}'. {suggest(call.name, self._tools)}"
+        if (arguments := call.parsed()) is None:
+            return "Error: the arguments are not a valid JSON object."
+        tool = self._tools[call.name]
+        try:
+            if tool.python:
+                context = {key: value for key, value in conversation.request().items() if key != "messages"}
+                function = self._functions[call.name]
+                return as_text(
+                    await function.call(
+                        conversation.deadline, keywords=arguments, offered={"context": context}
+                    )
+                )
+            return (
+                await self._query(call.name, tool, arguments, conversation)
+                if tool.sql
+                else _canned(tool, arguments)
+            )
+        except (FunctionFailed, sqlite3.Error, UnicodeError) as error:
+            return f"Error: {error}"
+
+    async def _query(
+        self, name: str, tool: Tool, arguments: dict[str, Any], conversation: Conversation
+    ) -> str:
+        names = [tool.sql] if isinstance(tool.sql, str) else list(conversation.fixtures)
+        paths = [path for each in names if (path := self._fixtures[each].path)]
+        if len(paths) != 1:
+            raise ProviderError(
+                f'the tool {name} needs one database. Give the scenario one, or set sql = "fixture"'
+            )
+        sql = arguments.get("sql", next(iter(arguments.values()), ""))
+        async with conversation.deadline.enforced():
+            columns, rows = await query_in_thread(paths[0], as_text(sql), SQL_ROWS + 1)
+        return as_text(
+            {"columns": columns, "rows": rows[:SQL_ROWS]} | ({"truncated": True} if rows[SQL_ROWS:] else {})
+        )
+
+
+def _canned(tool: Tool, arguments: dict[str, Any]) -> str:
+    for canned in tool.results:
+        if all(arguments.get(key) == value for key, value in canned.when.items()):
+            return as_text(canned.result)
+    return "Error: there is no result for these arguments."

@@ -1,0 +1,168 @@
+"""Asking the judge, through a cache of its replies."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from workbench.errors import clipped, redact
+from workbench.files.text import read_text
+from workbench.grading.prompts import TASKS, Question, extraction_question, rubric_question
+from workbench.grading.replies import UnreadableReply, read_claims, read_verdict
+from workbench.grading.values import Truth
+from workbench.providers.base import AccessLost, ModelRequest, ProviderError
+from workbench.providers.families import families
+from workbench.providers.prices import cost_of
+from workbench.providers.registry import Providers
+from workbench.records.config import JudgeConfig
+from workbench.records.fingerprint import fingerprint
+from workbench.records.trace import Trace
+from workbench.records.trial import Call
+from workbench.store.cache import ReplyCache
+from workbench.suite.workspace import Workspace
+from workbench.usercode.deadline import Deadline
+from workbench.usercode.function import entry_file
+
+Answer = TypeVar("Answer")
+CacheUse = Literal["normal", "bypass", "only"]
+"""With `only`, no call is made; those that would be are counted."""
+
+_SECONDS = 900
+_CHARACTERS_PER_TOKEN = 4
+_USUAL_REPLY_TOKENS = 80
+
+
+class JudgeError(Exception):
+    """No usable answer. The message keeps the raw reply."""
+
+
+@dataclass
+class Bill:
+    """The calls made for one grade. A cached reply costs nothing."""
+
+    calls: list[Call] = field(default_factory=list)
+
+
+def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
+    """A fingerprint of everything besides the question that shapes the judge's reply."""
+    provider = workspace.config.providers[config.provider]
+    code = read_text(entry_file(provider.entry, workspace.root)) if provider.entry else None
+    settings = config.model_dump(
+        exclude={"price", "family", "provider", "max_tokens", "suites"}, exclude_defaults=True
+    )
+    return fingerprint(settings, provider.api, provider.base_url, provider.entry, code, TASKS)
+
+
+class Judge:
+    def __init__(
+        self,
+        workspace: Workspace,
+        config: JudgeConfig,
+        providers: Providers,
+        cache: ReplyCache,
+        use: CacheUse,
+    ) -> None:
+        self.config = config
+        self.settings = judge_settings(workspace, config)
+        self.unasked: dict[str, Call] = {}
+        """The calls that were held back, with a guess at their tokens."""
+        self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
+        self._secrets = workspace.secrets()
+        self._in_flight: dict[str, asyncio.Event] = {}
+
+    async def verdict(
+        self, rubric: str, trace: Trace, bill: Bill, agent: Sequence[str] = ()
+    ) -> tuple[bool, str]:
+        return await self._ask(
+            rubric_question(rubric, trace), lambda reply: read_verdict(reply, trace), bill, agent
+        )
+
+    async def claims(
+        self, truths: Sequence[Truth], trace: Trace, bill: Bill, agent: Sequence[str]
+    ) -> dict[str, Any]:
+        names = [truth.value.name for truth in truths]
+        return await self._ask(
+            extraction_question(truths, trace), lambda reply: read_claims(reply, names), bill, agent
+        )
+
+    def cost(self, calls: Sequence[Call]) -> float | None:
+        return cost_of(calls, self.config.model, self.config.price)
+
+    async def _ask(
+        self, question: Question, read: Callable[[str], Answer], bill: Bill, agent: Sequence[str]
+    ) -> Answer:
+        if self._use == "bypass":
+            return _read(await self._call(question, bill, agent), read)
+        key = _cache_key(self.settings, question)
+        while key in self._in_flight:
+            await self._in_flight[key].wait()
+        if (cached := self._cache.get(key)) is not None:
+            return _read(cached, read)
+        if self._use == "only":
+            characters = sum(len(message.content) for message in question.messages)
+            self.unasked[key] = Call(characters // _CHARACTERS_PER_TOKEN, _USUAL_REPLY_TOKENS)
+            raise JudgeError("the judge has not been asked yet")
+        self._in_flight[key] = asyncio.Event()
+        try:
+            reply = await self._call(question, bill, agent)
+            answer = _read(reply, read)
+            self._cache.put(key, reply)
+            return answer
+        finally:
+            self._in_flight.pop(key).set()
+
+    async def _call(self, question: Question, bill: Bill, agent: Sequence[str]) -> str:
+        config, workspace, deadline = self.config, self._workspace, Deadline(_SECONDS)
+        provider = await self._providers.get(
+            config.provider, workspace.config.providers[config.provider], workspace.root
+        )
+        try:
+            async with deadline.enforced():
+                request = ModelRequest(config.model, config, question.messages, schema=question.schema)
+                completion = await provider.complete(request, deadline)
+        except AccessLost:
+            raise
+        except (ProviderError, TimeoutError) as error:
+            raise JudgeError(
+                redact(f"the judge failed: {str(error) or 'it timed out'}", self._secrets)
+            ) from None
+        bill.calls.append(completion.call)
+        reply = redact(completion.message.content, self._secrets)
+        if completion.message.cut_off:
+            raise JudgeError(
+                f"the judge stopped at its token limit. Raise max_tokens under it. {_raw(reply)}"
+            )
+        if not config.family and set(families(completion.served_model)) & set(agent):
+            raise JudgeError(
+                f"{config.model} was served by {completion.served_model}, which is of the agent's family"
+            )
+        return reply
+
+
+def cached_verdicts(
+    workspace: Workspace, settings: str, rubric: str, traces: Sequence[Trace]
+) -> list[tuple[bool, str] | None]:
+    if not traces:
+        return []
+    with closing(ReplyCache(workspace.cache())) as cache:
+        replies = [cache.get(_cache_key(settings, rubric_question(rubric, trace))) for trace in traces]
+    return [
+        None if reply is None else read_verdict(reply, trace)
+        for reply, trace in zip(replies, traces, strict=True)
+    ]
+
+
+def _cache_key(settings: str, question: Question) -> str:
+    return settings + fingerprint(question.schema, [message.content for message in question.messages])
+
+
+def _read(reply: str, read: Callable[[str], Answer]) -> Answer:
+    try:
+        return read(reply)
+    except UnreadableReply as problem:
+        raise JudgeError(f"the judge's reply is unreadable: {problem}. {_raw(reply)}") from None
+
+
+def _raw(reply: str) -> str:
+    return f"Raw reply: {clipped(reply, 8000)}"

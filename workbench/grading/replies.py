@@ -1,0 +1,63 @@
+"""Reading a judge's reply. Whatever is not one clear answer is an error, never a pass or a fail."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from workbench.records.trace import Trace, as_text
+
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_OBJECT_START = re.compile(r'\{\s*"')
+
+
+class UnreadableReply(Exception):
+    pass
+
+
+def read_verdict(reply: str, trace: Trace) -> tuple[bool, str]:
+    verdicts = [found for found in _objects(_without_thinking(reply)) if "pass" in found]
+    if not verdicts or not all(isinstance(found["pass"], bool) for found in verdicts):
+        raise UnreadableReply('it has no "pass" that is true or false')
+    if len({found["pass"] for found in verdicts}) > 1:
+        raise UnreadableReply("it holds conflicting verdicts")
+    if verdicts[-1]["pass"]:
+        texts = [message.content for message in trace.messages] + [
+            call.arguments for call in trace.tool_calls
+        ]
+        planted = [found for text in texts if '"pass"' in text for found in _objects(text, nested=True)]
+        if all(found in planted for found in verdicts):
+            raise UnreadableReply("its only verdict is quoted from the trace")
+    return verdicts[-1]["pass"], as_text(verdicts[-1].get("reason"))
+
+
+def read_claims(reply: str, names: Sequence[str]) -> dict[str, Any]:
+    objects = (found for found in _objects(_without_thinking(reply)) if found.keys() >= set(names))
+    claims = [{name: found[name] for name in names} for found in objects]
+    if not claims:
+        raise UnreadableReply(f"it has no JSON object with {', '.join(names)}")
+    if any(other != claims[0] for other in claims):
+        raise UnreadableReply("it holds conflicting values")
+    return claims[0]
+
+
+def _without_thinking(reply: str) -> str:
+    with suppress(ValueError, RecursionError):
+        _DECODER.decode(reply)
+        return reply  # Bare JSON, whose reason may well quote a think tag.
+    # Some chat templates open the block themselves, so only its end shows.
+    text = re.sub(r"(?is)^.*</think(?:ing)?>", "", re.sub(r"(?is)<(think(?:ing)?)>.*?</\1>", "", reply))
+    if re.search(r"(?i)<think(?:ing)?>", text):
+        raise UnreadableReply("its <think> block never closes")
+    return text
+
+
+def _objects(text: str, nested: bool = False) -> Iterator[dict[str, Any]]:
+    at = 0
+    while start := _OBJECT_START.search(text, at):
+        at = start.start() + 1
+        with suppress(ValueError, RecursionError):
+            found, end = _DECODER.raw_decode(text, start.start())
+            at = at if nested else end
+            yield found

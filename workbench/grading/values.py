@@ -1,0 +1,121 @@
+"""Extraction grading: a model says what the answer claims, and this code says whether it is true."""
+
+import re
+import sqlite3
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from math import isfinite
+from typing import Any
+
+from workbench.errors import WorkbenchError, clipped
+from workbench.files.sqlite import query
+from workbench.grading.checks import fold
+from workbench.records.suite import Scenario, Value, ValueType
+from workbench.records.trace import as_text
+from workbench.records.trial import Criterion, value_criterion
+from workbench.suite.fixtures import Fixtures
+from workbench.suite.model import Suite
+
+_MOST_ROWS = 10_000
+_DATE_FORMS = ("%Y-%m-%d", "%B %d, %Y", "%d %B %Y", "%b %d, %Y", "%d %b %Y")
+
+
+@dataclass(frozen=True)
+class Truth:
+    value: Value
+    type: ValueType
+    truth: Any
+
+
+def find_truths(suite: Suite, scenario: Scenario, fixtures: Fixtures) -> list[Truth]:
+    truths = []
+    for value in scenario.expected.values:
+        try:
+            truth = value.truth if value.sql is None else _queried(value, scenario, fixtures)
+            kind = value.type or _type_of(truth)
+            if _normal(truth, kind) is None:
+                raise ValueError(f"its truth {truth!r} is no {kind}")
+        except (sqlite3.Error, ValueError) as error:
+            place = f"{suite.places[scenario.id]}, scenario '{scenario.id}', value '{value.name}'"
+            raise WorkbenchError(f"{place}: {error}. Mend its truth or its sql.") from None
+        truths.append(Truth(value, kind, truth.isoformat() if isinstance(truth, date) else truth))
+    return truths
+
+
+def compare_value(truth: Truth, claimed: Any) -> Criterion:
+    if claimed is None:
+        passed, reason = False, f"no claim found, truth {_shown(truth.truth)}"
+    else:
+        got, wanted = _normal(claimed, truth.type), _normal(truth.truth, truth.type)
+        passed = got == wanted
+        if truth.type == "number" and got is not None:
+            allowed = max(truth.value.tolerance, truth.value.relative_tolerance * abs(wanted))
+            passed = abs(got - wanted) <= allowed + 1e-12 * max(1000.0, abs(wanted))
+        reason = f"claimed {_shown(claimed)}, truth {_shown(truth.truth)}"
+    claimed = None if isinstance(claimed, float) and not isfinite(claimed) else claimed
+    return Criterion(value_criterion(truth.value.name), "value", passed, reason, claimed, truth.truth)
+
+
+def _queried(value: Value, scenario: Scenario, fixtures: Fixtures) -> Any:
+    name = value.fixture or scenario.fixtures[0]
+    if (path := fixtures[name].path) is None:
+        raise ValueError(f"the fixture {name} has no path or build, so there is nothing to query")
+    columns, rows = query(path, value.sql or "", _MOST_ROWS)
+    if len(columns) != 1:
+        raise ValueError(f"its query gives {len(columns)} columns, and must give one")
+    if value.type == "list" or (value.type is None and len(rows) > 1):
+        return [row[0] for row in rows]
+    if len(rows) != 1 or rows[0][0] is None:
+        raise ValueError(
+            f"its query gives {'NULL' if len(rows) == 1 else f'{len(rows)} rows'}, and must give one value"
+        )
+    return rows[0][0]
+
+
+def _type_of(truth: Any) -> ValueType:
+    if isinstance(truth, bool):
+        return "boolean"
+    if isinstance(truth, int | float):
+        return "number"
+    if isinstance(truth, list):
+        return "list"
+    return "date" if re.fullmatch(r"\d{4}-\d\d-\d\d", str(truth)) else "text"
+
+
+def _normal(value: Any, kind: ValueType) -> Any:
+    """A form in which equal claims are equal; None when it is not of that type."""
+    text = str(value).strip()
+    if kind == "list":
+        items = value if isinstance(value, list) else [value]
+        return sorted(
+            repr(number) if (number := _number(item)) is not None else _text(item) for item in items
+        )
+    if kind == "number":
+        return _number(value)
+    if kind == "boolean":
+        return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(
+            text.lower()
+        )
+    if kind == "date":
+        for form in _DATE_FORMS:
+            with suppress(ValueError):
+                return datetime.strptime(re.sub(r"[T ]\d\d:.*", "", text), form).date()
+        return None
+    return _text(value) or None
+
+
+def _text(value: Any) -> str:
+    return fold(as_text(value)).strip(" .\"'")
+
+
+def _number(value: Any) -> float | None:
+    text = re.sub(r"[$€£%\s]|,(?=\d{3}(?!\d))", "", str(value)).replace("−", "-")
+    with suppress(ValueError):
+        return number if isfinite(number := float(text)) else None
+    return None
+
+
+def _shown(value: Any) -> str:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
+    return f"{value:,.12g}" if is_number else clipped(as_text(value), 120)

@@ -1,0 +1,1 @@
+"""Model APIs, their retries and prices, and model families."""

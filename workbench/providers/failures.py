@@ -1,0 +1,88 @@
+"""Which failures are worth another try, and the bounded loop that tries."""
+
+import json
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+
+from workbench.errors import clipped, counted
+from workbench.providers.base import AccessLost, ProviderError, Transient
+from workbench.records.trace import as_text
+from workbench.usercode.deadline import Deadline
+
+Result = TypeVar("Result")
+LONGEST_WAIT = 60.0
+_NO_MONEY = (
+    *("insufficient_quota", "credit_balance_exhausted", "enforced_spend_limit_reached", "billing_hard_limit"),
+    *("billing_error", "credit balance is too low", "spend limit", "specified api usage limits"),
+)
+_BAD_KEY = ("invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid")
+
+
+def classify(status: int, body: Any, headers: Mapping[str, str]) -> ProviderError:
+    """`status` is 200 for an error that came inside a successful response."""
+    error = body[0] if isinstance(body, list) and body else body
+    error = error.get("error", error) if isinstance(error, dict) else error
+    message = clipped(as_text(error.get("message", error) if isinstance(error, dict) else error), 500)
+    code = error.get("code") if isinstance(error, dict) else None
+    if status == 200 and isinstance(code, int):
+        status = code
+    said, described = json.dumps(body).lower(), f"HTTP {status}: {message}"
+    if status == 402 or any(sign in said for sign in _NO_MONEY):
+        return AccessLost(f"the quota is spent ({described}). Add credit or raise the limit")
+    is_about_content = status == 403 and ("flagged" in said or "moderation" in said)
+    if (status in (401, 403) and not is_about_content) or any(sign in said for sign in _BAD_KEY):
+        # Not the body: providers echo part of the key in it.
+        return AccessLost(f"the key was rejected (HTTP {status}). Check the variable that api_key_env names")
+    passing = status in (408, 409, 429) or status >= 500 or (status == 200 and "invalid_request" not in said)
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
+        return Transient(described, _asked_wait(headers))
+    return ProviderError(described)
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return None
+
+
+class RateCap:
+    """Spaces requests evenly."""
+
+    def __init__(self, per_minute: float | None = None) -> None:
+        self._gap = 60 / per_minute if per_minute else 0.0
+        self._next = 0.0
+
+    async def wait(self, deadline: Deadline) -> None:
+        now = time.monotonic()
+        start = max(now, self._next)
+        self._next = start + self._gap
+        if start > now:
+            await deadline.wait(start - now)
+
+
+async def with_retries(
+    attempt: Callable[[], Awaitable[Result]], retries: int, cap: RateCap, deadline: Deadline
+) -> Result:
+    """Failed attempts and the waits between them are not the agent's time."""
+    failures = 0
+    while True:
+        await cap.wait(deadline)
+        used = deadline.used
+        try:
+            return await attempt()
+        except Transient as error:
+            deadline.excuse(deadline.used - used)
+            failures += 1
+            if failures > retries:
+                raise ProviderError(f"{error} (after {counted(failures, 'attempt')})") from None
+            backoff = 2.0 ** (failures - 2) * random.uniform(0.75, 1.25)
+            asked = error.wait if error.wait is not None and error.wait >= 0 else backoff
+            await deadline.wait(min(asked * random.uniform(1, 1.1), LONGEST_WAIT))

@@ -1,0 +1,1 @@
+"""Planning, executing, resuming and regrading runs."""

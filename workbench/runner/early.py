@@ -1,0 +1,72 @@
+"""--stop-early: looking at the finished prefix of clusters as it grows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from workbench.compare.pairing import Pairing
+from workbench.compare.refusal import mismatches
+from workbench.records.config import DEFAULT_COVERAGE
+from workbench.records.run import Run
+from workbench.stats.sequential import FIRST_LOOK, LARGEST_SHARE, can_stop_early, is_certain_regression
+from workbench.store.reader import RunReader
+
+_MOST_LOOKS = 100
+
+
+class CertainRegression(Exception):
+    def __init__(self, scenarios: list[str]) -> None:
+        self.scenarios = scenarios
+
+
+def why_no_early_stop(candidate: Run, baseline: Run | None, clusters: Sequence[Sequence[str]]) -> str | None:
+    if baseline is None:
+        return "there is no baseline"
+    if mismatches(candidate, baseline):
+        return "the baseline cannot be compared with this run"
+    if not can_stop_early([len(cluster) for cluster in clusters]):
+        return f"it needs over {FIRST_LOOK} clusters, none holding over {LARGEST_SHARE:.0%} of the scenarios"
+    return None
+
+
+class EarlyStop:
+    def __init__(
+        self,
+        candidate: RunReader,
+        baseline: RunReader | Run,
+        clusters: Sequence[Sequence[str]],
+        jobs_each: int,
+    ) -> None:
+        self._candidate, self._baseline = candidate, baseline
+        self._clusters, self._jobs_each = clusters, jobs_each
+        self._guardrails = [
+            name for name, result in candidate.run.results.items() if result.scenario.guardrail
+        ]
+        self._landed: Counter[str] = Counter()
+        self._finished = self._looked_at = 0
+
+    def landed(self, scenario: str) -> None:
+        """Raises CertainRegression."""
+        self._landed[scenario] += 1
+        while self._finished < len(self._clusters) and self._are_done(self._clusters[self._finished]):
+            self._finished += 1
+        step = -(-len(self._clusters) // _MOST_LOOKS)
+        if self._finished >= max(FIRST_LOOK, self._looked_at + step) and self._are_done(self._guardrails):
+            self._looked_at = self._finished
+            self._look()
+
+    def _are_done(self, scenarios: Sequence[str]) -> bool:
+        return all(self._landed[name] >= self._jobs_each for name in scenarios)
+
+    def _look(self) -> None:
+        baseline = self._baseline
+        if isinstance(baseline, RunReader):
+            baseline.poll()
+            baseline = baseline.run
+        self._candidate.poll()
+        prefix = [name for cluster in self._clusters[: self._finished] for name in cluster]
+        pairing = Pairing(self._candidate.run, baseline, only=set(prefix))
+        graded = sum(len(pair.scores[1]) for pair in pairing.scored)
+        planned = sum(self._candidate.run.results[name].scenario.trials for name in prefix)
+        share_done = len(prefix) / sum(map(len, self._clusters))
+        if graded >= DEFAULT_COVERAGE * planned and is_certain_regression(pairing.scores, share_done):
+            raise CertainRegression(prefix)

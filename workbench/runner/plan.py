@@ -1,0 +1,151 @@
+"""What a run will do: its scenarios, their order, its arms, and the records that say so."""
+
+import random
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from workbench.errors import WorkbenchError, suggest
+from workbench.files.git import commit_of, is_dirty
+from workbench.files.text import read_text
+from workbench.grading.judge import judge_settings
+from workbench.grading.selection import JudgeChoice
+from workbench.providers.families import families
+from workbench.records.config import AgentConfig
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, now
+from workbench.records.run import Run
+from workbench.records.suite import Scenario
+from workbench.stats.clusters import find_clusters
+from workbench.suite.fixtures import Fixtures, fixture_states
+from workbench.suite.model import Suite
+from workbench.suite.workspace import Workspace
+from workbench.usercode.function import entry_file
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    suite: str
+    agent: str
+    name: str | None = None
+    trials: int | None = None
+    concurrency: int | None = None
+    only: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    failed_in: Run | None = None
+    stop_early: bool = False
+    paired_with: str | None = None
+    dask: str | None = None
+
+
+@dataclass(frozen=True)
+class Arm:
+    """An agent, and where it is taken from: the workspace, or a git worktree of it."""
+
+    agent: str
+    home: Workspace
+    tools_from: Suite
+    ref: str | None = None
+
+    @property
+    def config(self) -> AgentConfig:
+        return self.home.agent(self.agent)
+
+    @property
+    def families(self) -> list[str]:
+        return families(self.config.model, self.config.family)
+
+    def settings_fingerprint(self) -> str:
+        shaping = {"kind", "model", "entry", "command", "temperature", "params", "tools"}
+        return fingerprint(self.config.model_dump(include=shaping), self.home.system_prompt(self.config))
+
+    def code_fingerprint(self) -> str | None:
+        entry = self.config.entry
+        return fingerprint(read_text(entry_file(entry, self.home.root))) if entry else None
+
+
+def choose_scenarios(suite: Suite, request: RunRequest) -> list[Scenario]:
+    chosen = list(suite.scenarios.values())
+    if request.only:
+        wanted = {name for pattern in request.only for name in _matching(pattern, suite.scenarios)}
+        chosen = [scenario for scenario in chosen if scenario.id in wanted]
+    if request.tags:
+        known = {tag for scenario in suite.scenarios.values() for tag in scenario.all_tags}
+        tags = {tag for pattern in request.tags for tag in _matching(pattern, known, "--tag", "tag")}
+        chosen = [scenario for scenario in chosen if tags.intersection(scenario.all_tags)]
+    if earlier := request.failed_in:
+        failed = {name for name, result in earlier.results.items() if result.first("failed")}
+        chosen = [scenario for scenario in chosen if scenario.id in failed]
+    if not chosen:
+        raise WorkbenchError(
+            f"No scenario of {suite.folder} is left to run. Add scenarios, or loosen the filters."
+        )
+    return chosen
+
+
+def _matching(
+    pattern: str, known: Collection[str], flag: str = "--only", noun: str = "scenario"
+) -> list[str]:
+    """An exact name wins, so that names may hold commas and brackets."""
+    if pattern in known:
+        return [pattern]
+    if "," in pattern:
+        return [name for part in pattern.split(",") for name in _matching(part.strip(), known, flag, noun)]
+    if matches := [name for name in known if fnmatchcase(name, pattern)]:
+        return matches
+    raise WorkbenchError(f"{flag} {pattern}: the suite has no such {noun}. {suggest(pattern, known)}")
+
+
+def running_order(scenarios: Sequence[Scenario], seed: str) -> list[list[str]]:
+    """Whole clusters in a seeded random order, so that any finished prefix is a fair sample."""
+    clusters = find_clusters(
+        {scenario.id: scenario.links for scenario in scenarios if not scenario.guardrail}
+    )
+    random.Random(seed).shuffle(clusters)
+    return clusters
+
+
+def describe_run(name: str, arm: Arm, suite: Suite, fixtures: Fixtures, concurrency: int) -> Manifest:
+    config, root = arm.config, arm.home.root
+    provider = arm.home.config.providers.get(config.provider or "")
+    sha = commit_of(root)
+    return Manifest(
+        format=FORMAT_VERSION,
+        id="",
+        name=name,
+        created=now(),
+        source=NATIVE,
+        suite=suite.name,
+        suite_version=suite.settings.version,
+        agent=arm.agent,
+        model=config.model,
+        families=arm.families,
+        simulated=config.simulated or bool(provider and provider.simulated),
+        git_sha=sha,
+        git_dirty=(arm.ref is None and is_dirty(root)) if sha else None,
+        fixtures=fixture_states(suite, fixtures),
+        concurrency=concurrency,
+        agent_settings=arm.settings_fingerprint(),
+        agent_code=arm.code_fingerprint(),
+        from_ref=arm.ref,
+    )
+
+
+def describe_grading(
+    workspace: Workspace, suite: Suite, scenarios: Iterable[Scenario], choice: JudgeChoice
+) -> Grading:
+    grading = Grading(now(), suite.name, suite.settings.scoring)
+    needs_judge = False
+    for scenario in scenarios:
+        grading.expected[scenario.id] = scenario.expected.written()
+        grading.fingerprints[scenario.id] = suite.grading_fingerprint(scenario)
+        needs_judge |= scenario.expected.needs_judge
+        for name in scenario.expected.rubrics:
+            grading.rubrics[name] = suite.rubrics[name].stored()
+    if needs_judge and choice.judge:
+        grading.judge = choice.judge.model
+        grading.judge_settings = judge_settings(workspace, choice.judge)
+        grading.judge_simulated = workspace.config.providers[choice.judge.provider].simulated
+    elif needs_judge:
+        grading.notes.append(f"Scenarios that need a judge are skipped-same-family: {choice.why_none}.")
+    return grading

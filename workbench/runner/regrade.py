@@ -1,0 +1,156 @@
+"""Grading stored traces again. The agent is never called."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workbench.errors import WorkbenchError, counted, listed, suggest
+from workbench.grading.grader import Earlier
+from workbench.grading.selection import JudgeChoice, choose_judge, require_judge
+from workbench.providers.base import AccessLost
+from workbench.records.manifest import NATIVE
+from workbench.records.run import Run
+from workbench.records.suite import Expected, Scenario
+from workbench.records.trial import Trial
+from workbench.runner.loop import Progress, for_each, no_progress
+from workbench.runner.plan import describe_grading
+from workbench.runner.resources import Resources, open_resources
+from workbench.store import layout
+from workbench.store.pins import move_pin
+from workbench.store.reader import load_run
+from workbench.store.writer import add_grading, writing
+from workbench.suite.fixtures import fixture_states
+from workbench.suite.load import load_suite
+from workbench.suite.model import Suite
+from workbench.suite.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class RegradeRequest:
+    judge: str | None = None
+    suite: str | None = None
+    rubrics: Sequence[str] = ()
+    """For an imported run: the rubrics to grade every trace with."""
+    fresh: bool = False
+
+
+@dataclass(frozen=True)
+class Regraded:
+    before: Run
+    after: Run
+    pin_moved: bool
+
+
+async def regrade(
+    workspace: Workspace, run: Run, request: RegradeRequest, progress: Progress = no_progress
+) -> Regraded:
+    folder = layout.stored_folder(run)
+    suite = load_suite(
+        workspace.suite_folder(request.suite or run.grading.suite or _own_suite(workspace, run))
+    )
+    if request.judge:
+        choice = require_judge(workspace.config.for_suite(suite.name), request.judge, run.manifest.families)
+    else:
+        choice = choose_judge(
+            workspace.config.for_suite(suite.name), run.manifest.families, run.grading.judge
+        )
+    with writing(folder):
+        run = load_run(folder)
+        async with open_resources(workspace, "bypass" if request.fresh else "normal") as resources:
+            after = await grade_again(resources, run, suite, choice, progress, request)
+        return Regraded(run, after, store_regraded(workspace, run, after))
+
+
+def store_regraded(workspace: Workspace, before: Run, after: Run) -> bool:
+    """The caller holds the run's lock. Returns whether the run's pin moved to the new grading."""
+    assert before.folder
+    after.grading_id = add_grading(before.folder, after)
+    return move_pin(workspace.runs, before.id, after.grading_id)
+
+
+async def grade_again(
+    resources: Resources,
+    run: Run,
+    suite: Suite,
+    choice: JudgeChoice,
+    progress: Progress = no_progress,
+    request: RegradeRequest = RegradeRequest(),
+) -> Run:
+    """The run under the suite's grading, in memory. Only what a change touches is graded again."""
+    scenarios = _gradable(run, suite, request.rubrics)
+    fixtures = await resources.fixtures(suite, scenarios)
+    if run.manifest.source == NATIVE:
+        states = fixture_states(suite, fixtures)
+        moved = {name for name, state in run.manifest.fixtures.items() if states.get(name, state) != state}
+        # A truth from a changed fixture would not be the truth that the agent could have found.
+        scenarios = [scenario for scenario in scenarios if moved.isdisjoint(scenario.fixtures)]
+    grading = describe_grading(resources.workspace, suite, scenarios, choice)
+    if run.grading.judge and run.grading.suite and grading.notes:
+        raise WorkbenchError(f"{run.id} would lose its judge's verdicts: {choice.why_none}.")
+    new_judge = grading.judge_settings != run.grading.judge_settings
+    touched = {
+        scenario.id: scenario
+        for scenario in scenarios
+        if request.fresh
+        or grading.fingerprints[scenario.id] != run.grading.fingerprints.get(scenario.id)
+        or (new_judge and scenario.expected.needs_judge)
+        or run.results[scenario.id].first("errored")
+    }
+    if stale := [name for name in run.results if name not in grading.fingerprints]:
+        grading.notes.append(
+            f"{counted(len(stale), 'scenario')} changed or left the suite, so kept the old grades: {listed(stale)}."
+        )
+        grading.expected |= {name: old for name, old in run.grading.expected.items() if name in stale}
+        grading.fingerprints |= {name: old for name, old in run.grading.fingerprints.items() if name in stale}
+    grader = await resources.grader(suite, touched.values(), fixtures, choice.judge, run.manifest.families)
+    trials = [trial for trial in run.trials() if trial.scenario in touched and trial.status != "errored"]
+    grades = {(grade.scenario, grade.trial): grade for grade in run.grades()}
+    done = 0
+
+    async def work(trial: Trial) -> None:
+        nonlocal done
+        key = trial.scenario, trial.trial
+        earlier = Earlier(run.grading, grades[key]) if key in grades and not request.fresh else None
+        grades[key] = await grader.grade(trial, run.read_trace(trial), earlier)
+        done += 1
+        progress(done, len(trials))
+
+    try:
+        await for_each(trials, work, resources.workspace.config.concurrency)
+    except AccessLost as error:
+        raise WorkbenchError(
+            f"Regrading stopped: {error}. The run is unchanged, and verdicts so far are cached."
+        ) from None
+    return run.with_grades(grading, grades.values())
+
+
+def check_unchanged(run: Run) -> None:
+    """The caller holds the run's lock, and is about to store grades worked out earlier."""
+    assert run.folder
+    if layout.grading_ids(run.folder)[-1] != run.grading_id or load_run(run.folder).counts != run.counts:
+        raise WorkbenchError(f"{run.id} changed during the review. Review again.")
+
+
+def _own_suite(workspace: Workspace, run: Run) -> str | None:
+    return run.manifest.suite if run.manifest.suite in workspace.suite_names() else None
+
+
+def _gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
+    if run.manifest.source == NATIVE:
+        if suite.name != run.manifest.suite or rubrics:
+            raise WorkbenchError(
+                f"{run.id} is graded by its own suite. --suite and --rubric are for imported runs."
+            )
+        return [
+            suite.scenarios[name] for name, result in run.results.items() if suite.still_has(result.scenario)
+        ]
+    if not rubrics and run.results.keys() <= suite.scenarios.keys():
+        return [suite.scenarios[name] for name in run.results]
+    earlier = list(run.grading.rubrics) if run.grading.suite == suite.name else []
+    names = list(rubrics or earlier or suite.rubrics)
+    for name in names or [""]:
+        if name not in suite.rubrics:
+            raise WorkbenchError(
+                f"{suite.folder} has no rubric '{name}' to grade with. {suggest(name, suite.rubrics)}"
+            )
+    expected = Expected(rubrics=names)
+    return [Scenario.model_construct(id=name, input=[], expected=expected) for name in run.results]

@@ -1,0 +1,71 @@
+"""The processes, connections and cache that running and grading hold open."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from workbench.grading.grader import Grader
+from workbench.grading.judge import CacheUse, Judge
+from workbench.providers.registry import Providers
+from workbench.records.config import JudgeConfig
+from workbench.records.suite import Scenario
+from workbench.store.cache import ReplyCache
+from workbench.suite.fixtures import Fixtures, prepare_fixtures
+from workbench.suite.model import Suite
+from workbench.suite.workspace import Workspace
+from workbench.usercode.function import UserFunctions
+
+
+class Resources:
+    def __init__(self, workspace: Workspace, cache_use: CacheUse = "normal") -> None:
+        self.workspace = workspace
+        self.secrets = workspace.secrets()
+        self.functions = UserFunctions(workspace.cache() / "output.log", self.secrets)
+        self.providers = Providers(self.functions, self.secrets)
+        self.judges: dict[str, Judge] = {}
+        self._cache = ReplyCache(workspace.cache())
+        self._cache_use = cache_use
+
+    def judge(self, config: JudgeConfig) -> Judge:
+        key = config.model_dump_json()
+        if key not in self.judges:
+            self.judges[key] = Judge(self.workspace, config, self.providers, self._cache, self._cache_use)
+        return self.judges[key]
+
+    async def fixtures(self, suite: Suite, scenarios: Iterable[Scenario]) -> Fixtures:
+        return await prepare_fixtures(suite, scenarios, self.workspace.cache(), self.functions)
+
+    async def grader(
+        self,
+        suite: Suite,
+        scenarios: Iterable[Scenario],
+        fixtures: Fixtures,
+        judge: JudgeConfig | None,
+        agent_families: Sequence[str],
+    ) -> Grader:
+        by_id = {scenario.id: scenario for scenario in scenarios}
+        grader = Grader(
+            suite,
+            by_id,
+            fixtures,
+            self.functions,
+            self.judge(judge) if judge else None,
+            agent_families,
+            self.secrets,
+        )
+        await grader.start()
+        return grader
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as closing:
+            closing.callback(self._cache.close)
+            closing.push_async_callback(self.providers.aclose)
+            closing.push_async_callback(self.functions.aclose)
+
+
+@asynccontextmanager
+async def open_resources(workspace: Workspace, cache_use: CacheUse = "normal") -> AsyncIterator[Resources]:
+    resources = Resources(workspace, cache_use)
+    try:
+        yield resources
+    finally:
+        await resources.aclose()

@@ -1,0 +1,219 @@
+"""Starting a run, and resuming one."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Protocol
+
+from workbench.errors import WorkbenchError, listed
+from workbench.grading.selection import choose_judge
+from workbench.providers.base import has_key
+from workbench.records.manifest import NATIVE, Manifest
+from workbench.records.run import Run
+from workbench.records.suite import Scenario
+from workbench.runner.bench import Bench, Setup, open_bench
+from workbench.runner.early import EarlyStop, why_no_early_stop
+from workbench.runner.execute import Lane, Watcher, execute
+from workbench.runner.plan import (
+    Arm,
+    RunRequest,
+    choose_scenarios,
+    describe_grading,
+    describe_run,
+    running_order,
+)
+from workbench.runner.resources import Resources, open_resources
+from workbench.runner.worktree import arm_at
+from workbench.store.reader import RunReader, load_run
+from workbench.store.writer import RunWriter, create_run
+from workbench.suite.fixtures import Fixtures, fixture_states
+from workbench.suite.load import load_suite
+from workbench.suite.model import Suite
+from workbench.suite.workspace import Workspace
+
+
+class _Site(Protocol):
+    """Where the trials run."""
+
+    concurrency: int
+
+    def has_key(self, variable: str | None) -> bool: ...
+
+    async def bench(self, setup: Setup) -> Bench: ...
+
+
+class _Here:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self.concurrency = resources.workspace.config.concurrency
+
+    def has_key(self, variable: str | None) -> bool:
+        return has_key(variable)
+
+    async def bench(self, setup: Setup) -> Bench:
+        return await open_bench(setup, self._resources)
+
+
+async def _open_site(stack: AsyncExitStack, resources: Resources, dask: str | None) -> _Site:
+    if dask is None:
+        return _Here(resources)
+    try:
+        from workbench.runner.dask import open_cluster
+    except ModuleNotFoundError:
+        raise WorkbenchError(
+            "--dask needs the dask extra. In the workbench's clone: pip install '.[dask]'"
+        ) from None
+    return await stack.enter_async_context(open_cluster(dask, resources.workspace))
+
+
+async def start_run(
+    workspace: Workspace, suite: Suite, request: RunRequest, baseline: Run | None, watcher: Watcher
+) -> Run:
+    scenarios = choose_scenarios(suite, request)
+    trials = request.trials or suite.settings.trials
+    name = request.name or request.agent
+    arms = {name: Arm(request.agent, workspace, suite)}
+    if request.paired_with:
+        arms[f"{name}@{request.paired_with}"] = arm_at(workspace, request.paired_with, request.agent, suite)
+    async with AsyncExitStack() as stack:
+        resources = await stack.enter_async_context(open_resources(workspace))
+        site = await _open_site(stack, resources, request.dask)
+        concurrency = request.concurrency or site.concurrency
+        choice = choose_judge(
+            workspace.config.for_suite(suite.name),
+            _families(list(arms.values())),
+            baseline.grading.judge if baseline else None,
+            site.has_key,
+        )
+        fixtures = await resources.fixtures(suite, scenarios)
+        benches = [
+            await site.bench(Setup(arm, suite, scenarios, fixtures, choice.judge)) for arm in arms.values()
+        ]
+        stored = [suite.stored(scenario, trials) for scenario in scenarios]
+        grading = describe_grading(workspace, suite, scenarios, choice)
+        lanes: list[Lane] = []
+        # The baseline's arm is made first, so that the candidate can name it.
+        for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
+            manifest = describe_run(run_name, arm, suite, fixtures, concurrency)
+            if lanes:
+                baseline, manifest.paired_with = lanes[0].stored, lanes[0].stored.id
+            manifest.baseline = baseline.id if baseline and arm.ref is None else None
+            writer = create_run(workspace.runs, manifest, stored, grading)
+            stack.callback(writer.close)
+            lanes.insert(0, Lane(bench, writer, load_run(writer.folder)))
+        clusters = running_order(scenarios, suite.name)
+        early = _early_stop(lanes, baseline, clusters, trials) if request.stop_early else None
+        return await execute(lanes, _order(scenarios, clusters), concurrency, watcher, early)
+
+
+async def resume_run(
+    workspace: Workspace,
+    folder: Path,
+    watcher: Watcher,
+    concurrency: int | None = None,
+    dask: str | None = None,
+) -> Run:
+    async with AsyncExitStack() as stack:
+        writers = [RunWriter(folder)]
+        stack.callback(writers[0].close)
+        manifest = writers[0].manifest
+        if manifest.source != NATIVE:
+            raise WorkbenchError(
+                f"{manifest.id} was imported, so there is no agent to resume. Finish it in its tool."
+            )
+        if manifest.paired_with:
+            writers.append(RunWriter(workspace.runs / manifest.paired_with))
+            stack.callback(writers[1].close)
+        resources = await stack.enter_async_context(open_resources(workspace))
+        site = await _open_site(stack, resources, dask)
+        suite = load_suite(workspace.suite_folder(manifest.suite))
+        lanes = []
+        for writer in writers:
+            run = load_run(writer.folder)
+            scenarios = _unchanged_scenarios(run, suite)
+            fixtures = await resources.fixtures(suite, scenarios)
+            setup = _setup_as_before(workspace, suite, scenarios, fixtures, run, site)
+            _note_changed_code(writer.manifest, setup.arm)
+            lanes.append(Lane(await site.bench(setup), writer, run))
+        for writer in writers:
+            writer.set_ending(None)
+        order = _order(scenarios, running_order(scenarios, suite.name))
+        return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
+
+
+def _families(arms: Sequence[Arm]) -> list[str]:
+    """One judge grades both arms, so it must be of neither's family."""
+    return (
+        sorted({family for arm in arms for family in arm.families})
+        if all(arm.families for arm in arms)
+        else []
+    )
+
+
+def _order(scenarios: Sequence[Scenario], clusters: list[list[str]]) -> list[str]:
+    """Guardrails go first, so that an alarm shows at once and no early stop can skip one."""
+    return [*(s.id for s in scenarios if s.guardrail), *(name for cluster in clusters for name in cluster)]
+
+
+def _early_stop(
+    lanes: list[Lane], baseline: Run | None, clusters: list[list[str]], trials: int
+) -> EarlyStop | None:
+    why_not = why_no_early_stop(lanes[0].stored, baseline, clusters)
+    if why_not or baseline is None:
+        lanes[0].writer.manifest.notes.append(f"--stop-early was off: {why_not}.")
+        return None
+    readers = [RunReader(lane.writer.folder) for lane in lanes]
+    return EarlyStop(readers[0], readers[1] if readers[1:] else baseline, clusters, trials * len(lanes))
+
+
+def _refuse(run: Run, what: str, remedy: str = "Undo the change, or start a new run.") -> WorkbenchError:
+    return WorkbenchError(f"{run.id} cannot be resumed: {what} since it started. {remedy}")
+
+
+def _unchanged_scenarios(run: Run, suite: Suite) -> list[Scenario]:
+    if suite.settings.version != run.manifest.suite_version:
+        raise _refuse(
+            run, f"the suite's version changed from {run.manifest.suite_version} to {suite.settings.version}"
+        )
+    if changed := [name for name, result in run.results.items() if not suite.still_has(result.scenario)]:
+        raise _refuse(run, f"the suite changed ({listed(changed)})")
+    scenarios = [suite.scenarios[name] for name in run.results]
+    if changed := [
+        s.id for s in scenarios if suite.grading_fingerprint(s) != run.grading.fingerprints.get(s.id)
+    ]:
+        remedy = f"Run `workbench regrade {run.id}` first, or undo the change."
+        raise _refuse(run, f"the suite's grading changed ({listed(changed)})", remedy)
+    return scenarios
+
+
+def _setup_as_before(
+    workspace: Workspace, suite: Suite, scenarios: list[Scenario], fixtures: Fixtures, run: Run, site: _Site
+) -> Setup:
+    manifest, agent = run.manifest, run.manifest.agent or ""
+    states = fixture_states(suite, fixtures)
+    if changed := [name for name, state in manifest.fixtures.items() if states.get(name, state) != state]:
+        raise _refuse(run, f"the suite's fixtures changed ({listed(changed)})")
+    arm = (
+        arm_at(workspace, manifest.git_sha or "", agent, suite)
+        if manifest.from_ref
+        else Arm(agent, workspace, suite)
+    )
+    if arm.settings_fingerprint() != manifest.agent_settings:
+        raise _refuse(run, f"the model, prompt or parameters of the agent {agent} changed")
+    judge = None
+    if run.grading.judge:
+        choice = choose_judge(
+            workspace.config.for_suite(suite.name), arm.families, run.grading.judge, site.has_key
+        )
+        if (judge := choice.judge) is None or judge.model != run.grading.judge:
+            remedy = f"Restore it and its key, or run `workbench regrade {run.id}` first."
+            raise _refuse(
+                run, f"its judge {run.grading.judge} has gone from workbench.toml, or lost its key,", remedy
+            )
+    return Setup(arm, suite, scenarios, fixtures, judge)
+
+
+def _note_changed_code(manifest: Manifest, arm: Arm) -> None:
+    note = "The agent's file changed before this run was resumed, so its trials come from two versions."
+    if arm.code_fingerprint() != manifest.agent_code and note not in manifest.notes:
+        manifest.notes.append(note)

@@ -1,0 +1,46 @@
+"""What a comparison must say about the judge that it rests on. No model is called."""
+
+from collections.abc import Iterator
+
+from workbench.calibration.calibrate import POOR_KAPPA
+from workbench.calibration.evidence import JudgedExample, as_stored, consensus, measure
+from workbench.errors import listed
+from workbench.grading.judge import cached_verdicts
+from workbench.records.run import Run
+from workbench.store.labels import read_labels
+from workbench.suite.workspace import Workspace
+
+
+def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
+    judge, suite = run.grading.judge, run.grading.suite
+    if judge and not (workspace and suite):
+        yield f"This rests on the judge {judge}, which has no labels here to check it against."
+    if not (judge and workspace and suite and run.grading.rubrics):
+        return
+    labels = read_labels(workspace.root / "suites" / suite)
+    unlabelled, unmeasured = [], []
+    for name, rubric in run.grading.rubrics.items():
+        examples = consensus(labels, name)
+        judged = as_stored(examples, judge, rubric.text)
+        known = {each.example.id for each in judged}
+        rest = [each for each in examples if each.example.id not in known]
+        cached = cached_verdicts(
+            workspace, run.grading.judge_settings or "", rubric.text, [each.trace for each in rest]
+        )
+        judged += [
+            JudgedExample(each, *verdict) for each, verdict in zip(rest, cached, strict=True) if verdict
+        ]
+        result = measure(judged)
+        if not examples:
+            unlabelled.append(name)
+        elif result is None or result.kappa is None:
+            unmeasured.append(name)
+        elif result.kappa < POOR_KAPPA:
+            yield (
+                f"This rests on the judge {judge}, whose agreement with the labels on {name} is poor "
+                f"(kappa {result.kappa:.2f}, {result.n} labels). See `workbench calibrate {suite}`."
+            )
+    if unlabelled:
+        yield f"This rests on the judge {judge}, which has no labels on {listed(unlabelled)}. Run `workbench label {suite}`."
+    if unmeasured:
+        yield f"The judge {judge} is not yet measured on {listed(unmeasured)}. Run `workbench calibrate {suite}`."

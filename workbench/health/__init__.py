@@ -1,0 +1,1 @@
+"""The suite doctor: faults of the suite itself, and not of the agents."""

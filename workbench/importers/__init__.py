@@ -1,0 +1,1 @@
+"""Other tools' results as runs: one file a format, recognised by content."""

@@ -1,0 +1,71 @@
+"""Inspect's .eval container: a zip of JSON members, in newer logs compressed with Zstandard."""
+
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.files import limits
+from workbench.files.documents import parse_json
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+_BROKEN = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, OSError)
+
+
+def read_archive(path: Path) -> dict[str, Any]:
+    """The log in the shape of a .json log. Its samples are read one at a time."""
+    limits.check_size(path, path.stat().st_size, limits.FILE_BYTES)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A name that was written twice, as for a retried sample, counts by its last entry.
+            members = {member.filename: member for member in archive.infolist()}
+            limits.check_size(
+                path, sum(m.file_size for m in members.values()), limits.UNPACKED_BYTES, "unpacks to"
+            )
+            for name, member in members.items():
+                limits.check_size(f"{path}, {name}", member.file_size, limits.MEMBER_BYTES, "unpacks to")
+            # A killed run has no header, only the journal's start.
+            header = next((name for name in ("header.json", "_journal/start.json") if name in members), None)
+            if header is None:
+                is_workbook = "[Content_Types].xml" in members or "mimetype" in members
+                remedy = (
+                    'Save the sheet as "CSV UTF-8".' if is_workbook else "Unpack it, and name a file inside."
+                )
+                raise WorkbenchError(
+                    f"{path} is {'a spreadsheet' if is_workbook else 'a zip'}, not a log. {remedy}"
+                )
+            document = {"status": "killed"} | _member(archive, path, header)
+    except _BROKEN as error:
+        raise _damaged(path, error) from None
+    names = [name for name in members if name.startswith("samples/") and name.endswith(".json")]
+    limits.check_trials(path, len(names))
+    return {**document, "samples": _samples(path, names)}
+
+
+def _samples(path: Path, names: list[str]) -> Iterator[Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for name in names:
+                yield _member(archive, path, name)
+    except _BROKEN as error:
+        raise _damaged(path, error) from None
+
+
+def _member(archive: zipfile.ZipFile, path: Path, name: str) -> Any:
+    with archive.open(name) as member:
+        # By its declared size, so that a member which lies about it is never unpacked whole.
+        return parse_json(member.read(archive.getinfo(name).file_size + 1), f"{path}, {name}")
+
+
+def _damaged(path: Path, error: Exception) -> WorkbenchError:
+    return WorkbenchError(
+        f"{path} is a damaged or unfinished archive ({error}). Copy it again from its source."
+    )

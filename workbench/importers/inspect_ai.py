@@ -1,0 +1,199 @@
+"""Inspect logs, old and current."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.files.cells import small_number, word_truth
+from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.fields import IdCheck, each_record, optional_text, trial_of
+from workbench.importers.scale import scale_log
+from workbench.providers.base import amount, whole_number
+from workbench.records.fingerprint import fingerprint
+from workbench.records.trace import Message, as_text, content_text
+from workbench.records.trial import Call, Criterion, CriterionKind, known_sum
+
+FORMAT = "Inspect"
+_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+
+
+@dataclass
+class _Sample:
+    row: Row
+    values: dict[str, Any]
+    judges: dict[str, str]
+    target: Any
+
+
+def recognises(document: Any) -> bool:
+    return (
+        isinstance(document, dict) and isinstance(document.get("eval"), dict) and "task" in document["eval"]
+    )
+
+
+def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+    spec, ids = document["eval"], IdCheck()
+    raw = document.get("samples") or ()
+    samples = list(each_record(path, "sample", raw, lambda sample, place: _sample(sample, place, spec, ids)))
+    if not samples:
+        return []
+    notes: list[str] = []
+    names = [name for sample in samples for name, value in sample.values.items() if value is not None]
+    scorer = pick_scorer(path, names, options, notes)
+    declared = {each["name"]: each.get("options") or {} for each in spec.get("scorers") or ()}
+    settings = declared.get(scorer) or declared.get(scorer.partition(".")[0]) or {}
+    for sample in samples:
+        row, value = sample.row, sample.values.get(scorer)
+        row.score = None if row.error else _number(value)
+        if row.score is None and value is not None and not row.error:
+            raise WorkbenchError(
+                f"{row.place}: {scorer} is {value!r:.60}, which is no score. Pick another with --score."
+            )
+        row.criteria = sorted(row.criteria, key=lambda criterion: criterion.name != scorer)
+        wording = {key: settings[key] for key in ("template", "instructions") if settings.get(key)}
+        row.criteria_fingerprint = f"inspect:{fingerprint(sample.target, wording)}"
+    rows = [sample.row for sample in samples]
+    scale_log(rows, options.scale, notes)
+    if (status := document.get("status")) != "success":
+        notes.append(f"The log's status is {as_text(status)}, so trials may be missing.")
+    role = (spec.get("model_roles") or {}).get("grader")
+    seen = (
+        sample.judges[name]
+        for sample in samples
+        for name in (scorer, *sample.judges)
+        if name in sample.judges
+    )
+    judge = next(seen, None) or settings.get("model") or (role["model"] if isinstance(role, dict) else role)
+    if (
+        not judge
+        and scorer.startswith("model_graded")
+        and spec.get("packages")
+        and declared.get(scorer) == {}
+    ):
+        judge = spec["model"]
+    revision = spec.get("revision") or {}
+    sheet = Sheet(
+        "inspect", rows, None, as_text(spec["task"]), optional_text(spec.get("task_version")), notes=notes
+    )
+    sheet.model, sheet.judge, sheet.scorer = optional_text(spec.get("model")), optional_text(judge), scorer
+    sheet.git_sha, sheet.git_dirty = optional_text(revision.get("commit")), revision.get("dirty")
+    if status != "success":
+        epochs = int((spec.get("config") or {}).get("epochs") or 1)
+        sheet.planned = {
+            as_text(each): epochs for each in (spec.get("dataset") or {}).get("sample_ids") or ()
+        }
+    return [sheet]
+
+
+def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
+    attachments = sample.get("attachments") or {}
+    given = sample.get("input")
+    turns = (
+        [content_text(m["content"]) for m in given if m["role"] == "user"]
+        if isinstance(given, list)
+        else [given]
+    )
+    turns = [_attached(as_text(turn), attachments) for turn in turns]
+    error = sample.get("error")
+    row = Row(place, ids.text(sample["id"], place), int(sample.get("epoch") or 1) - 1, None, input=turns)
+    row.error = as_text(error.get("message") if isinstance(error, dict) else error)
+    row.input_fingerprint = f"inspect:{fingerprint(turns)}"
+    row.metadata = dict(sample.get("metadata") or {})
+    row.messages = [_message(message, attachments) for message in sample.get("messages") or ()]
+    values, criteria = {}, []
+    scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
+    for name, score in scores.items():
+        value = score.get("value")
+        parts = (
+            {f"{name}.{key}": part for key, part in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+        for label, part in parts.items():
+            values[label], number = part, _number(part)
+            reason = _attached(as_text(score.get("explanation")), attachments) or f"scored {as_text(part)}"
+            kind: CriterionKind = "rubric" if "grading" in (score.get("metadata") or {}) else "check"
+            passed = None if number is None else number >= 1
+            criteria.append(Criterion(label, kind, passed, reason, truth=sample.get("target") or None))
+    row.criteria = criteria
+    judges = _measure(row, sample, spec)
+    return _Sample(row, values, judges, sample.get("target"))
+
+
+def _measure(row: Row, sample: Any, spec: Any) -> dict[str, str]:
+    """Set the row's usage and timings, keeping the judge's apart. Returns each scorer's model."""
+    calls, judge_calls, tool_seconds, judges = [], [], [], {}
+    scorer = None
+    for event in sample.get("events") or (sample.get("transcript") or {}).get("events") or ():
+        kind = event.get("event")
+        if kind in ("span_begin", "step") and event.get("type") == "scorer":
+            scorer = as_text(event.get("name"))
+        elif kind == "model" and not event.get("error"):
+            output = event.get("output") or {}
+            call = _call(output.get("usage"), event.get("working_time") or output.get("time"))
+            if scorer is not None or event.get("role") == "grader":
+                judges[scorer or ""] = as_text(event.get("model"))
+                judge_calls.append(call)
+            else:
+                calls.append(call)
+        elif kind == "tool":
+            tool_seconds.append(amount(event.get("working_time")))
+    if not calls and (usage := (sample.get("model_usage") or {}).get(spec.get("model"))):
+        calls = [_call(usage, None)]
+    spent = known_sum(tool_seconds) if calls else None
+    row.trial = trial_of(calls, known_sum([*(call.seconds for call in calls), spent]), tool_seconds=spent)
+    row.trial.seconds = row.trial.seconds or amount(sample.get("working_time") or sample.get("total_time"))
+    row.judge_tokens = known_sum(
+        count for call in judge_calls for count in (call.input_tokens, call.output_tokens)
+    )
+    return judges
+
+
+def _call(usage: Any, seconds: Any) -> Call:
+    usage = usage or {}
+    taken, given, total = (whole_number(usage.get(f"{kind}_tokens")) for kind in ("input", "output", "total"))
+    cached = whole_number(usage.get("input_tokens_cache_read")) or 0
+    written = whole_number(usage.get("input_tokens_cache_write")) or 0
+    reasoning = whole_number(usage.get("reasoning_tokens")) or 0
+    if taken is not None and given is not None and total is not None:
+        # Whether the counts hold cached and reasoning tokens varies by provider; the total settles it.
+        taken += cached + written if total >= taken + given + cached + written else 0
+        given = max(given, total - taken)
+    return Call(taken, given, cached, written, reasoning, amount(seconds))
+
+
+def _message(raw: Any, attachments: Any) -> Message:
+    content = raw.get("content")
+    parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    shown = [
+        part | {"text": _attached(as_text(part["text"]), attachments)} if "text" in part else part
+        for part in parts
+    ]
+    message = Message.from_chat(
+        raw | {"content": [part for part in shown if part.get("type") != "reasoning"]}
+    )
+    thoughts = (part for part in parts if part.get("type") == "reasoning" and not part.get("redacted"))
+    message.reasoning += "\n".join(
+        _attached(as_text(part.get("reasoning")), attachments) for part in thoughts
+    )
+    if isinstance(error := raw.get("error"), dict):
+        message.content = message.content or f"Error: {as_text(error.get('message'))}"
+    return message
+
+
+def _attached(text: str, attachments: Any) -> str:
+    return (
+        as_text(attachments.get(text.removeprefix("attachment://"), text))
+        if text.startswith("attachment://")
+        else text
+    )
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, int | float):
+        return float(value)
+    if not isinstance(value, str):
+        return None
+    truth = word_truth(value)
+    return _LETTERS.get(value, small_number(value) if truth is None else float(truth))

@@ -1,0 +1,138 @@
+"""promptfoo results, format versions 1 to 3. Each prompt and provider becomes a run."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import clipped
+from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.fields import chat_messages, each_record, exchange, optional_text, trial_of
+from workbench.importers.scale import scale_log
+from workbench.providers.base import whole_number
+from workbench.records.fingerprint import fingerprint
+from workbench.records.trace import Message, as_text
+from workbench.records.trial import Criterion
+
+FORMAT = "promptfoo"
+_ERROR = 2
+_JUDGED = ("llm-rubric", "model-graded", "factuality", "g-eval", "answer-relevance", "context-")
+
+
+def recognises(document: Any) -> bool:
+    body = _body(document)
+    return isinstance(body, dict) and isinstance(body.get("results"), list) and "version" in body
+
+
+def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+    results = _body(document)["results"]
+    notes: list[str] = []
+    named = (name for result in results for name in result.get("namedScores") or ())
+    scorer = pick_scorer(path, ["score", "pass", *named], options, notes)
+    rows = list(each_record(path, "result", results, lambda result, place: _row(result, place, scorer)))
+    scale_log(rows, options.scale, notes)
+    _tell_apart(rows)
+    columns: defaultdict[tuple[str, str], list[tuple[Any, Row]]] = defaultdict(list)
+    for result, row in zip(results, rows, strict=True):
+        provider, prompt = result.get("provider") or {}, result.get("prompt") or {}
+        which_prompt = result.get("promptIdx", prompt.get("label") or prompt.get("display"))
+        columns[as_text(provider.get("label") or provider.get("id")), as_text(which_prompt)].append(
+            (result, row)
+        )
+    sheets: list[Sheet] = []
+    suite = optional_text((document.get("config") or {}).get("description"))
+    for (provider_name, _), members in columns.items():
+        prompts = sum(name == provider_name for name, _ in columns)
+        earlier = sum(sheet.model == (provider_name or None) for sheet in sheets)
+        label = " ".join(filter(None, [provider_name, f"prompt {earlier + 1}" if prompts > 1 else ""]))
+        judge = next(filter(None, (_judge(result) for result, _ in members)), None)
+        own_rows = [row for _, row in members]
+        sheets.append(
+            Sheet(
+                "promptfoo", own_rows, label, suite, None, provider_name or None, judge, scorer, notes=notes
+            )
+        )
+    return sheets
+
+
+def _body(document: Any) -> Any:
+    wrapped = isinstance(document, dict) and isinstance(document.get("results"), dict)
+    return document["results"] if wrapped else document
+
+
+def _row(result: Any, place: str, scorer: str) -> Row:
+    case, response = result.get("testCase") or {}, result.get("response") or {}
+    variables = case.get("vars") or result.get("vars") or {}
+    digest = fingerprint(variables)
+    gist = clipped(" ".join(" ".join(map(as_text, variables.values())).split()), 40)
+    row = Row(place, as_text(case.get("description")) or f"{gist} {digest[:6]}", None, None)
+    row.input, row.input_fingerprint = [as_text(variables)], f"promptfoo:{digest}"
+    checks = [
+        (check.get("type"), check.get("value"), check.get("threshold")) for check in case.get("assert") or ()
+    ]
+    row.criteria_fingerprint = f"promptfoo:{fingerprint(checks)}" if "assert" in case else None
+    row.metadata = dict(variables) | dict(case.get("metadata") or {})
+    grading = result.get("gradingResult")
+    # A failed assertion also fills `error`.
+    if result.get("failureReason") == _ERROR or (
+        result.get("error") and not grading and not response.get("output")
+    ):
+        row.error = as_text(result.get("error")) or "promptfoo recorded an error"
+    elif scorer in ("score", "pass"):
+        row.score = float(result["success"] if scorer == "pass" else result.get("score", result["success"]))
+        row.outcome = "passed" if result["success"] else "failed"
+    elif (named := (result.get("namedScores") or {}).get(scorer)) is not None:
+        row.score = float(named)
+    row.criteria = [
+        _criterion(part) for part in (grading.get("componentResults") or [grading] if grading else ())
+    ]
+    row.messages = _messages(result, response)
+    usage = response.get("tokenUsage") or {}
+    row.trial = trial_of(
+        [],
+        None if response.get("cached") else (result.get("latencyMs") or 0) / 1000 or None,
+        result.get("cost") or None,
+    )
+    row.trial.input_tokens, row.trial.output_tokens = (
+        whole_number(usage.get(key)) for key in ("prompt", "completion")
+    )
+    row.trial.round_trips = whole_number(usage.get("numRequests"))
+    row.judge_tokens = whole_number(((grading or {}).get("tokensUsed") or {}).get("total"))
+    return row
+
+
+def _tell_apart(rows: list[Row]) -> None:
+    """Several tests may share a description; repeats of one test share their variables too."""
+    inputs: defaultdict[str, set[str | None]] = defaultdict(set)
+    for row in rows:
+        inputs[row.scenario].add(row.input_fingerprint)
+    for row in rows:
+        if len(inputs[row.scenario]) > 1:
+            row.scenario += f" {(row.input_fingerprint or '')[-6:]}"
+
+
+def _criterion(part: Any) -> Criterion:
+    assertion = part.get("assertion") or {}
+    kind = as_text(assertion.get("type"))
+    name = as_text(assertion.get("metric")) or kind or "assertions"
+    return Criterion(
+        name,
+        "rubric" if kind.startswith(_JUDGED) else "check",
+        bool(part["pass"]),
+        as_text(part.get("reason")),
+    )
+
+
+def _messages(result: Any, response: Any) -> list[Message]:
+    with suppress(ValueError):
+        return chat_messages((response.get("metadata") or {}).get("messages"))
+    return exchange((result.get("prompt") or {}).get("raw"), response.get("output"))
+
+
+def _judge(result: Any) -> str | None:
+    case = result.get("testCase") or {}
+    for check in case.get("assert") or ():
+        if as_text(check.get("type")).startswith(_JUDGED):
+            provider = check.get("provider") or (case.get("options") or {}).get("provider")
+            return optional_text(provider.get("id") if isinstance(provider, dict) else provider)
+    return None

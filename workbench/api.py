@@ -1,0 +1,111 @@
+"""The public Python API. It returns plain values, so that the insides stay free to change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from workbench.compare.comparison import CompareOptions
+from workbench.display import verdict
+from workbench.display.payloads import comparison_payload, run_payload
+from workbench.flows.reading import Reading, open_matchup
+from workbench.importers.base import ImportOptions
+from workbench.suite.workspace import find_workspace, require_workspace
+
+Location = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    run: str
+    """The run's id, or the file that it was read from."""
+    mean: float | None
+    verdict: str | None
+    exit_code: int
+    summary: str
+    data: dict[str, Any] = field(repr=False)
+    """What the matching command prints with --json."""
+
+
+def load_run(
+    run: Location,
+    *,
+    workspace: Location | None = None,
+    score: str | None = None,
+    cluster_by: Sequence[str] = (),
+) -> Result:
+    """As `workbench show`."""
+    imports = ImportOptions(score=score, cluster_by=cluster_by)
+    reading = open_matchup(find_workspace(_path(workspace)), str(run), None, imports).read()
+    return _result(reading, str(run), reading.exit_code, run_payload(reading))
+
+
+def compare_runs(
+    candidate: Location | Result,
+    baseline: Location | Result | None = None,
+    *,
+    workspace: Location | None = None,
+    method: Literal["auto", "bootstrap", "calibrated"] = "auto",
+    targets: Sequence[str] = (),
+    allow_partial: bool = False,
+    score: str | None = None,
+    cluster_by: Sequence[str] = (),
+) -> Result:
+    """As `workbench compare`."""
+    reading = open_matchup(
+        find_workspace(_path(workspace)),
+        _reference(candidate),
+        None if baseline is None else _reference(baseline),
+        ImportOptions(score=score, cluster_by=cluster_by),
+        CompareOptions(method, tuple(targets), allow_partial),
+    ).read()
+    return _result(reading, _reference(candidate), reading.comparison_exit_code, comparison_payload(reading))
+
+
+def run_suite(
+    suite: str,
+    agent: str,
+    *,
+    workspace: Location | None = None,
+    name: str | None = None,
+    trials: int | None = None,
+    baseline: Location | Result | None = None,
+) -> Result:
+    """As `workbench run`. It starts its own event loop, so from async code call it in a thread."""
+    from workbench.flows.running import run_and_compare
+    from workbench.runner.plan import RunRequest
+
+    request, against = (
+        RunRequest(suite, agent, name, trials),
+        None if baseline is None else _reference(baseline),
+    )
+    reading = run_and_compare(require_workspace(_path(workspace)), request, against)
+    return _result(reading, reading.run.id, reading.exit_code, run_payload(reading))
+
+
+def _result(reading: Reading, reference: str, exit_code: int, data: dict[str, Any]) -> Result:
+    lines = [
+        verdict.title(reading),
+        verdict.headline(reading),
+        *verdict.problems(reading),
+        *map(verdict.alarm_line, reading.alarms),
+    ]
+    decided = reading.comparison.verdict if reading.comparison else data.get("verdict")
+    summary = "\n".join(str(line).strip() for line in lines)
+    return Result(
+        reading.run.id if reading.run.folder else reference,
+        reading.run.mean,
+        decided,
+        exit_code,
+        summary,
+        data,
+    )
+
+
+def _reference(run: Location | Result) -> str:
+    return run.run if isinstance(run, Result) else str(run)
+
+
+def _path(folder: Location | None) -> Path | None:
+    return None if folder is None else Path(folder)

@@ -1,0 +1,80 @@
+"""The `workbench` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from workbench.errors import WorkbenchError, explain
+
+FAILED, INTERRUPTED = 3, 130
+COMPLETION_VARIABLE = "_WORKBENCH_COMPLETE"
+_COMMANDS = (
+    *("demo", "init", "open", "run", "resume", "runs", "show", "compare", "pin", "power", "import", "export"),
+    *("doctor", "label", "calibrate", "regrade", "review", "schema", "completion"),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"workbench.cli.{cmd_name}_command").command
+        return command
+
+
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="eval-workbench")
+@click.pass_context
+def workbench(context: click.Context) -> None:
+    """Is the agent better, worse, or can't we tell? With no command, opens the TUI.
+
+    RUN is a run's id, its name, or a file that `import` reads.
+
+    Exit codes: 0 improvement or no reliable change, 1 regression or guardrail alarm, 2 cannot compare,
+    3 the command failed, 130 interrupted.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(import_module("workbench.cli.open_command").command)
+
+
+def main() -> None:
+    if COMPLETION_VARIABLE in os.environ:
+        workbench.main(prog_name="workbench")
+    sys.exit(_exit_code(sys.argv[1:]))
+
+
+def _exit_code(arguments: list[str]) -> int:
+    """Not click's own main, whose 1 and 2 would read as a regression and a refusal."""
+    try:
+        with workbench.make_context("workbench", arguments) as context:
+            return int(workbench.invoke(context) or 0)
+    except click.exceptions.Exit as ended:
+        return ended.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        return INTERRUPTED
+    except click.UsageError as error:
+        return _fail(
+            f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'workbench'} --help`."
+        )
+    except (WorkbenchError, OSError) as error:
+        return _fail(explain(error))
+    except Exception as error:
+        if os.environ.get("WORKBENCH_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        return _fail(
+            f"The workbench crashed ({type(error).__name__}: {error}). WORKBENCH_DEBUG=1 shows where."
+        )
+
+
+def _fail(message: str) -> int:
+    from workbench.display.safe import clean
+
+    print(f"Error: {clean(message)}", file=sys.stderr)
+    return FAILED

@@ -1,0 +1,53 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options as flags
+
+if TYPE_CHECKING:
+    from workbench.compare.comparison import CompareOptions
+    from workbench.importers.base import ImportOptions
+
+
+@click.command("compare")
+@click.argument("run", shell_complete=flags.runs)
+@flags.baseline
+@flags.comparing
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "junit"]),
+    default="text",
+    help="How to print it.",
+)
+@flags.importing
+@flags.as_json
+def command(
+    run: str,
+    baseline: str | None,
+    options: "CompareOptions",
+    form: str,
+    imports: "ImportOptions",
+    as_json: bool,
+) -> int:
+    """Better, worse, or can't tell: the verdict against a baseline."""
+    from workbench.cli.output import warn_all
+    from workbench.display.junit import comparison_junit
+    from workbench.display.markdown import comparison_markdown
+    from workbench.display.payloads import comparison_payload
+    from workbench.display.printer import print_json, write_out
+    from workbench.display.report import print_reading
+    from workbench.flows.reading import open_matchup
+    from workbench.suite.workspace import find_workspace
+
+    if as_json and form != "text":
+        raise click.UsageError(f"--json cannot go with --format {form}.")
+    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    if as_json:
+        print_json(comparison_payload(reading))
+        warn_all(reading.notes)
+    elif form == "text":
+        print_reading(reading)
+    else:
+        write_out(comparison_markdown(reading) if form == "markdown" else comparison_junit(reading))
+    return reading.comparison_exit_code

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import click
+
+from workbench.cli import options
+
+
+@click.command("demo")
+@click.argument(
+    "folder", metavar="[DIR]", type=click.Path(path_type=Path, file_okay=False), default="workbench-demo"
+)
+@click.option("--no-tui", is_flag=True, help="Print the comparison instead.")
+@options.as_json
+def command(folder: Path, no_tui: bool, as_json: bool) -> None:
+    """Watch a regression appear, with simulated agents and no key."""
+    from shlex import quote
+
+    from workbench.cli.output import show_run
+    from workbench.display.printer import warn
+    from workbench.flows import scaffold
+
+    warn(f"Running the simulated baselines in {folder} …", "")
+    workspace = scaffold.prepare_demo(folder)
+    if no_tui or as_json or not options.has_terminal():
+        show_run(scaffold.run_demo_candidate(workspace), as_json)
+    else:
+        from workbench.tui.app import WorkbenchApp
+
+        WorkbenchApp.comparing(workspace, scaffold.start_demo_candidate(workspace)).launch()
+    warn(f"Go on with: cd {quote(str(folder))} && workbench run warehouse --agent rewrite", "")

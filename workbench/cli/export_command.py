@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options
+
+if TYPE_CHECKING:
+    from workbench.importers.base import ImportOptions
+
+
+@click.command("export")
+@click.argument("run", shell_complete=options.runs)
+@click.option(
+    "--baseline",
+    metavar="RUN",
+    shell_complete=options.runs,
+    help="Export the comparison: this run, then RUN.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "jsonl", "triage"]),
+    help="triage is the marks, as Markdown.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write a file, not standard output.",
+)
+@options.importing
+def command(
+    run: str, baseline: str | None, form: str | None, output: Path | None, imports: "ImportOptions"
+) -> None:
+    """Write a run or a comparison as a table that imports back."""
+    from workbench.cli.output import table_form, write_table
+    from workbench.display.markdown import triage_markdown
+    from workbench.flows.reading import open_matchup
+    from workbench.flows.sources import open_sources
+    from workbench.importers.export import export_runs
+    from workbench.store.marks import Marks
+    from workbench.suite.workspace import find_workspace
+
+    workspace, form = find_workspace(), table_form(output, form)
+    if form == "triage":
+        reading = open_matchup(workspace, run, baseline, imports).read()
+        write_table(triage_markdown(reading, Marks(reading.run)), form, output)
+    else:
+        runs = [
+            source.run
+            for name in (baseline, run)
+            if name
+            for source in open_sources(workspace, name, imports)
+        ]
+        write_table(export_runs(runs, form), form, output)

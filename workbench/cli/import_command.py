@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options
+
+if TYPE_CHECKING:
+    from workbench.importers.base import ImportOptions
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@click.option("--name", help="The run's name; the file's by default.")
+@options.importing
+@options.as_json
+def command(file: Path, name: str | None, imports: "ImportOptions", as_json: bool) -> None:
+    """Store another tool's log, or a score table, as a run."""
+    from workbench.cli.output import warn_all
+    from workbench.display.payloads import run_payload
+    from workbench.display.printer import Printer, print_json
+    from workbench.display.report import print_reading
+    from workbench.flows.importing import import_file
+    from workbench.suite.workspace import require_workspace
+
+    readings = import_file(require_workspace(), file, name, imports)
+    if as_json:
+        payloads = [run_payload(reading) for reading in readings]
+        print_json(
+            payloads[0]
+            | {
+                "runs": [
+                    {key: each[key] for key in ("run", "name", "model", "mean", "counts")}
+                    for each in payloads
+                ]
+            }
+        )
+        warn_all(list(dict.fromkeys(note for reading in readings for note in reading.notes)))
+        return
+    for reading in readings:
+        print_reading(reading)
+        Printer().lines([f"Imported as {reading.run.id}.", ""])

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from workbench.cli import options
+
+
+@click.command("init")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path, file_okay=False), default=".")
+@options.as_json
+def command(folder: Path, as_json: bool) -> None:
+    """Write a commented starter workspace."""
+    from workbench.display.printer import Printer, print_json
+    from workbench.flows.scaffold import create_starter
+
+    files = [str(path) for path in create_starter(folder)]
+    if as_json:
+        print_json({"files": files})
+    else:
+        Printer().lines(
+            [
+                *(f"Wrote {file}" for file in files),
+                f"Next, in {folder.resolve()}: workbench run starter --agent mine",
+            ]
+        )

@@ -1,0 +1,144 @@
+"""Flags that several commands share."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from workbench.errors import WorkbenchError
+
+Command = Callable[..., int | None]
+POSITIVE = click.IntRange(min=1)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+concurrency = click.option("--concurrency", type=POSITIVE, help="Trials at a time.")
+dask = click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed scheduler.")
+
+
+def _completer(names: Callable[[Any], list[str]]) -> Callable[..., list[str]]:
+    def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+        from workbench.suite.workspace import require_workspace
+
+        try:
+            return sorted(
+                {name for name in names(require_workspace()) if name.startswith(typed) and name.isprintable()}
+            )
+        except (WorkbenchError, OSError):
+            return []
+
+    return complete
+
+
+def _run_names(workspace: Any) -> list[str]:
+    from workbench.store.catalog import Catalog
+
+    return [name for run in Catalog(workspace.runs).list().runs for name in (run.id, run.manifest.name)]
+
+
+def runs(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    return _completer(_run_names)(context, parameter, typed) or [CompletionItem(typed, type="file")]
+
+
+suites = _completer(lambda workspace: list(workspace.suite_names()))
+agents = _completer(lambda workspace: list(workspace.config.agents))
+baseline = click.option(
+    "--baseline", metavar="RUN", shell_complete=runs, help="Compare with this, not the pin."
+)
+
+
+def _column_roles(
+    _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    if not all("=" in each for each in given or ()):
+        raise click.BadParameter("write it as ROLE=HEADER, as in score=correct.")
+    return {role.strip().lower(): header for role, _, header in (each.partition("=") for each in given or ())}
+
+
+def _scale(_context: click.Context, _parameter: click.Parameter, given: str | None) -> float | None:
+    if given is None:
+        return None
+    words = {"fraction": "1", "fractions": "1", "points": "100", "percent": "100"}
+    try:
+        if 0 < (full := float(words.get(given, given))) < float("inf"):
+            return full
+    except ValueError:
+        pass
+    raise click.BadParameter("give the score that means full marks, such as 1, 5 or 100.")
+
+
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=HEADER",
+    callback=_column_roles,
+    help="Name a table's column.",
+)
+
+
+def _with(options: list[Callable[[Command], Command]], command: Command) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def importing(command: Command) -> Command:
+    """Gives the command `imports`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> int | None:
+        from workbench.importers.base import ImportOptions
+
+        names = ("suite", "model", "score", "cluster_by", "scale", "columns")
+        return command(imports=ImportOptions(**{name: given.pop(name) for name in names}), **given)
+
+    options: list[Callable[[Command], Command]] = [
+        click.option("--suite", help="For a file: the suite that it is a run of."),
+        click.option("--model", help="For a file: the agent's model, or which of its models to take."),
+        click.option("--score", metavar="NAME", help="For a file: which scorer or column is the score."),
+        click.option(
+            "--cluster-by", multiple=True, metavar="KEY", help="For a file: metadata that joins scenarios."
+        ),
+        click.option(
+            "--scale", metavar="FULL", callback=_scale, help="For a file: the score that means 100 points."
+        ),
+        columns,
+    ]
+    return _with(options, gathered)
+
+
+def comparing(command: Command) -> Command:
+    """Gives the command `options`."""
+
+    @wraps(command)
+    def gathered(method: Any, target: tuple[str, ...], allow_partial: bool, **given: Any) -> int | None:
+        from workbench.compare.comparison import CompareOptions
+
+        return command(options=CompareOptions(method, tuple(target or ()), allow_partial), **given)
+
+    options: list[Callable[[Command], Command]] = [
+        click.option(
+            "--method",
+            type=click.Choice(["auto", "bootstrap", "calibrated"]),
+            default="auto",
+            help="Which interval decides.",
+        ),
+        click.option("--target", multiple=True, metavar="TAG", help="A tag that the change aimed at."),
+        click.option(
+            "--allow-partial", is_flag=True, help="Compare even if too little is graded in both runs."
+        ),
+    ]
+    return _with(options, gathered)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def require_terminal(instead: str) -> None:
+    if not has_terminal():
+        raise WorkbenchError(f"This opens the TUI, which needs a terminal. Without one, use {instead}.")

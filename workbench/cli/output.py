@@ -1,0 +1,62 @@
+"""How commands end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.display.payloads import run_payload
+from workbench.display.printer import print_json, warn, write_out
+from workbench.display.report import print_reading
+from workbench.files.text import write_whole
+from workbench.flows.reading import Reading
+
+if TYPE_CHECKING:
+    from workbench.runner.execute import Watcher
+
+
+def show_run(reading: Reading, as_json: bool, every_scenario: bool = False) -> None:
+    if as_json:
+        print_json(payload := run_payload(reading))
+        warn_all(payload["notes"])
+    else:
+        print_reading(reading, every_scenario)
+
+
+def warn_all(notes: list[str]) -> None:
+    for note in notes:
+        warn(f"Note: {note}")
+
+
+def write_table(text: str, form: str, output: Path | None) -> None:
+    if output is None:
+        write_out(text)
+    else:
+        # Without a byte-order mark, Excel misreads accents.
+        write_whole(output, "\ufeff" * (form == "csv") + text)
+        warn(f"Wrote {output}.", "")
+
+
+def table_form(output: Path | None, form: str | None = None) -> str:
+    return form or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".json") else "csv")
+
+
+@contextmanager
+def watched_run() -> Iterator["Watcher"]:
+    """A progress bar, and the way to go on after Ctrl-C."""
+    from workbench.display.progress import progress_bar
+    from workbench.runner.execute import Watcher, resume_command
+
+    started: list[str] = []
+    try:
+        with progress_bar() as bar:
+
+            def on_start(run_id: str, trials: int) -> None:
+                started.append(run_id)
+                bar.set(0, trials)
+
+            yield Watcher(on_start, bar.count)
+    except KeyboardInterrupt:
+        for run_id in started:
+            warn(f"Interrupted. Finished trials are kept. Continue with: {resume_command(run_id)}")
+        raise

@@ -1,0 +1,53 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options as flags
+
+if TYPE_CHECKING:
+    from workbench.compare.comparison import CompareOptions
+    from workbench.importers.base import ImportOptions
+
+
+@click.command("power")
+@click.argument("run", shell_complete=flags.runs)
+@flags.baseline
+@click.option(
+    "--effect",
+    type=click.FloatRange(0, 100, min_open=True),
+    default=3.0,
+    metavar="POINTS",
+    help="The change to detect; 3 by default.",
+)
+@flags.comparing
+@flags.importing
+@flags.as_json
+def command(
+    run: str,
+    baseline: str | None,
+    effect: float,
+    options: "CompareOptions",
+    imports: "ImportOptions",
+    as_json: bool,
+) -> int:
+    """What the suite can detect, and what would detect less."""
+    from workbench.display import breakdown, verdict
+    from workbench.display.payloads import comparison_payload, power_payload
+    from workbench.display.printer import Printer, print_json
+    from workbench.display.report import print_reading
+    from workbench.flows.reading import open_matchup
+    from workbench.suite.workspace import find_workspace
+
+    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    if baseline and not reading.has_deltas:
+        print_json(comparison_payload(reading)) if as_json else print_reading(reading)
+        return 2
+    power = reading.power(effect)
+    if as_json:
+        print_json(power_payload(power))
+    else:
+        out = Printer()
+        out.lines([verdict.title(reading), "", *power.sentences])
+        out.grid(breakdown.power_grid(power))
+        out.lines(["", "All figures are approximate, for 80% power at the 5% level."])
+    return 0

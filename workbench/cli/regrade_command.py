@@ -1,0 +1,44 @@
+import click
+
+from workbench.cli import options
+
+
+@click.command("regrade")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, shell_complete=options.runs)
+@click.option("--judge", metavar="MODEL", help="A judge of workbench.toml; the run's own by default.")
+@click.option(
+    "--suite", shell_complete=options.suites, help="For an imported run: the suite to grade it with."
+)
+@click.option("--rubric", "rubrics", multiple=True, help="For an imported run: only these rubrics.")
+@click.option("--fresh", is_flag=True, help="Ask the judge again, even where nothing changed.")
+@options.as_json
+def command(
+    runs: tuple[str, ...],
+    judge: str | None,
+    suite: str | None,
+    rubrics: tuple[str, ...],
+    fresh: bool,
+    as_json: bool,
+) -> None:
+    """Grade stored traces again, without calling the agent."""
+    from workbench.cli.output import warn_all
+    from workbench.display.payloads import regrade_payload
+    from workbench.display.printer import Printer, print_json
+    from workbench.display.progress import progress_bar
+    from workbench.display.runs import regrade_lines
+    from workbench.flows.sources import open_source
+    from workbench.runner.loop import run_to_end
+    from workbench.runner.regrade import RegradeRequest, regrade
+    from workbench.suite.workspace import require_workspace
+
+    workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
+    payloads = []
+    for run in [open_source(workspace, reference).run for reference in runs]:
+        with progress_bar() as bar:
+            result = run_to_end(regrade(workspace, run, request, bar.set))
+        payloads.append(regrade_payload(result))
+        if not as_json:
+            Printer().lines(regrade_lines(result))
+        warn_all(result.after.grading.notes)
+    if as_json:
+        print_json({"runs": payloads})

@@ -1,0 +1,28 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options as flags
+
+if TYPE_CHECKING:
+    from workbench.compare.comparison import CompareOptions
+
+
+@click.command("resume")
+@click.argument("run", shell_complete=flags.runs)
+@flags.concurrency
+@flags.dask
+@flags.comparing
+@flags.as_json
+def command(
+    run: str, concurrency: int | None, dask: str | None, options: "CompareOptions", as_json: bool
+) -> int:
+    """Redo a run's missing and errored trials only."""
+    from workbench.cli.output import show_run, watched_run
+    from workbench.flows.running import resume_and_compare
+    from workbench.suite.workspace import require_workspace
+
+    with watched_run() as watcher:
+        reading = resume_and_compare(require_workspace(), run, concurrency, dask, options, watcher)
+    show_run(reading, as_json)
+    return reading.exit_code

@@ -1,0 +1,47 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli import options as flags
+
+if TYPE_CHECKING:
+    from workbench.compare.comparison import CompareOptions
+
+
+@click.command("run")
+@click.argument("suite", shell_complete=flags.suites)
+@click.option("--agent", required=True, shell_complete=flags.agents, help="An agent of workbench.toml.")
+@click.option("--name", help="The run's name; the agent's by default.")
+@click.option("--trials", type=flags.POSITIVE, help="Trials for each scenario.")
+@flags.concurrency
+@click.option("--only", multiple=True, metavar="ID", help="Only these scenarios; commas and * work.")
+@click.option("--tag", "tags", multiple=True, help="Only scenarios with one of these tags.")
+@click.option(
+    "--failed-in", metavar="RUN", shell_complete=flags.runs, help="Only scenarios that failed there."
+)
+@flags.baseline
+@click.option("--stop-early", is_flag=True, help="Stop once it is a certain regression.")
+@click.option(
+    "--paired-with", metavar="REF", help="Run the agent of this git ref as the baseline, interleaved."
+)
+@flags.dask
+@flags.comparing
+@flags.as_json
+def command(
+    failed_in: str | None, baseline: str | None, options: "CompareOptions", as_json: bool, **request: Any
+) -> int:
+    """Run a suite, grade it, and compare it with the pin."""
+    from workbench.cli.output import show_run, watched_run
+    from workbench.flows.running import run_and_compare
+    from workbench.flows.sources import open_source
+    from workbench.runner.plan import RunRequest
+    from workbench.suite.workspace import require_workspace
+
+    workspace = require_workspace()
+    earlier = open_source(workspace, failed_in).run if failed_in else None
+    with watched_run() as watcher:
+        reading = run_and_compare(
+            workspace, RunRequest(failed_in=earlier, **request), baseline, options, watcher
+        )
+    show_run(reading, as_json)
+    return reading.exit_code

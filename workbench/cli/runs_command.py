@@ -1,0 +1,35 @@
+import click
+
+from workbench.cli import options
+
+
+@click.command("runs")
+@click.option(
+    "--leaderboard", "ranked", is_flag=True, help="Rank by mean, within groups that are comparable."
+)
+@options.as_json
+def command(ranked: bool, as_json: bool) -> None:
+    """List the stored runs."""
+    from workbench.cli.output import warn_all
+    from workbench.display.payloads import entry_payload
+    from workbench.display.printer import Printer, print_json
+    from workbench.display.runs import NO_RUNS, run_grid
+    from workbench.flows.listing import leaderboard, list_runs
+    from workbench.suite.workspace import require_workspace
+
+    runs = list_runs(require_workspace())
+    groups = leaderboard(runs) if ranked else [runs.entries]
+    warn_all(runs.problems)
+    if as_json:
+        ranking = {"leaderboard": [[entry.run.id for entry in group] for group in groups]} if ranked else {}
+        print_json(
+            {"runs": [entry_payload(entry) for entry in runs.entries], "problems": runs.problems} | ranking
+        )
+        return
+    out = Printer()
+    for group in groups:
+        out.grid(run_grid(group, with_ids=out.width >= 120))
+    out.line()
+    out.line(
+        "Means alone cannot say which run is better; `workbench compare` can." if runs.entries else NO_RUNS
+    )

@@ -1,0 +1,47 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli import options as flags
+
+if TYPE_CHECKING:
+    from workbench.compare.comparison import CompareOptions
+    from workbench.importers.base import ImportOptions
+
+
+@click.command("show")
+@click.argument("run", shell_complete=flags.runs)
+@click.argument("scenario", required=False)
+@flags.baseline
+@flags.comparing
+@flags.importing
+@flags.as_json
+def command(
+    run: str,
+    scenario: str | None,
+    baseline: str | None,
+    options: "CompareOptions",
+    imports: "ImportOptions",
+    as_json: bool,
+) -> None:
+    """Print one run, or one scenario's traces and reasons."""
+    from workbench.cli.output import show_run
+    from workbench.display.payloads import run_payload, trials_payload
+    from workbench.display.printer import print_json
+    from workbench.display.report import print_scenario
+    from workbench.flows.reading import open_matchup
+    from workbench.suite.workspace import find_workspace
+
+    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    if scenario is None:
+        show_run(reading, as_json, every_scenario=True)
+        return
+    name = reading.scenario_named(scenario)
+    if as_json:
+        before = trials_payload(reading.baseline, name) if reading.baseline else None
+        print_json(
+            run_payload(reading)
+            | {"scenario": name, "trials": trials_payload(reading.run, name), "baseline_trials": before}
+        )
+    else:
+        print_scenario(reading, name)

@@ -1,0 +1,95 @@
+"""Markdown for a pull request, and for triage notes."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeVar
+
+from rich.text import Text
+
+from workbench.compare.triage import Selection, needs_triage, select
+from workbench.display import breakdown, verdict
+from workbench.display.grid import Grid
+from workbench.display.marks import counts_text
+from workbench.display.safe import one_line
+from workbench.flows.reading import Reading
+from workbench.store.marks import Marks
+
+Item = TypeVar("Item")
+_MOST_ROWS = 15
+
+
+def escape(text: str | Text) -> str:
+    """No link, image, HTML, mention or table cell can come of it."""
+    plain = re.sub(r"[\\`*_\[\]|~$]|(?<=:)/(?=/)|(?<=www)\.", r"\\\g<0>", one_line(str(text)).strip())
+    # GitHub finds mentions after it has read the escapes, so only an invisible joiner stops them.
+    return (
+        re.sub(r"[@#](?=\w)", "\\g<0>\u2060", plain)
+        .replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+    )
+
+
+def comparison_markdown(reading: Reading) -> str:
+    return "\n\n".join(_comparison_blocks(reading)) + "\n"
+
+
+def triage_markdown(reading: Reading, marks: Marks) -> str:
+    failing = [
+        pair
+        for pair in select(reading.pairing, Selection())
+        if needs_triage(pair) or marks.cause(pair.id) or marks.note(pair.id)
+    ]
+    blocks = [f"## Triage: {escape(verdict.title(reading))}", escape(verdict.headline(reading))]
+    blocks.append(f"{sum(marks.cause(pair.id) is not None for pair in failing)} of {len(failing)} triaged.")
+    rows = [
+        [pair.id, marks.cause(pair.id) or "", marks.note(pair.id), pair.reason]
+        for pair in sorted(failing, key=lambda p: marks.cause(p.id) or "~")
+    ]
+    return "\n\n".join([*blocks, _table(["Scenario", "Cause", "Note", "First failing reason"], rows)]) + "\n"
+
+
+def _comparison_blocks(reading: Reading) -> Iterator[str]:
+    comparison = reading.comparison
+    yield f"## {escape(verdict.headline(reading))}"
+    yield f"**Runs:** {escape(verdict.title(reading))}"
+    for alarm in reading.alarms:
+        yield f"> **Guardrail alarm:** {escape(alarm.scenario)} scored {alarm.score:.0f}. {escape(alarm.reason)}"
+    if problems := verdict.problems(reading):
+        yield "\n".join(f"- {escape(problem)}" for problem in problems)
+    if comparison and comparison.estimate:
+        yield f"{escape(verdict.figures(comparison))}. {verdict.method_line(comparison)} {comparison.advice or ''}".strip()
+    arms = [(role, run) for role, run in (("baseline", reading.baseline), ("candidate", reading.run)) if run]
+    yield _table(
+        ["", "Run", "Trials"],
+        [
+            [role, str(verdict.provenance(run.manifest)), str(counts_text(run.counts, run.planned))]
+            for role, run in arms
+        ],
+    )
+    if comparison and comparison.estimate:
+        changed = [pair for pair in select(reading.pairing, Selection()) if pair.delta]
+        yield from _section("Scenarios that changed, worst first", breakdown.scenario_grid(reading, changed))
+        yield from _section("Tags", breakdown.tag_grid(reading))
+        yield from _section("Criteria", breakdown.criterion_grid(reading))
+        yield from map(escape, breakdown.reliability_lines(reading))
+        if (speed := breakdown.speed_grid(reading)).items and comparison.speed:
+            yield from _section("Speed", speed)
+            yield escape(comparison.speed.note)
+    if reading.notes:
+        yield "### Notes\n\n" + "\n".join(f"- {escape(note)}" for note in reading.notes)
+
+
+def _section(title: str, grid: Grid[Item]) -> Iterator[str]:
+    if grid.items:
+        titled = [at for at, column in enumerate(grid.columns) if column.title]
+        rows = [[str(cells[at]) for at in titled] for cells in map(grid.cells, grid.items[:_MOST_ROWS])]
+        yield f"### {title}"
+        yield _table([grid.columns[at].title for at in titled], rows)
+        if len(grid.items) > _MOST_ROWS:
+            yield f"… and {len(grid.items) - _MOST_ROWS:,} more."
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *([escape(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

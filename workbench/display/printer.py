@@ -1,0 +1,69 @@
+"""Printing to a terminal or a pipe."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from rich.console import Console
+from rich.text import Text
+
+from workbench.display.grid import Grid, fit, header_text, row_text
+from workbench.display.marks import MUTED
+from workbench.display.safe import clean, safe
+from workbench.files.text import encode
+
+Item = TypeVar("Item")
+_PIPE_WIDTH = 138
+
+
+def write_out(text: str) -> None:
+    """A reader that has gone, as after `| head`, must not change the exit code."""
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(encode(clean(text) if sys.stdout.isatty() else text))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_json(payload: object) -> None:
+    write_out(json.dumps(payload, indent=2 if sys.stdout.isatty() else None, default=str) + "\n")
+
+
+def warn(message: str, style: str = "yellow") -> None:
+    Console(stderr=True).print(safe(message, style, lines=True), soft_wrap=True)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class Printer:
+    def __init__(self) -> None:
+        self._console = _Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+        self.width = self._console.width
+
+    def line(self, text: Text | str = "") -> None:
+        shown = safe(text, lines=True) if isinstance(text, str) else text.copy()
+        shown.rstrip()
+        # A pipe gets whole lines, so that a command in one can be copied.
+        self._console.print(shown, soft_wrap=not self._console.is_terminal)
+
+    def lines(self, texts: Iterable[Text | str]) -> None:
+        for text in texts:
+            self.line(text)
+
+    def grid(self, grid: Grid[Item], most: int | None = None, more: str = "") -> None:
+        """Prints nothing for a table with no rows."""
+        if not grid.items:
+            return
+        widths = fit(grid.columns, self.width)
+        self.line()
+        self.line(header_text(grid.columns, widths, "bold"))
+        self.lines(row_text(grid.columns, widths, grid.cells(item)) for item in grid.items[:most])
+        if most is not None and len(grid.items) > most:
+            self.line(safe(f" … and {len(grid.items) - most:,} more. {more}", MUTED))

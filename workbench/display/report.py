@@ -1,0 +1,102 @@
+"""A reading, and one scenario of it, printed in full."""
+
+from collections.abc import Iterator
+from shlex import quote
+
+from rich.text import Text
+
+from workbench.compare.align import steps_of
+from workbench.compare.triage import Selection, needs_triage, select
+from workbench.display import breakdown, verdict
+from workbench.display.charts import distribution_chart
+from workbench.display.marks import MUTED, WARN, counts_text
+from workbench.display.printer import Printer
+from workbench.display.safe import safe
+from workbench.display.traces import criterion_lines, outcome_line, step_body, step_title
+from workbench.errors import WorkbenchError
+from workbench.flows.reading import Reading
+from workbench.records.run import Run
+
+_WORST_SCENARIOS = 10
+_MOST_ROWS = 15
+_STEP_CHARACTERS = 4000
+
+
+def print_reading(reading: Reading, every_scenario: bool = False) -> None:
+    out, comparison = Printer(), reading.comparison
+    out.lines([verdict.title(reading), "", verdict.headline(reading)])
+    if comparison and comparison.estimate:
+        out.lines(
+            [
+                verdict.figures(comparison),
+                "",
+                *distribution_chart(comparison.estimate, min(out.width, 64), 5),
+                "",
+            ]
+        )
+        out.lines(filter(None, [verdict.method_line(comparison), comparison.advice]))
+    out.lines(f"• {problem}" for problem in verdict.problems(reading))
+    out.lines(map(verdict.alarm_line, reading.alarms))
+    out.line()
+    for role, run in (
+        ("baseline ", reading.baseline),
+        ("candidate" if reading.baseline else "run      ", reading.run),
+    ):
+        if run:
+            out.line(Text.assemble(f"{role}  ", verdict.provenance(run.manifest)))
+            out.line(Text.assemble(" " * 11, counts_text(run.counts, run.planned)))
+    pairs = select(reading.pairing, Selection())
+    if not every_scenario:
+        pairs = [pair for pair in pairs if pair.delta or needs_triage(pair)]
+    more = (
+        f"All of them: workbench show {quote(reading.run.id)}"
+        if reading.run.folder
+        else "`workbench show` lists all."
+    )
+    out.grid(breakdown.scenario_grid(reading, pairs), None if every_scenario else _WORST_SCENARIOS, more)
+    out.grid(breakdown.tag_grid(reading), _MOST_ROWS, "--json has all.")
+    out.grid(breakdown.criterion_grid(reading), _MOST_ROWS, "--json has all.")
+    out.grid(speed := breakdown.speed_grid(reading))
+    out.line()
+    if speed.items and comparison and comparison.speed:
+        out.line(Text(comparison.speed.note, MUTED))
+    out.lines([*breakdown.reliability_lines(reading), breakdown.spend_line(reading)])
+    out.lines(Text.assemble(("Note: ", WARN), safe(note)) for note in reading.notes)
+
+
+def print_scenario(reading: Reading, scenario: str) -> None:
+    out = Printer()
+    out.lines([verdict.title(reading), safe(scenario, "bold")])
+    if reading.baseline is None:
+        out.line(safe(reading.matchup.note, MUTED))
+    for role, run in (
+        ("candidate" if reading.baseline else "run", reading.run),
+        ("baseline", reading.baseline),
+    ):
+        for number, grade in run.results[scenario].grades.items() if run and scenario in run.results else ():
+            assert run
+            out.lines(
+                [
+                    "",
+                    Text.assemble(
+                        (f"── {role} ", MUTED),
+                        safe(run.name, "bold"),
+                        f" trial {number}  ",
+                        outcome_line(grade),
+                    ),
+                ]
+            )
+            out.lines([*criterion_lines(grade), "", *_trace_lines(run, scenario, number)])
+
+
+def _trace_lines(run: Run, scenario: str, number: int) -> Iterator[Text]:
+    try:
+        steps = steps_of(run.trace(scenario, number))
+    except WorkbenchError as error:
+        yield safe(str(error), WARN)
+        return
+    for step in steps:
+        body = step_body(step, expanded=False)
+        hidden = len(body) - _STEP_CHARACTERS
+        rest = (f" … {hidden:,} more characters; --json has all", MUTED) if hidden > 0 else ""
+        yield Text.assemble(step_title(step), "  ", body[:_STEP_CHARACTERS], rest)

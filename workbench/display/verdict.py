@@ -1,0 +1,128 @@
+"""The lines that sum up a reading."""
+
+from rich.text import Text
+
+from workbench.compare.comparison import Comparison
+from workbench.compare.pairing import Alarm, Cluster, Pairing
+from workbench.display.marks import (
+    ACCENT,
+    BAD,
+    GOOD,
+    MUTED,
+    WARN,
+    chance,
+    delta_text,
+    dotted,
+    interval,
+    number,
+    signed,
+)
+from workbench.display.safe import safe
+from workbench.errors import counted, listed
+from workbench.flows.reading import Reading
+from workbench.records.manifest import Manifest
+
+VERDICTS = {
+    "improvement": ("▲ IMPROVEMENT", GOOD),
+    "regression": ("▼ REGRESSION", BAD),
+    "no-reliable-change": ("◆ NO RELIABLE CHANGE", ACCENT),
+    "provisional": ("◌ PROVISIONAL", WARN),
+    "refused": ("✗ REFUSED", WARN),
+}
+
+
+def badge(label: str, style: str) -> Text:
+    return Text.assemble((f" {label} ", f"bold reverse {style}"))
+
+
+def title(reading: Reading) -> Text:
+    run, baseline = reading.run, reading.baseline
+    line = Text.assemble(
+        safe(f"{run.manifest.suite}  ", f"bold {ACCENT}") if run.manifest.suite else "",
+        safe(run.name, "bold"),
+    )
+    if baseline:
+        line += Text.assemble(
+            (" vs ", MUTED), safe(baseline.name, "bold"), (" (pinned)" * reading.matchup.pinned, MUTED)
+        )
+    return line + Text(f"  simulated {reading.simulated}" if reading.simulated else "", WARN)
+
+
+def provenance(manifest: Manifest) -> Text:
+    git = f"git {manifest.git_sha[:7]}{' dirty' * bool(manifest.git_dirty)}" if manifest.git_sha else None
+    return dotted(*(safe(part, MUTED) for part in (manifest.id, manifest.model, git) if part))
+
+
+def headline(reading: Reading) -> Text:
+    comparison = reading.comparison
+    if comparison is None:
+        over = f"over {counted(len(reading.run.scored), 'scenario')}, with no comparator"
+        return Text.assemble(
+            badge("NO BASELINE", MUTED), (f"  mean {number(reading.run.mean)} ", "bold"), over
+        )
+    line = badge(*VERDICTS[comparison.verdict])
+    if comparison.reasons:
+        return line + Text("  These runs cannot be compared, so there is no verdict.")
+    if (estimate := comparison.estimate) is None:
+        return line + Text("  Waiting for three clusters to land.", MUTED)
+    return line + Text.assemble(
+        (f"  {signed(estimate.delta)} points", "bold"),
+        ("  95% CI ", MUTED),
+        interval(estimate.low, estimate.high),
+    )
+
+
+def figures(comparison: Comparison) -> Text:
+    if (estimate := comparison.estimate) is None:
+        return Text()
+    before, after = comparison.means
+    return dotted(
+        Text(f"{number(before)} → {number(after)}"),
+        Text.assemble(("P(better) ", MUTED), chance(estimate.p_superiority)),
+        Text.assemble(("detects ≥ ", MUTED), number(estimate.mde)) if estimate.mde else None,
+        Text(
+            f"{len(comparison.pairing.scored):,} scenarios in {len(comparison.pairing.sizes):,} clusters",
+            MUTED,
+        ),
+    )
+
+
+def method_line(comparison: Comparison) -> str:
+    return (
+        f"The interval is the {comparison.estimate.method} one: {comparison.method_reason}."
+        if comparison.estimate
+        else ""
+    )
+
+
+def alarm_line(alarm: Alarm) -> Text:
+    return Text.assemble(
+        badge("! GUARDRAIL", BAD),
+        " ",
+        safe(f"{alarm.scenario} {alarm.score:.0f}", f"bold {BAD}"),
+        "  ",
+        safe(alarm.reason),
+    )
+
+
+def problems(reading: Reading) -> list[str]:
+    """What stands in the place of a verdict."""
+    if reading.comparison:
+        return reading.comparison.reasons
+    return [
+        text
+        for text in (None if reading.is_live else reading.too_little_graded, reading.matchup.note)
+        if text
+    ]
+
+
+def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:
+    joined = safe(f"joined by {listed(cluster.links, 3)}" if cluster.links else "stands alone", MUTED)
+    if cluster.delta is None:
+        return dotted(safe(cluster.name, "bold"), Text(f"mean {number(cluster.mean)}"), joined)
+    return dotted(
+        Text.assemble(safe(cluster.name, "bold"), " ", delta_text(cluster.delta, 0)),
+        Text(f"carries {signed(pairing.carried_by(cluster))}"),
+        Text(f"{signed(pairing.delta_without(cluster))} without it"),
+        joined,
+    )

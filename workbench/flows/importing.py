@@ -1,0 +1,16 @@
+"""Storing a file's runs in the workspace."""
+
+from pathlib import Path
+
+from workbench.flows.reading import Reading, match
+from workbench.flows.sources import Source
+from workbench.importers.base import ImportOptions
+from workbench.importers.detect import read_runs
+from workbench.store.reader import RunReader
+from workbench.store.writer import store_runs
+from workbench.suite.workspace import Workspace
+
+
+def import_file(workspace: Workspace, path: Path, name: str | None, options: ImportOptions) -> list[Reading]:
+    folders = store_runs(workspace.runs, read_runs(path, options, name))
+    return [match(workspace, Source(RunReader(folder)), None).read() for folder in folders]

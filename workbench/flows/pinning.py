@@ -1,0 +1,26 @@
+"""Making a run the baseline."""
+
+from workbench.errors import WorkbenchError
+from workbench.records.run import Run
+from workbench.store.layout import stored_folder
+from workbench.store.pins import pin_key, set_pin
+from workbench.suite.workspace import Workspace
+
+
+def pin_run(workspace: Workspace, run: Run) -> list[str]:
+    """Returns what was done, then any warnings."""
+    if stored_folder(run).parent.resolve() != workspace.runs.resolve():
+        raise WorkbenchError(f"{run.folder} is not in {workspace.runs}. Move it there first.")
+    if run.state == "live" or not run.counts.graded:
+        why = "is still running" if run.state == "live" else "has no graded trial"
+        raise WorkbenchError(f"{run.id} {why}, so it cannot be a baseline yet. Pin it once it is graded.")
+    set_pin(workspace.runs, run)
+    suite, model = pin_key(run.manifest)
+    said = [f"Pinned {run.id} as the baseline of {suite} for {model}."]
+    if run.counts.graded < run.planned:
+        said.append(
+            f"Only {run.counts.graded} of its {run.planned} trials are graded, which can refuse comparisons."
+        )
+    if run.manifest.git_dirty:
+        said.append("It ran on uncommitted changes, so its git SHA does not say what was run.")
+    return said

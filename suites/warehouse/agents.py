@@ -39,14 +39,14 @@ class Analyst:
 
 
 baseline = Analyst("baseline-1")
-equal = replace(baseline, luck="equal-1")
+equal = replace(baseline, luck="equal-2")
 cheaper = replace(
-    baseline, luck="cheaper-1", model="small-1", blind_marts=0.3, skips_notes=0.08, tokens_per_second=150
+    baseline, luck="cheaper-1", model="small-6", blind_marts=0.3, skips_notes=0.08, tokens_per_second=150
 )
 # Its prompt spells out weeks and corrections, and crowds out a little of the rest.
 rewrite = replace(
     baseline,
-    luck="rewrite-1",
+    luck="rewrite-2",
     starts_week_on_sunday=0.02,
     ignores_correction=0.02,
     uses_calendar_quarter=0.35,

@@ -40,6 +40,7 @@ def example_of(run: Run, grade: Grade, rubric: str) -> Example:
         trial=grade.trial,
         model=run.manifest.model,
         families=run.manifest.families,
+        simulated=run.manifest.simulated,
     )
     if verdict and stored and verdict.passed is not None:
         example.judge, example.judge_rubric_version = run.grading.judge, rubric_version(stored.text)

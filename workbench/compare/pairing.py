@@ -59,6 +59,9 @@ class Cluster:
         self.total = fsum([pair.delta or 0.0 for pair in self.scored])
         self.delta = self.total / len(self.scored) if self.scored else None
 
+    def holds(self, scenario: str) -> bool:
+        return any(pair.id == scenario for pair in self.pairs)
+
     @cached_property
     def links(self) -> list[str]:
         """What joins it, the most widely shared first."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from workbench.compare.pairing import Pairing, ScenarioPair
+from workbench.records.run import Run
 
 
 def _has(outcome: str) -> Callable[[ScenarioPair], bool]:
@@ -61,7 +62,7 @@ class Selection:
 def select(pairing: Pairing, selection: Selection) -> list[ScenarioPair]:
     pairs: Iterable[ScenarioPair] = pairing.pairs
     if selection.cluster is not None:
-        held = (c.pairs for c in pairing.clusters if any(pair.id == selection.cluster for pair in c.pairs))
+        held = (c.pairs for c in pairing.clusters if c.holds(selection.cluster))
         pairs = next(held, [])
     if selection.state:
         pairs = filter(STATES[selection.state], pairs)
@@ -76,6 +77,19 @@ def select(pairing: Pairing, selection: Selection) -> list[ScenarioPair]:
 
 def needs_triage(pair: ScenarioPair) -> bool:
     return bool(pair.candidate and (pair.candidate.first("failed") or pair.candidate.first("errored")))
+
+
+def next_failure(run: Run, order: Sequence[str], current: str, step: int) -> str | None:
+    at = order.index(current)
+    others = [*order[at + 1 :], *order[:at]][::step]
+    return next(
+        (
+            name
+            for name in others
+            if name in run.results and needs_triage(ScenarioPair(run.results[name], None))
+        ),
+        None,
+    )
 
 
 def _matcher(word: str, pairing: Pairing) -> Callable[[ScenarioPair], bool]:

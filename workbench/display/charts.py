@@ -86,7 +86,7 @@ def trail(half_widths: Sequence[float], width: int) -> Text:
 def _density(estimate: Estimate, axis: _Axis) -> Floats:
     centres = axis.low + axis.step * (np.arange(axis.width) + 0.5)
     if not estimate.standard_error:
-        return (np.arange(axis.width) == axis.column(estimate.delta)).astype(float)
+        return np.asarray(np.arange(axis.width) == axis.column(estimate.delta), float)
     if estimate.draws is None:
         freedom = estimate.freedom or 1.0
         return np.asarray(

@@ -1,7 +1,7 @@
 """A table as data, which a command prints and a screen draws line by line."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from rich.text import Text
@@ -28,6 +28,9 @@ class Grid(Generic[Item]):
     """Called only for the rows that are shown."""
     key: Callable[[Item], object] = id
     empty: str = ""
+
+    def saying(self, empty: str) -> "Grid[Item]":
+        return replace(self, empty=empty)
 
 
 def fit(columns: Sequence[Column], width: int) -> list[int]:

@@ -96,7 +96,6 @@ def _trace_lines(run: Run, scenario: str, number: int) -> Iterator[Text]:
         yield safe(str(error), WARN)
         return
     for step in steps:
-        body = step_body(step, expanded=False)
-        hidden = len(body) - _STEP_CHARACTERS
+        hidden = len(step.text) - _STEP_CHARACTERS
         rest = (f" … {hidden:,} more characters; --json has all", MUTED) if hidden > 0 else ""
-        yield Text.assemble(step_title(step), "  ", body[:_STEP_CHARACTERS], rest)
+        yield Text.assemble(step_title(step), "  ", step_body(step, _STEP_CHARACTERS), rest)

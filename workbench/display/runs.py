@@ -8,6 +8,7 @@ from rich.text import Text
 from workbench.display.grid import Column, Grid, name_width
 from workbench.display.marks import ACCENT, GOOD, MUTED, WARN, age, counts_text, dotted, number
 from workbench.display.safe import safe
+from workbench.display.verdict import provenance
 from workbench.flows.listing import RunEntry
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def run_grid(
         Column("Age", 6, right=True),
         Column("Git", 8, from_width=110),
         Column("Mean", 5, right=True),
+        Column("Base", 5, right=True),
         Column("Graded", name_width([f"{e.run.summary.planned}/" * 2 for e in entries], 6), right=True),
         Column("Status", 10, grow=1),
     ]
@@ -49,11 +51,31 @@ def run_grid(
             Text(age(manifest.created), MUTED),
             safe((manifest.git_sha or "–")[:7] + "*" * bool(manifest.git_dirty), MUTED),
             Text(number(summary.mean), style),
+            Text(
+                number(entry.baseline.summary.mean if entry.baseline and not entry.mismatch else None), MUTED
+            ),
             Text(f"{summary.counts.graded}/{summary.planned}", style),
             _status(entry, marked),
         ]
 
     return Grid(columns, entries, cells, lambda entry: entry.run.id, NO_RUNS)
+
+
+def entry_lines(entry: RunEntry) -> list[Text]:
+    run = entry.run
+    if entry.mismatch and entry.baseline:
+        second = safe(
+            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.mismatch}. Enter gives the remedy.",
+            WARN,
+        )
+    elif run.state in ("live", "stopped", "interrupted"):
+        second = dotted(
+            Text("x stops it" if run.state == "live" else "r resumes it", ACCENT),
+            counts_text(run.summary.counts, run.summary.planned),
+        )
+    else:
+        second = counts_text(run.summary.counts, run.summary.planned)
+    return [provenance(run.manifest), second]
 
 
 def regrade_lines(result: "Regraded") -> list[Text]:
@@ -75,8 +97,6 @@ def _status(entry: RunEntry, marked: str | None) -> Text:
         if counts.skipped_same_family
         else None,
         Text("simulated", WARN) if run.manifest.simulated else None,
-        safe(f"vs {entry.baseline.manifest.name} {number(entry.baseline.summary.mean)}", MUTED)
-        if entry.baseline and not entry.mismatch
-        else None,
+        safe(f"vs {entry.baseline.manifest.name}", MUTED) if entry.baseline and not entry.mismatch else None,
         Text("no baseline", MUTED) if not (entry.baseline or entry.pinned or run.id == marked) else None,
     )

@@ -59,16 +59,17 @@ def step_title(step: Step) -> Text:
     return safe(step.title, f"bold {_ROLES.get(step.title, '')}")
 
 
-def step_body(step: Step, expanded: bool = True) -> Text:
+def step_body(step: Step, most: int | None = None) -> Text:
+    """Whole and laid out, or compact and clipped to `most` characters."""
     if len(step.text) > STYLED_CHARACTERS or step.kind in ("message", "reasoning"):
-        return safe(step.text, MUTED if _ROLES.get(step.title) == MUTED else "", lines=True)
+        return safe(step.text[:most], MUTED if _ROLES.get(step.title) == MUTED else "", lines=True)
     text = step.text
     if step.kind == "call" and (arguments := ToolCall("", "", text).parsed()) is not None:
         text = "\n".join(f"{name}: {as_text(value)}" for name, value in arguments.items())
-    elif expanded:
+    elif most is None:
         with suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(text), indent=1, ensure_ascii=False) if len(text) > 200 else text
-    body = safe(text, MUTED if step.kind == "result" else "", lines=True)
+    body = safe(text[:most], MUTED if step.kind == "result" else "", lines=True)
     body.highlight_regex(_JSON_KEY, "blue")
     if step.kind == "call" and re.search(r"(?is)\bselect\b.{1,2000}\bfrom\b", text):
         body.highlight_regex(_SQL, "magenta")

@@ -117,12 +117,12 @@ def problems(reading: Reading) -> list[str]:
 
 
 def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:
-    joined = safe(f"joined by {listed(cluster.links, 3)}" if cluster.links else "stands alone", MUTED)
+    joined = safe(f"via {listed(cluster.links, 3)}" if cluster.links else "stands alone", MUTED)
     if cluster.delta is None:
         return dotted(safe(cluster.name, "bold"), Text(f"mean {number(cluster.mean)}"), joined)
     return dotted(
         Text.assemble(safe(cluster.name, "bold"), " ", delta_text(cluster.delta, 0)),
         Text(f"carries {signed(pairing.carried_by(cluster))}"),
-        Text(f"{signed(pairing.delta_without(cluster))} without it"),
+        Text(f"{signed(pairing.delta_without(cluster))} without"),
         joined,
     )

@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from workbench.errors import WorkbenchError
+from workbench.records.run import Run
 from workbench.store import layout
 from workbench.suite.workspace import Workspace
 
@@ -42,6 +44,15 @@ class BackgroundRun:
     ) -> "BackgroundRun":
         written = [f"--{name}={value}" for name, value in [("agent", agent), *flags] if value]
         return cls(workspace, ["run", *written, "--", suite], environment)
+
+    @classmethod
+    def rerun(cls, workspace: Workspace, run: Run, scenario: str) -> "BackgroundRun":
+        if run.manifest.agent is None or run.manifest.from_ref:
+            raise WorkbenchError(
+                f"{run.name} was not run by an agent of this working tree, so it cannot be rerun here."
+            )
+        flags = [("only", scenario), ("name", f"{run.name}-rerun")]
+        return cls.start(workspace, run.manifest.suite or "", run.manifest.agent, flags)
 
     @classmethod
     def resume(cls, workspace: Workspace, run_id: str) -> "BackgroundRun":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.compare.refusal import listing_mismatch
+from workbench.records.manifest import Manifest
 from workbench.store.catalog import Catalog, ListedRun
 from workbench.store.pins import Pins, find_pin, pin_key, pinned_ids, read_pins
 from workbench.suite.workspace import Workspace
@@ -21,6 +22,14 @@ class RunEntry:
 class RunList:
     entries: list[RunEntry]
     problems: list[str]
+
+    def matching(self, words: str) -> list[RunEntry]:
+        def text(manifest: Manifest) -> str:
+            return f"{manifest.id} {manifest.name} {manifest.suite} {manifest.model}".casefold()
+
+        return [
+            e for e in self.entries if all(word in text(e.run.manifest) for word in words.casefold().split())
+        ]
 
 
 def list_runs(workspace: Workspace, catalog: Catalog | None = None, marked: str | None = None) -> RunList:

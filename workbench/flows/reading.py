@@ -164,6 +164,13 @@ def open_matchup(
     return matchup
 
 
+def open_alone(workspace: Workspace, reference: str) -> Matchup:
+    note = "This run is shown alone, so there is no verdict."
+    return Matchup(
+        workspace, open_source(workspace, reference), None, note, options=compare_options(workspace)
+    )
+
+
 def match(
     workspace: Workspace | None,
     candidate: Source,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.grading.values import Truth
-from workbench.records.trace import PERSONA, Message, Trace
+from workbench.records.trace import Message, Trace
 
 _RUBRIC_TASK = """\
 You grade one conversation of an AI agent against one rubric. The next message is a JSON object with the \
@@ -39,8 +39,7 @@ class Question:
 
 
 def rubric_question(rubric: str, trace: Trace) -> Question:
-    # The system prompt stays out: it differs between the arms, and the judge must not tell them apart.
-    shown = [message for message in trace.messages if message.role != "system" or message.name == PERSONA]
+    shown = trace.for_judging().messages
     material = {
         "rubric": rubric,
         "conversation": [_turn(message) for message in shown],

@@ -118,4 +118,6 @@ def _number(value: Any) -> float | None:
 
 def _shown(value: Any) -> str:
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
-    return f"{value:,.12g}" if is_number else clipped(as_text(value), 120)
+    if not is_number:
+        return clipped(as_text(value), 120)
+    return f"{round(value, 4) if abs(value) >= 1 else value:,.15g}"

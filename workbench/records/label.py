@@ -24,6 +24,7 @@ class Example:
     trial: int | None = None
     model: str | None = None
     families: list[str] = field(default_factory=list)
+    simulated: bool = False
     judge: str | None = None
     judge_rubric_version: str | None = None
     judge_passed: bool | None = None

@@ -103,6 +103,11 @@ class Trace:
     def replies(self) -> list[Message]:
         return [message for message in self.messages if message.role == "assistant"]
 
+    def for_judging(self) -> "Trace":
+        """Without the system prompt: it differs between the arms, and whoever judges must not tell them apart."""
+        shown = [message for message in self.messages if message.role != "system" or message.name == PERSONA]
+        return Trace(self.scenario, self.trial, shown)
+
     @property
     def system_prompt(self) -> str:
         return system_text(message for message in self.messages if message.name != PERSONA)

@@ -80,6 +80,8 @@ def is_locked(path: Path) -> bool:
 
 
 def request_stop(folder: Path) -> None:
+    if run_state(folder, read_manifest(folder)) != "live":
+        raise WorkbenchError(f"{folder.name} is not running.")
     (folder / STOP_REQUEST).touch()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 import tomlkit
 
-from workbench.errors import WorkbenchError, suggest
+from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_toml, validate
 from workbench.files.text import read_text, write_whole
 from workbench.records.suite import Expected, Scenario
@@ -86,7 +86,7 @@ def promote_to_guardrails(folder: Path, scenario_ids: Iterable[str]) -> None:
 def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     """Append a reworded copy as a regression scenario, in the same cluster as its original."""
     suite = load_suite(folder)
-    original = _scenario(suite, scenario_id)
+    original = suite.scenario(scenario_id)
     written: dict[str, Any] = original.model_dump(by_alias=True, exclude_defaults=True) | {
         "id": next(name for n in count(2) if (name := f"{original.id}-v{n}") not in suite.scenarios),
         "input": turns[0] if len(turns) == 1 else turns,
@@ -109,16 +109,8 @@ def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     return variant
 
 
-def _scenario(suite: Suite, scenario_id: str) -> Scenario:
-    if scenario_id not in suite.scenarios:
-        raise WorkbenchError(
-            f"{suite.folder} has no scenario '{scenario_id}'. {suggest(scenario_id, suite.scenarios)}"
-        )
-    return suite.scenarios[scenario_id]
-
-
 def _toml_place(suite: Suite, scenario_id: str) -> tuple[Path, int]:
-    place = suite.places[_scenario(suite, scenario_id).id]
+    place = suite.places[suite.scenario(scenario_id).id]
     if place.index is None:
         raise WorkbenchError(f"The scenario '{scenario_id}' is a row of a table. Edit it there: {place}.")
     return place.path, place.index

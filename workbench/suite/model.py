@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from workbench.errors import WorkbenchError, suggest
 from workbench.files.documents import find_line
 from workbench.files.text import read_text
 from workbench.records.fingerprint import fingerprint
@@ -43,6 +44,20 @@ class Suite:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    def scenario(self, name: str) -> Scenario:
+        if name not in self.scenarios:
+            raise WorkbenchError(f"{self.folder} has no scenario '{name}'. {suggest(name, self.scenarios)}")
+        return self.scenarios[name]
+
+    def locate(self, scenario: str | None, rubric: str | None = None) -> tuple[Path, int]:
+        """The file and line of a rubric, or else of a scenario."""
+        if rubric in self.rubric_files:
+            return self.rubric_files[rubric], find_line(
+                read_text(self.rubric_files[rubric]), ("rubrics", rubric)
+            ) or 1
+        place = self.places[self.scenario(scenario or "").id]
+        return place.path, place.find_line()
 
     def resolve(self, relative: str) -> Path:
         """A path that the suite names: beside it, or else in the workspace's root."""

@@ -1,0 +1,1 @@
+"""The Textual app. Screens show what the layers below work out."""

@@ -1,0 +1,1 @@
+"""Widgets that draw only the lines in view, so that size costs a key press nothing."""

@@ -1,0 +1,51 @@
+"""Wrapping text for screens that draw only the lines in view."""
+
+import io
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from rich.console import Console
+from rich.text import Text
+
+from workbench.display.marks import MUTED
+
+Line = Text | str
+"""A str is clean, unstyled text, kept so because a megabyte of Text objects is slow to make."""
+
+CONSOLE = Console(file=io.StringIO())
+_WORD_WRAPPED = 20_000
+
+
+def wrap(text: Text, width: int) -> list[Line]:
+    width = max(width, 2)
+    if len(text) <= _WORD_WRAPPED:
+        fits = "\n" not in text.plain and text.cell_len <= width
+        return [text] if fits else list(text.wrap(CONSOLE, width, overflow="fold", no_wrap=False))
+    pieces: list[Line] = []
+    for line in text.plain.split("\n"):
+        step = width if line.isascii() else width // 2  # Any character may be two cells wide.
+        pieces += [line[at : at + step] for at in range(0, len(line) or 1, step)]
+    return pieces
+
+
+def wrap_all(texts: Iterable[Text], width: int) -> list[Line]:
+    return [line for text in texts for line in wrap(text, width)]
+
+
+def as_styled(line: Line) -> Text:
+    return Text(line) if isinstance(line, str) else line
+
+
+def column_width(width: int) -> int:
+    return (width - 3) // 2
+
+
+def beside(left: Line, right: Line, width: int) -> Text:
+    cell = as_styled(left).copy()
+    cell.truncate(column_width(width))
+    return Text.assemble(cell, " " * (column_width(width) - cell.cell_len), (" │ ", MUTED), right)
+
+
+def two_columns(left: Iterable[Text], right: Iterable[Text], width: int) -> list[Line]:
+    sides = (wrap_all(texts, column_width(width)) for texts in (left, right))
+    return [beside(first, second, width) for first, second in zip_longest(*sides, fillvalue="")]

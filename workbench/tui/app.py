@@ -1,0 +1,82 @@
+"""The app: its themes, its first screen, and the keys that work everywhere."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Self
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+
+from workbench.calibration.queue import LabelQueue
+from workbench.errors import WorkbenchError
+from workbench.flows.reading import Matchup
+from workbench.suite.workspace import Workspace
+from workbench.tui import themes
+from workbench.tui.screens.compare import CompareScreen
+from workbench.tui.screens.dialogs import HelpDialog, described_keys
+from workbench.tui.screens.label import LabelScreen
+from workbench.tui.screens.runs import RunsScreen
+
+_THREAD_TURN_SECONDS = 0.0005
+
+
+class WorkbenchApp(App[None]):
+    TITLE = "Eval Workbench"
+    CSS_PATH = "app.tcss"
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+    BINDINGS = [
+        Binding("question_mark", "help", "Help", tooltip="List every key of this screen"),
+        Binding("q", "quit", "Quit", show=False, tooltip="Quit; runs go on"),
+        Binding("ctrl+t", "switch_theme", "Theme", show=False, tooltip="Switch between dark and light"),
+    ]
+
+    def __init__(self, workspace: Workspace | None, first: Callable[[], Screen[Any]] | None = None) -> None:
+        super().__init__()
+        self._workspace, self._first = workspace, first
+        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        self.theme = themes.DARK.name
+        self.animation_level = "none"
+
+    @classmethod
+    def comparing(cls, workspace: Workspace | None, matchup: Matchup) -> Self:
+        return cls(workspace, partial(CompareScreen, matchup))
+
+    @classmethod
+    def labelling(cls, workspace: Workspace, queue: LabelQueue) -> Self:
+        return cls(workspace, partial(LabelScreen, workspace, queue))
+
+    def launch(self) -> None:
+        favour_key_presses()
+        self.run()
+        if self.return_code:
+            raise WorkbenchError("The TUI crashed. Runs and labels are saved as they land, so none is lost.")
+
+    def on_mount(self) -> None:
+        if self._workspace:
+            self.push_screen(RunsScreen(self._workspace))
+        if self._first:
+            self.push_screen(self._first())
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for node, binding in described_keys(screen):
+            run = partial(self.run_action, binding.action, node)
+            yield SystemCommand(
+                binding.description, f"{binding.tooltip} ({self.get_key_display(binding)})", run
+            )
+
+    def action_help(self) -> None:
+        self.push_screen(HelpDialog(self.screen))
+
+    def action_switch_theme(self) -> None:
+        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+
+
+def favour_key_presses() -> None:
+    """Statistics run on a thread; without this it would hold the interpreter for 5 ms at a turn."""
+    sys.setswitchinterval(_THREAD_TURN_SECONDS)
+    gc.freeze()

@@ -1,0 +1,25 @@
+"""Following a run that a screen started in the background."""
+
+from collections.abc import Callable
+
+from workbench.flows.background import BackgroundRun
+from workbench.tui.page import Page
+
+_POLL_SECONDS = 0.1
+
+
+def follow(page: Page, background: BackgroundRun, started: Callable[[str], object] | None = None) -> None:
+    """Tell `started` of the new run once it exists, and show the error if the command fails."""
+
+    def look() -> None:
+        nonlocal started
+        has_ended = background.has_ended
+        if started and (run_id := background.new_run()):
+            started(run_id)
+            started = None
+        if has_ended:
+            timer.stop()
+            if failure := background.failure():
+                page.complain(failure)
+
+    timer = page.set_interval(_POLL_SECONDS, look)

@@ -1,0 +1,53 @@
+"""Keeping a screen up to date with files that other processes write."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from workbench.errors import WorkbenchError, explain
+from workbench.tui.page import Page
+
+View = TypeVar("View")
+
+
+class Refresher(Generic[View]):
+    """Computes on a thread, one computation at a time, while its page is the one in view."""
+
+    def __init__(
+        self, page: Page, compute: Callable[[bool], View | None], show: Callable[[View], None], seconds: float
+    ) -> None:
+        """`compute` is told whether a view is wanted even if no file has changed."""
+        self._page, self._compute, self._show = page, compute, show
+        self._is_busy = self._is_wanted = False
+        self._last_problem = ""
+        page.set_interval(seconds, self._tick)
+
+    def request(self) -> None:
+        self._is_wanted = True
+        self._start()
+
+    def _tick(self) -> None:
+        if self._page.is_current:
+            self._start()
+
+    def _start(self) -> None:
+        if not self._is_busy:
+            self._is_busy = True
+            self._page.run_worker(self._refresh(), group="refresh")
+
+    async def _refresh(self) -> None:
+        try:
+            while True:
+                wanted, self._is_wanted = self._is_wanted, False
+                view = await asyncio.to_thread(self._compute, wanted)
+                if view is not None and self._page.is_attached and self._page.children:
+                    self._show(view)
+                self._last_problem = ""
+                if not self._is_wanted:
+                    return
+        except (WorkbenchError, OSError) as error:
+            if explain(error) != self._last_problem:
+                self._last_problem = explain(error)
+                self._page.work_failed(self._last_problem)
+        finally:
+            self._is_busy = False

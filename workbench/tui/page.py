@@ -1,0 +1,116 @@
+"""What every screen shares: going back, slow work off the screen's thread, and errors as messages."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from textual.app import SuspendNotSupported
+from textual.binding import Binding
+from textual.screen import Screen
+
+from workbench.display.safe import clean
+from workbench.errors import WorkbenchError, clipped, explain
+from workbench.flows.editor import open_in_editor
+
+Result = TypeVar("Result")
+_SLOW_WORK = "slow"
+
+
+class Page(Screen[None]):
+    BINDINGS = [Binding("escape", "back", "Back", tooltip="Cancel the work under way, or go back")]
+
+    def action_back(self) -> None:
+        if self.is_working:
+            self.workers.cancel_group(self, _SLOW_WORK)
+            self.work_failed("Cancelled.")
+        elif len(self.app.screen_stack) > 2:
+            self.app.pop_screen()
+
+    @property
+    def is_working(self) -> bool:
+        return any(w.node is self and w.group == _SLOW_WORK and not w.is_finished for w in self.workers)
+
+    def say(self, message: str) -> None:
+        self.notify(clean(clipped(message, 600)), markup=False, timeout=4)
+
+    def complain(self, message: str) -> None:
+        self.notify(clean(clipped(message, 600)), markup=False, severity="error", timeout=10)
+
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (WorkbenchError, OSError) as error:
+            self.complain(explain(error))
+
+    def work_failed(self, message: str) -> None:
+        self.complain(message)
+
+    def in_background(self, work: Callable[[], Result], done: Callable[[Result], object]) -> None:
+        async def wrapped() -> Result:
+            return work()
+
+        self.await_in_background(wrapped, done)
+
+    def await_in_background(
+        self, work: Callable[[], Coroutine[Any, Any, Result]], done: Callable[[Result], object]
+    ) -> None:
+        """Replaces any slow work under way, so that a stale result never shows. Escape cancels it."""
+
+        async def supervise() -> None:
+            try:
+                result = await _on_own_thread(work)
+            except (WorkbenchError, OSError) as error:
+                self.work_failed(explain(error))
+            else:
+                self.call_later(done, result)
+
+        self.run_worker(supervise(), group=_SLOW_WORK, exclusive=True)
+
+    def progress_to(self, show: Callable[[str], None]) -> Callable[[int, int], None]:
+        """A progress callback that slow work may call from its own thread."""
+
+        def report(done: int, total: int) -> None:
+            if done % max(1, total // 100) == 0:
+                self.call_later(show, f"{done:,} of {total:,} · esc cancels")
+
+        return report
+
+    def edit_file(self, path: Path, line: int) -> None:
+        with self.reporting_errors():
+            problem = None
+            try:
+                with self.app.suspend():
+                    try:
+                        open_in_editor(path, line)
+                    except (
+                        WorkbenchError
+                    ) as error:  # Raised through `suspend`, it would leave the app suspended.
+                        problem = error
+            except SuspendNotSupported:
+                open_in_editor(path, line)
+            if problem:
+                raise problem
+
+
+async def _on_own_thread(work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+    """In an event loop of its own, since reading runs blocks. Cancelling this cancels that."""
+    running: list[asyncio.Task[Any]] = []
+    cancelled = False
+
+    async def tracked() -> Result:
+        running.extend(filter(None, [asyncio.current_task()]))
+        if cancelled:
+            raise asyncio.CancelledError
+        return await work()
+
+    try:
+        return await asyncio.to_thread(lambda: asyncio.run(tracked()))
+    except asyncio.CancelledError:
+        cancelled = True
+        for task in running:
+            with suppress(RuntimeError):  # Its loop has closed already.
+                task.get_loop().call_soon_threadsafe(task.cancel)
+        raise

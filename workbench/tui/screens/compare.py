@@ -1,0 +1,253 @@
+"""Compare: the verdict, the interval, the cluster map, and the scenarios worst first."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input, Static, Tab, Tabs
+
+from workbench.compare.pairing import ScenarioPair
+from workbench.compare.tags import TagResult
+from workbench.compare.triage import ORDERS, STATES, FailureGroup, Selection
+from workbench.display import verdict
+from workbench.display.cluster_layout import LEGEND, LEGEND_ALONE
+from workbench.display.compare_view import TABS, CompareView, compare_view
+from workbench.display.markdown import triage_markdown
+from workbench.display.marks import MUTED, WARN
+from workbench.display.safe import safe
+from workbench.files.text import slug, write_whole
+from workbench.flows.pace import Pace
+from workbench.flows.reading import Matchup, Reading, open_alone
+from workbench.store.marks import Marks
+from workbench.tui.live import Refresher
+from workbench.tui.screens.dialogs import ChoiceDialog
+from workbench.tui.screens.scenario import ScenarioScreen
+from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
+from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
+from workbench.tui.widgets.chart import DistributionChart
+from workbench.tui.widgets.cluster_map import ClusterMap
+from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.text_view import TextView
+
+
+class CompareScreen(WorkspacePage):
+    AUTO_FOCUS = "LineTable"
+    BINDINGS = [
+        Binding("c", "clusters", "Clusters", tooltip="Walk the cluster map, worst first"),
+        Binding(
+            "right", "next_tab(1)", "Tabs", key_display="←→", tooltip="Next tab; 1 to 7 go straight to one"
+        ),
+        Binding("left", "next_tab(-1)", show=False),
+        *(Binding(str(at + 1), f"tab({at})", show=False) for at in range(len(TABS))),
+        Binding(
+            "f",
+            "choose_state",
+            "Filter",
+            tooltip="Only the regressed, fixed, failing, flaky, errored or skipped",
+        ),
+        Binding("slash", "search", "Search", tooltip="Filter by text, tag:NAME or cluster:NAME"),
+        Binding("o", "order", "Order", show=False, tooltip="Sort the scenarios"),
+        Binding("w", "write_triage", "Export", show=False, tooltip="Write the marks and notes as Markdown"),
+        *workspace_keys("h"),
+    ]
+
+    def __init__(self, matchup: Matchup) -> None:
+        super().__init__(matchup.workspace)
+        self._matchup = matchup
+        self._marks: Marks | None = None
+        self._pace, self._selection, self._tab = Pace(), Selection(), TABS[0]
+        self._reading: Reading | None = None
+        self.view: CompareView | None = None
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar()
+        yield Lines("summary")
+        with Horizontal(id="panels"):
+            yield DistributionChart()
+            yield TextView("problems")
+            with Vertical(id="map-panel"):
+                yield Lines("legend", "")
+                yield ClusterMap()
+        yield Lines("cluster")
+        yield Lines("counts")
+        yield Static(id="advice", classes="padded")
+        with Horizontal(id="tab-row"):
+            yield Tabs(*(Tab(name, id=name) for name in TABS))
+            yield Lines("progress", "right")
+        yield Static(id="caption", classes="padded")
+        yield LineTable()
+        yield TextView("notes")
+        yield FilterInput("Text, tag:NAME, cluster:NAME or is:flaky")
+        yield footer()
+
+    def on_mount(self) -> None:
+        self.query_one(Tabs).can_focus = False
+        for hidden in self.query("#problems, #notes, #advice, #caption"):
+            hidden.display = False
+        self._refresher = Refresher(self, self._compute, self._show, 0.25)
+
+    def on_screen_resume(self) -> None:
+        self._refresher.request()
+
+    def run_folder(self) -> Path | None:
+        return self._matchup.candidate.run.folder
+
+    def suite_name(self) -> str | None:
+        return self._matchup.candidate.run.grading.suite or self._matchup.candidate.run.manifest.suite
+
+    def work_failed(self, message: str) -> None:
+        super().work_failed(message)
+        if self.view is None:
+            self.query_one(LineTable).say(message)
+
+    def _compute(self, wanted: bool) -> CompareView | None:
+        self._marks = self._marks or Marks(self._matchup.candidate.run)
+        if self._matchup.poll() or self._reading is None:
+            self._reading = self._matchup.read(watching=True)
+            self._pace.record(self._reading)
+        elif not wanted:
+            return None
+        return compare_view(self._reading, self._tab, self._selection, self._marks, self._pace)
+
+    def _show(self, view: CompareView) -> None:
+        before, self.view = self.view, view
+        if before is None or before.reading is not view.reading:
+            self._show_reading(view)
+        self.query_one("#progress", Lines).show([view.progress])
+        table, notes = self.query_one(LineTable), self.query_one("#notes", TextView)
+        restart = before is None or (before.tab, before.selection) != (view.tab, view.selection)
+        if (
+            restart
+            or before is None
+            or (before.caption, before.grid is None) != (view.caption, view.grid is None)
+        ):
+            self._set_text("#caption", view.caption if view.grid else [])
+            notes.show([] if view.grid else view.caption, restart=restart)
+        if table.display != bool(view.grid):
+            table.display, notes.display = bool(view.grid), not view.grid
+            (table if view.grid else notes).focus()
+        if view.grid:
+            table.show(view.grid, restart=restart, hold_order=True)
+
+    def _show_reading(self, view: CompareView) -> None:
+        reading = view.reading
+        estimate = reading.comparison.estimate if reading.comparison else None
+        problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(reading)]
+        self.query_one(TitleBar).show(verdict.title(reading), view.status)
+        self.query_one("#summary", Lines).show(view.summary)
+        self.query_one("#counts", Lines).show(view.under_chart)
+        self.query_one("#legend", Lines).show([LEGEND if reading.has_deltas else LEGEND_ALONE])
+        self.query_one(DistributionChart).display, self.query_one("#problems").display = (
+            not problems,
+            bool(problems),
+        )
+        # A refusal replaces the verdict, and needs the room for its reasons.
+        self.query_one("#map-panel").display = reading.has_deltas or reading.comparison is None
+        self.query_one(DistributionChart).show(estimate)
+        self.query_one("#problems", TextView).show(problems, restart=False)
+        self.query_one(ClusterMap).show(reading.pairing.worst_clusters)
+        self._set_text("#advice", view.advice)
+        notes_tab, label = self.query_one("#Notes", Tab), f"Notes ({view.notes})" if view.notes else "Notes"
+        if notes_tab.label_text != label:
+            notes_tab.label = label
+
+    def _set_text(self, selector: str, lines: list[Text]) -> None:
+        widget = self.query_one(selector, Static)
+        if lines or widget.display:
+            widget.update(Text("\n").join(lines))
+            widget.display = bool(lines)
+
+    def _select(self, tab: str | None = None, **change: Any) -> None:
+        self._selection = replace(self._selection, **change)
+        self._tab = self.query_one(Tabs).active = tab or (self._tab if self._tab in TABS[:2] else TABS[0])
+        self._refresher.request()
+
+    def on_cluster_map_moved(self) -> None:
+        cluster_map = self.query_one(ClusterMap)
+        if self.view and (cluster := cluster_map.current) and self.query_one("#map-panel").display:
+            label = ("Cluster " if cluster_map.cursor else "Worst cluster ", MUTED)
+            self.query_one("#cluster", Lines).show(
+                [Text.assemble(label, verdict.cluster_line(self.view.reading.pairing, cluster))]
+            )
+        else:
+            self.query_one("#cluster", Lines).show([])
+
+    def on_cluster_map_chosen(self, event: ClusterMap.Chosen) -> None:
+        self._select(TABS[0], cluster=event.cluster.key)
+        self.query_one(LineTable).focus()
+
+    def on_tabs_tab_activated(self) -> None:
+        self._tab = self.query_one(Tabs).active
+        self._refresher.request()
+
+    def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
+        if isinstance(event.item, FailureGroup):
+            self._select(TABS[0], criterion=event.item.criterion)
+        elif isinstance(event.item, TagResult):
+            self._select(TABS[0], tag=event.item.tag)
+        elif isinstance(event.item, ScenarioPair) and self._marks:
+            order = [pair.id for pair in event.table.items]
+            self.app.push_screen(
+                ScenarioScreen(self._matchup, self._marks, order, event.item.id, self._open_run)
+            )
+
+    def _open_run(self, run_id: str) -> None:
+        """Alone, since one scenario can give no verdict."""
+        with self.reporting_errors():
+            self.app.push_screen(CompareScreen(open_alone(self.workspace(), run_id)))
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value != self._selection.text:
+            self._select(text=event.value)
+
+    def on_input_submitted(self) -> None:
+        self.query_one(LineTable).focus()
+
+    def action_back(self) -> None:
+        if self.query_one(ClusterMap).has_focus:
+            self.query_one(LineTable).focus()
+        elif self._selection.narrows:
+            self._selection = Selection(order=self._selection.order)
+            self.query_one(FilterInput).value = ""
+            self._refresher.request()
+        else:
+            super().action_back()
+
+    def action_clusters(self) -> None:
+        self.query_one(LineTable if self.query_one(ClusterMap).has_focus else ClusterMap).focus()
+
+    def action_tab(self, index: int) -> None:
+        self._select(TABS[index % len(TABS)])
+
+    def action_next_tab(self, step: int) -> None:
+        self.action_tab(TABS.index(self._tab) + step)
+
+    def action_search(self) -> None:
+        self.query_one(FilterInput).open()
+
+    def action_choose_state(self) -> None:
+        states = [*STATES, None]
+        dialog = ChoiceDialog("Show only", [(state or "everything", "") for state in states])
+        self.app.push_screen(
+            dialog, lambda index: None if index is None else self._select(state=states[index])
+        )
+
+    def action_order(self) -> None:
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                self.query_one(LineTable).show(self.query_one(LineTable).grid, restart=True)
+                self._select(order=list(ORDERS)[index])
+
+        self.app.push_screen(ChoiceDialog("Sort", [(order, "") for order in ORDERS]), chosen)
+
+    def action_write_triage(self) -> None:
+        if self.view and self._marks:
+            run = self.view.reading.run
+            path = run.folder / "triage.md" if run.folder else Path(f"{slug(run.name)}-triage.md")
+            with self.reporting_errors():
+                write_whole(path, triage_markdown(self.view.reading, self._marks))
+                self.say(f"Wrote {path}.")

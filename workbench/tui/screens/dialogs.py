@@ -1,0 +1,149 @@
+"""Small modal questions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.dom import DOMNode
+from textual.screen import ModalScreen, Screen
+from textual.widget import Widget
+from textual.widgets import Input, Static, TextArea
+
+from workbench.display.grid import Column, Grid, name_width
+from workbench.display.marks import ACCENT, MUTED
+from workbench.display.safe import clean, one_line, safe
+from workbench.errors import WorkbenchError, explain
+from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.text_view import TextView
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer]):
+    """Escape answers None."""
+
+    BINDINGS = [Binding("escape", "dismiss", show=False)]
+
+    def __init__(self, heading: str, hint: str) -> None:
+        super().__init__()
+        self._heading, self._hint = heading, hint
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="box"):
+            yield Static(safe(self._heading), id="heading")
+            yield from self.body()
+            yield Static(Text(self._hint), id="hint")
+
+    def body(self) -> Iterator[Widget]:
+        yield from ()
+
+
+class ConfirmDialog(Dialog[bool]):
+    BINDINGS = [Binding("y,enter", "dismiss(True)", show=False), Binding("n", "dismiss(False)", show=False)]
+
+    def __init__(self, question: str, detail: str = "") -> None:
+        super().__init__(question, "y yes · n no")
+        self._detail = detail
+
+    def body(self) -> Iterator[Widget]:
+        yield TextView()
+
+    def on_mount(self) -> None:
+        self.query_one(TextView).show([safe(self._detail, lines=True)])
+
+
+class PromptDialog(Dialog[str]):
+    def __init__(self, question: str, value: str = "") -> None:
+        super().__init__(question, "enter saves · esc cancels")
+        self._value = one_line(value, 10_000)
+
+    def body(self) -> Iterator[Widget]:
+        yield Input(self._value, compact=True, select_on_focus=False)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value.strip())
+
+
+class ChoiceDialog(Dialog[int]):
+    """Answers the index of the choice. A digit picks one of the first nine."""
+
+    BINDINGS = [Binding(str(number), f"pick({number - 1})", show=False) for number in range(1, 10)]
+
+    def __init__(self, title: str, choices: Sequence[tuple[str, str]]) -> None:
+        super().__init__(title, "enter or a digit picks · esc cancels")
+        self._choices = choices
+
+    def body(self) -> Iterator[Widget]:
+        yield LineTable()
+
+    def on_mount(self) -> None:
+        def cells(at: int) -> list[Text]:
+            name, about = self._choices[at]
+            return [Text(str(at + 1) if at < 9 else "", ACCENT), safe(name), safe(about, MUTED)]
+
+        columns = [
+            Column("", 1),
+            Column("Choice", name_width([name for name, _ in self._choices])),
+            Column("", 5, grow=1),
+        ]
+        self.query_one(LineTable).show(Grid(columns, range(len(self._choices)), cells))
+
+    def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
+        self.dismiss(event.item)
+
+    def action_pick(self, index: int) -> None:
+        if index < len(self._choices):
+            self.dismiss(index)
+
+
+class EditDialog(Dialog[bool]):
+    """Stays open, with the text, when saving fails."""
+
+    BINDINGS = [Binding("ctrl+s", "save", show=False, priority=True)]
+
+    def __init__(self, title: str, text: str, save: Callable[[str], object], about: str = "") -> None:
+        if clean(text) != text or len(text) > 100_000:
+            raise WorkbenchError("This text is very long, or holds control characters. Edit it in its file.")
+        super().__init__(title, "ctrl+s saves · ctrl+shift+k deletes a line · esc cancels")
+        self._text, self._save, self._about = text, save, about
+
+    def body(self) -> Iterator[Widget]:
+        if self._about:
+            yield Static(safe(self._about, MUTED))
+        yield TextArea(self._text, soft_wrap=True)
+        yield Static(id="problem")
+
+    def action_save(self) -> None:
+        try:
+            self._save(self.query_one(TextArea).text)
+        except (WorkbenchError, OSError) as error:
+            self.query_one("#problem", Static).update(safe(explain(error), lines=True))
+        else:
+            self.dismiss(True)
+
+
+def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
+    """The one list of actions, for the help and the palette alike."""
+    own = (active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled)
+    return list({active.binding.action: (active.node, active.binding) for active in own}.values())
+
+
+class HelpDialog(Dialog[None]):
+    BINDINGS = [Binding("question_mark,q", "dismiss", show=False)]
+
+    def __init__(self, screen: Screen[Any]) -> None:
+        super().__init__("Keys", "j/k or arrows move · tab changes pane · ctrl+p palette · esc closes")
+        self._keys = [
+            (screen.app.get_key_display(binding), binding.tooltip) for _, binding in described_keys(screen)
+        ]
+
+    def body(self) -> Iterator[Widget]:
+        yield TextView()
+
+    def on_mount(self) -> None:
+        legend = Text("✓ passed  ✗ failed  ! errored  ~ skipped-same-family  · to run", MUTED)
+        lines = (Text.assemble((f"{key:>4}  ", f"bold {ACCENT}"), about) for key, about in self._keys)
+        self.query_one(TextView).show([*lines, Text(), legend])

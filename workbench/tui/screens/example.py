@@ -1,0 +1,32 @@
+"""One trace under the verdicts that differ on it."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from workbench.compare.align import align
+from workbench.display.marks import ACCENT
+from workbench.display.safe import safe
+from workbench.records.trace import Trace
+from workbench.tui.page import Page
+from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.text_view import TextView
+from workbench.tui.widgets.trace_view import TraceView
+
+
+class ExampleScreen(Page):
+    AUTO_FOCUS = "TraceView"
+
+    def __init__(self, heading: str, verdicts: list[Text], trace: Trace) -> None:
+        super().__init__()
+        self._heading, self._verdicts, self._trace = heading, verdicts, trace
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar()
+        yield TextView("verdicts")
+        yield TraceView(classes="rule-above")
+        yield footer()
+
+    def on_mount(self) -> None:
+        self.query_one(TitleBar).show(safe(self._heading, f"bold {ACCENT}"))
+        self.query_one(TextView).show(self._verdicts)
+        self.query_one(TraceView).show(align(None, self._trace), paired=False)

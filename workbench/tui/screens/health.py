@@ -1,0 +1,110 @@
+"""Health: the doctor's findings, each one key from its mend."""
+
+from pathlib import Path
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from workbench.display.health import finding_grid, finding_lines, health_title
+from workbench.errors import counted
+from workbench.health.doctor import Health, examine
+from workbench.health.finding import Finding
+from workbench.suite.edit import promote_to_guardrails
+from workbench.suite.load import load_suite
+from workbench.suite.workspace import Workspace
+from workbench.tui.page import Page
+from workbench.tui.screens.dialogs import ConfirmDialog
+from workbench.tui.screens.review import ReviewScreen
+from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.text_view import TextView
+
+_MENDED_BY_REVIEW = (
+    "always-fails",
+    "self-match",
+    "noisy-pattern",
+    "no-criteria",
+    "missing-tool",
+    "prompt-rule-drift",
+)
+
+
+class _FindingTable(LineTable):
+    BINDINGS = [
+        Binding("enter", "choose", "Mend", tooltip="Mend it: in Review, as a guardrail, or in $EDITOR")
+    ]
+
+
+class HealthScreen(Page):
+    AUTO_FOCUS = "LineTable"
+    BINDINGS = [
+        Binding("p", "promote", "Make guardrail", tooltip="Promote this saturated scenario to a guardrail"),
+        Binding("P", "promote_all", "Promote all", show=False, tooltip="Promote every saturated scenario"),
+        Binding("e", "edit", "Open file", tooltip="Open it in $EDITOR"),
+    ]
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        super().__init__()
+        self._workspace, self._folder = workspace, folder
+        self.health: Health | None = None
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar()
+        yield _FindingTable()
+        yield TextView("detail", "rule-above")
+        yield footer()
+
+    def on_screen_resume(self) -> None:
+        self._examine()
+
+    def work_failed(self, message: str) -> None:
+        self.query_one(LineTable).say(message)
+
+    def _examine(self) -> None:
+        self.await_in_background(lambda: examine(self._workspace, load_suite(self._folder)), self._show)
+
+    def _show(self, health: Health) -> None:
+        self.health = health
+        self.query_one(TitleBar).show(Text.assemble(("Health  ", "bold"), health_title(health)))
+        self.query_one(LineTable).show(finding_grid(health.findings))
+
+    @property
+    def _finding(self) -> Finding | None:
+        finding: Finding | None = self.query_one(LineTable).current
+        return finding
+
+    def on_line_table_moved(self) -> None:
+        self.query_one(TextView).show(finding_lines(self._finding) if self._finding else [])
+
+    def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
+        finding: Finding = event.item
+        if finding.kind in _MENDED_BY_REVIEW:
+            self.app.push_screen(ReviewScreen(self._workspace, self._folder, finding))
+        elif finding.kind == "saturated":
+            self.action_promote()
+        else:
+            self.action_edit()
+
+    def action_promote(self) -> None:
+        if self._finding and self._finding.kind == "saturated" and self._finding.scenario:
+            self._promote([self._finding.scenario])
+        else:
+            self.say("Only a saturated scenario can be promoted.")
+
+    def action_promote_all(self) -> None:
+        if names := self.health and self.health.saturated:
+            dialog = ConfirmDialog(f"Make {counted(len(names), 'scenario')} guardrails?", ", ".join(names))
+            self.app.push_screen(dialog, lambda yes: self._promote(names) if yes else None)
+
+    def _promote(self, names: list[str]) -> None:
+        with self.reporting_errors():
+            promote_to_guardrails(self._folder, names)
+            self.say(f"Promoted {', '.join(names)}.")
+            self._examine()
+
+    def action_edit(self) -> None:
+        if self._finding and self.health:
+            with self.reporting_errors():
+                self.edit_file(*self.health.suite.locate(self._finding.scenario, self._finding.rubric))
+            self._examine()

@@ -1,0 +1,224 @@
+"""Scenario: each criterion's reason, and the two traces aligned."""
+
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input
+
+from workbench.calibration.queue import pick_for_labelling
+from workbench.compare.align import align
+from workbench.compare.triage import next_failure
+from workbench.display.marks import ACCENT, MUTED, WARN, dotted
+from workbench.display.safe import clean, safe
+from workbench.display.trial_view import TrialView, grade_panes
+from workbench.errors import WorkbenchError
+from workbench.flows.background import BackgroundRun
+from workbench.flows.reading import Matchup
+from workbench.records.label import Cause
+from workbench.store.marks import Marks
+from workbench.suite.edit import VARIANTS_FILE, add_variant
+from workbench.suite.load import load_suite
+from workbench.suite.model import Suite
+from workbench.suite.workspace import Workspace
+from workbench.tui.launcher import follow
+from workbench.tui.page import Page
+from workbench.tui.screens.dialogs import ChoiceDialog, EditDialog, PromptDialog
+from workbench.tui.widgets.bars import FilterInput, TitleBar, footer
+from workbench.tui.widgets.text_view import TextView
+from workbench.tui.widgets.trace_view import TraceView
+
+_CAUSES: dict[Cause | None, str] = {
+    "agent": "the agent is wrong",
+    "grader": "the answer is right, and the grade is wrong",
+    "scenario": "the question or its truth is faulty",
+    "flaky": "it varies from trial to trial",
+    None: "take the mark off",
+}
+_TURN_BREAK = "\n---\n"
+
+
+class ScenarioScreen(Page):
+    AUTO_FOCUS = "TraceView"
+    BINDINGS = [
+        Binding("n", "next_failure(1)", "Next failure", tooltip="Go to the next failing scenario"),
+        Binding(
+            "N",
+            "next_failure(-1)",
+            "Previous failure",
+            show=False,
+            tooltip="Go to the previous failing scenario",
+        ),
+        Binding(
+            "t,right", "next_trial('candidate', 1)", "Trial", tooltip="Step through the candidate's trials"
+        ),
+        Binding("left", "next_trial('candidate', -1)", show=False),
+        Binding(
+            "b",
+            "next_trial('baseline', 1)",
+            "Baseline trial",
+            show=False,
+            tooltip="Step through the baseline's trials",
+        ),
+        Binding(
+            "d", "first_difference", "Difference", show=False, tooltip="Go to the first differing tool call"
+        ),
+        Binding("m", "mark", "Mark", tooltip="Mark the cause: agent, grader, scenario or flaky"),
+        Binding("M", "note", "Note", show=False, tooltip="Write a note on this scenario"),
+        Binding("slash", "search", "Search", tooltip="Search both traces"),
+        Binding("full_stop", "search_again", "Next match", show=False, tooltip="Go to the next match"),
+        Binding("y", "copy", "Copy", show=False, tooltip="Copy the step under the cursor"),
+        Binding("l", "label", "Label", show=False, tooltip="Send this trial to the label queue"),
+        Binding("r", "rerun", "Rerun", show=False, tooltip="Rerun this scenario as a new run"),
+        Binding("e", "edit", "Edit", show=False, tooltip="Open the scenario in $EDITOR"),
+        Binding(
+            "v", "variant", "Variant", show=False, tooltip="Add a reworded copy as a regression scenario"
+        ),
+    ]
+
+    def __init__(
+        self,
+        matchup: Matchup,
+        marks: Marks,
+        order: Sequence[str],
+        scenario: str,
+        open_run: Callable[[str], None],
+    ) -> None:
+        super().__init__()
+        self._matchup, self._marks, self._order, self._open_run = matchup, marks, order, open_run
+        self.shown = self._view_of(scenario)
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar()
+        yield TextView("criteria")
+        yield TraceView(classes="rule-above")
+        yield FilterInput("Search the traces; . finds the next")
+        yield footer()
+
+    def on_mount(self) -> None:
+        self._show()
+
+    def _view_of(self, scenario: str) -> TrialView:
+        baseline = self._matchup.baseline
+        return TrialView(self._matchup.candidate.run, baseline.run if baseline else None, scenario)
+
+    def _show(self) -> None:
+        self._show_grades()
+        before, after = self.shown.baseline.trace, self.shown.candidate.trace
+        self.query_one(TraceView).show(align(before, after), paired=before is not None)
+
+    def _show_grades(self) -> None:
+        shown, scenario = self.shown, self.shown.scenario
+        cause, note = self._marks.cause(scenario), self._marks.note(scenario)
+        title = dotted(safe(scenario, f"bold {ACCENT}"), safe(", ".join(shown.tags), MUTED))
+        place = Text(f"{self._order.index(scenario) + 1:,} of {len(self._order):,}", MUTED)
+        self.query_one(TitleBar).show(
+            title,
+            dotted(
+                Text("simulated" * shown.simulated, WARN), Text(f"[{cause}]" * bool(cause), ACCENT), place
+            ),
+        )
+        self.query_one(TextView).show_laid_out(lambda width: grade_panes(shown, note, width))
+
+    def action_next_failure(self, step: int) -> None:
+        if found := next_failure(self._matchup.candidate.run, self._order, self.shown.scenario, step):
+            self.shown = self._view_of(found)
+            self._show()
+        else:
+            self.say("There is no other failing scenario in this list.")
+
+    def action_next_trial(self, side: str, step: int) -> None:
+        (self.shown.candidate if side == "candidate" else self.shown.baseline).step(step)
+        self._show()
+
+    def action_first_difference(self) -> None:
+        if not self.query_one(TraceView).go_to_first_difference():
+            self.say("No tool call differs.")
+
+    def action_search(self) -> None:
+        self.query_one(FilterInput).open()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.query_one(TraceView).focus()
+        self.action_search_again()
+
+    def action_search_again(self) -> None:
+        needle = self.query_one(FilterInput).value
+        if not self.query_one(TraceView).find(needle) and needle:
+            self.say(f"“{needle}” is not in these traces.")
+
+    def action_copy(self) -> None:
+        pair = self.query_one(TraceView).current
+        if step := pair and (pair.candidate or pair.baseline):
+            self.app.copy_to_clipboard(clean(step.text))
+            self.say(f"Copied {len(step.text):,} characters.")
+
+    def action_mark(self) -> None:
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                self._save_mark(list(_CAUSES)[index], self._marks.note(self.shown.scenario))
+
+        dialog = ChoiceDialog(
+            "What is the cause? (M adds a note)",
+            [(cause or "none", about) for cause, about in _CAUSES.items()],
+        )
+        self.app.push_screen(dialog, chosen)
+
+    def action_note(self) -> None:
+        def written(note: str | None) -> None:
+            if note is not None:
+                self._save_mark(self._marks.cause(self.shown.scenario), note)
+
+        self.app.push_screen(PromptDialog("Note", self._marks.note(self.shown.scenario)), written)
+
+    def _save_mark(self, cause: Cause | None, note: str) -> None:
+        with self.reporting_errors():
+            self._marks.set(self.shown.scenario, cause, note)
+            self._show_grades()
+            if not self._marks.are_saved:
+                self.say(
+                    "A file's marks last until you quit. Export them with w on Compare, or import the file."
+                )
+
+    def _suite(self) -> tuple[Workspace, Suite]:
+        workspace, run = self._matchup.workspace, self._matchup.candidate.run
+        name = run.grading.suite or run.manifest.suite
+        if workspace is None or name not in workspace.suite_names():
+            raise WorkbenchError("This needs the run's suite, and it is not in this workspace.")
+        return workspace, load_suite(workspace.suite_folder(name))
+
+    def action_label(self) -> None:
+        with self.reporting_errors():
+            if grade := self.shown.candidate.grade:
+                rubrics = pick_for_labelling(*self._suite(), self._matchup.candidate.run, grade)
+                self.say(f"Queued for labelling on {', '.join(rubrics)}.")
+
+    def action_rerun(self) -> None:
+        with self.reporting_errors():
+            background = BackgroundRun.rerun(
+                self._suite()[0], self._matchup.candidate.run, self.shown.scenario
+            )
+            follow(self, background, self._open_run)
+            self.say("Rerunning it as a new run.")
+
+    def action_edit(self) -> None:
+        with self.reporting_errors():
+            self.edit_file(*self._suite()[1].locate(self.shown.scenario))
+
+    def action_variant(self) -> None:
+        with self.reporting_errors():
+            suite, scenario = self._suite()[1], self.shown.scenario
+
+            def save(text: str) -> None:
+                variant = add_variant(
+                    suite.folder, scenario, [turn.strip() for turn in text.split(_TURN_BREAK)]
+                )
+                self.say(f"Added {variant.id} to {VARIANTS_FILE}.")
+
+            about = "It keeps the criteria and the cluster. A line of --- parts the user's turns."
+            self.app.push_screen(
+                EditDialog(
+                    f"Reword {scenario}", _TURN_BREAK.join(suite.scenario(scenario).input), save, about
+                )
+            )

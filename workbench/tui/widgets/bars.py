@@ -1,0 +1,56 @@
+"""The title bar, lines that change often, and the filter box."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Footer, Input, Static
+
+
+class Lines(Static):
+    """Unwrapped lines. The screen is laid out again only when their number changes."""
+
+    def __init__(self, id: str | None = None, classes: str = "padded") -> None:
+        super().__init__(id=id, classes=f"one-line {classes}", markup=False)
+        self._shown: list[Text] = []
+
+    def show(self, lines: Iterable[Text]) -> None:
+        shown = list(lines)
+        if shown != self._shown or not shown:
+            resized = len(shown) != len(self._shown) or self.has_class("right")
+            self.update(Text("\n").join(shown), layout=resized)
+            self._shown, self.display = shown, bool(shown)
+
+
+class TitleBar(Horizontal):
+    def compose(self) -> ComposeResult:
+        yield Lines(classes="left")
+        yield Lines(classes="right")
+
+    def show(self, left: Text, right: Text | None = None) -> None:
+        self.query_one(".left", Lines).show([left])
+        self.query_one(".right", Lines).show([right or Text()])
+
+
+class FilterInput(Input):
+    BINDINGS = [Binding("escape", "clear", "Clear")]
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholder=placeholder, compact=True)
+
+    def open(self) -> None:
+        self.display = True
+        self.focus()
+
+    def action_clear(self) -> None:
+        self.value = ""
+        self.post_message(self.Submitted(self, ""))
+
+    def on_input_submitted(self) -> None:
+        self.display = False
+
+
+def footer() -> Footer:
+    return Footer(show_command_palette=False)

@@ -1,0 +1,84 @@
+"""The navigable cluster map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+from textual.strip import Strip
+
+from workbench.compare.pairing import Cluster
+from workbench.display.cluster_layout import ClusterLayout
+from workbench.tui.widgets.line_view import LineView
+
+
+class ClusterMap(LineView):
+    BINDINGS = [
+        Binding("right,l", "step(1)", show=False),
+        Binding("left,h", "step(-1)", show=False),
+        Binding("down,j", "row(1)", show=False),
+        Binding("up,k", "row(-1)", show=False),
+        Binding("end,G", "step(100000000)", show=False),
+        Binding("home,g", "step(-100000000)", show=False),
+        Binding("enter", "choose", "Its scenarios", tooltip="Filter the table to this cluster"),
+    ]
+
+    class Moved(Message):
+        pass
+
+    @dataclass
+    class Chosen(Message):
+        cluster: Cluster
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cursor = 0
+        self._clusters: Sequence[Cluster] = []
+        self._places = ClusterLayout([], 1, 1)
+
+    @property
+    def current(self) -> Cluster | None:
+        return self._clusters[self.cursor] if self._clusters else None
+
+    def show(self, clusters: Sequence[Cluster]) -> None:
+        """Worst first, except that nothing moves while the map is being walked."""
+        if self.has_focus:
+            places = {cluster.key: at for at, cluster in enumerate(self._clusters)}
+            clusters = sorted(clusters, key=lambda cluster: places.get(cluster.key, len(places)))
+        held = self.current.key if self.current and (self.cursor or self.has_focus) else None
+        self.cursor = next((at for at, cluster in enumerate(clusters) if cluster.key == held), 0)
+        self._clusters = clusters
+        self.on_resize()
+        self.post_message(self.Moved())
+
+    def on_resize(self) -> None:
+        self._places = ClusterLayout(self._clusters, max(20, self.line_width), max(1, self.size.height))
+        self.set_line_count(len(self._places.rows))
+
+    def action_step(self, clusters: int) -> None:
+        if self._clusters:
+            self.cursor = max(0, min(self.cursor + clusters, len(self._clusters) - 1))
+            self.reveal(self._places.spots[self.cursor].row, self.size.height)
+            self.refresh()
+            self.post_message(self.Moved())
+
+    def action_row(self, rows: int) -> None:
+        if self._clusters:
+            spot = self._places.spots[self.cursor]
+            self.action_step(self._places.nearest(spot.row + rows, spot.column) - self.cursor)
+
+    def action_choose(self) -> None:
+        if self.current:
+            self.post_message(self.Chosen(self.current))
+
+    def on_click(self, event: events.Click) -> None:
+        if self._clusters and (offset := event.get_content_offset(self)):
+            self.action_step(self._places.nearest(self.top + offset.y, offset.x) - self.cursor)
+            self.action_choose()
+
+    def render_line(self, y: int) -> Strip:
+        row = self.top + y
+        selected = self.cursor if self.has_focus else None
+        return self.strip(self._places.line(row, selected) if row < len(self._places.rows) else Text())

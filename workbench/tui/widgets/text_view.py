@@ -1,0 +1,49 @@
+"""Wrapped text of any length."""
+
+from collections.abc import Callable, Iterable
+
+from rich.text import Text
+from textual.geometry import Size
+from textual.strip import Strip
+
+from workbench.display.wrap import Line, as_styled, wrap_all
+from workbench.tui.widgets.line_table import MOVES
+from workbench.tui.widgets.line_view import LineView
+
+
+class TextView(LineView):
+    BINDINGS = [*MOVES]
+
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._lay_out: Callable[[int], list[Line]] = lambda _: []
+        self._lines: list[Line] = []
+        self._laid_out_for = 0
+
+    def show(self, texts: Iterable[Text], *, restart: bool = True) -> None:
+        kept = list(texts)
+        self.show_laid_out(lambda width: wrap_all(kept, width), restart=restart)
+
+    def show_laid_out(self, lay_out: Callable[[int], list[Line]], *, restart: bool = True) -> None:
+        self._lay_out, self._laid_out_for = lay_out, 0
+        self.on_resize()
+        if restart:
+            self.scroll_to_line(0)
+
+    def on_resize(self) -> None:
+        if self.size.width and self._laid_out_for != self.line_width:
+            self._laid_out_for, self._lines = self.line_width, self._lay_out(self.line_width)
+            self.set_line_count(len(self._lines))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return max(1, len(self._lines))
+
+    def action_move(self, lines: int) -> None:
+        self.scroll_to_line(self.top + lines)
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max(1, self.size.height - 1))
+
+    def render_line(self, y: int) -> Strip:
+        at = self.top + y
+        return self.strip(as_styled(self._lines[at]) if at < len(self._lines) else Text())

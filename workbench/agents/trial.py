@@ -12,7 +12,7 @@ from workbench.agents.python import PythonAgent
 from workbench.agents.tools import Toolbox
 from workbench.errors import redact
 from workbench.providers.base import AccessLost, ProviderError, read_key
-from workbench.providers.prices import cost_of
+from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
@@ -52,6 +52,7 @@ async def make_agent(
         return HttpAgent(config.url or "", read_key(config.api_key_env, f"agents.{name}"), providers.clients)
     toolbox = Toolbox(suite, config.tools, fixtures, functions)
     await toolbox.start()
+    load_prices(config.model, config.price)
     provider = config.provider or ""
     return ModelAgent(
         config, await providers.get(provider, home.config.providers[provider], home.root), toolbox

@@ -69,7 +69,7 @@ def commit_message(review: Review) -> str:
         means = (
             f"{run.mean:.1f}" if run.mean is not None else "none" for run in (effect.before, effect.after)
         )
-        simulated = " (simulated)" * (effect.after.manifest.simulated or effect.after.grading.judge_simulated)
+        simulated = " (simulated)" * effect.after.is_simulated
         lines.append(f"Mean of {effect.stored.id}{simulated}: {' -> '.join(means)}")
     if review.comparisons:
         lines.append(f"Verdict: {' -> '.join(comparison.verdict for comparison in review.comparisons)}")

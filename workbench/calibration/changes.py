@@ -13,6 +13,7 @@ from workbench.records.config import Config, JudgeConfig
 from workbench.records.manifest import Grading
 from workbench.records.run import Run
 from workbench.runner.plan import describe_grading
+from workbench.suite.edit import criteria_toml
 from workbench.suite.load import load_suite_at_head
 from workbench.suite.model import Suite
 from workbench.suite.prompt_rules import rule_problems
@@ -92,7 +93,7 @@ def _changes(before: Grading, after: Grading) -> Iterator[Change]:
         if before.fingerprints.get(name, after.fingerprints[name]) == after.fingerprints[name]:
             continue
         if before.expected[name] != expected:
-            yield Change("criteria", name, tomli_w.dumps(before.expected[name]), tomli_w.dumps(expected))
+            yield Change("criteria", name, criteria_toml(before.expected[name]), criteria_toml(expected))
         elif edited.isdisjoint(expected.get("rubrics", ())) and before.scoring == after.scoring:
             indirect.append(name)
     if indirect:

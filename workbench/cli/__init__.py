@@ -47,10 +47,10 @@ def workbench(context: click.Context) -> None:
 def main() -> None:
     if COMPLETION_VARIABLE in os.environ:
         workbench.main(prog_name="workbench")
-    sys.exit(_exit_code(sys.argv[1:]))
+    sys.exit(exit_code_of(sys.argv[1:]))
 
 
-def _exit_code(arguments: list[str]) -> int:
+def exit_code_of(arguments: list[str]) -> int:
     """Not click's own main, whose 1 and 2 would read as a regression and a refusal."""
     try:
         with workbench.make_context("workbench", arguments) as context:

@@ -25,7 +25,7 @@ class _Axis:
         return min(self.width - 1, max(0, floor((value - self.low) / self.step)))
 
     def ticks(self) -> list[float]:
-        least = 8 * self.step
+        least = 6 * self.step
         power = 10.0 ** floor(log10(least))
         gap = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
         return [

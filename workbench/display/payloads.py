@@ -214,7 +214,7 @@ def _arm(run: Run, mean: float | None) -> Json:
         "mean": mean,
         **{name: getattr(manifest, name) for name in ("name", "suite", "model", "git_sha", "git_dirty")},
         "judge": run.grading.judge,
-        "simulated": manifest.simulated or run.grading.judge_simulated,
+        "simulated": run.is_simulated,
         "state": run.state,
         "counts": asdict(run.counts),
         "planned": run.planned,

@@ -73,13 +73,11 @@ def effect_lines(review: Review) -> Iterator[Text]:
     yield Text.assemble(
         (counted(len(review.flips), "flip"), "bold"),
         f": {to_pass} to pass, {len(review.flips) - to_pass} to fail",
+        ("  simulated" * any(effect.after.is_simulated for effect in review.runs), WARN),
     )
     for effect in review.runs:
-        simulated = effect.after.manifest.simulated or effect.after.grading.judge_simulated
         means = f" {number(effect.before.mean)} → {number(effect.after.mean)}"
-        yield Text.assemble(
-            ("Mean of ", MUTED), safe(effect.stored.name), means, (" simulated" * simulated, WARN)
-        )
+        yield Text.assemble(("Mean of ", MUTED), safe(effect.stored.name), means)
     if review.comparisons:
         for when, comparison in zip(("Before", "After "), review.comparisons, strict=True):
             yield Text.assemble((f"{when} ", MUTED), _verdict(comparison))

@@ -81,8 +81,11 @@ def entry_lines(entry: RunEntry) -> list[Text]:
 def regrade_lines(result: "Regraded") -> list[Text]:
     run, moved = result.after, " Its pin moved to the new grading." * result.pin_moved
     said = f"Regraded {run.id}: mean {number(result.before.mean)} → {number(run.mean)}.{moved}"
-    simulated = run.manifest.simulated or run.grading.judge_simulated
-    return [Text.assemble(safe(said), (" simulated" * simulated, WARN)), counts_text(run.counts, run.planned)]
+
+    return [
+        Text.assemble(safe(said), (" simulated" * run.is_simulated, WARN)),
+        counts_text(run.counts, run.planned),
+    ]
 
 
 def _status(entry: RunEntry, marked: str | None) -> Text:

@@ -62,7 +62,7 @@ class TrialView:
         self.scenario = scenario
         self.candidate = Side("candidate" if baseline else "run", candidate, scenario, prefer_passing=False)
         self.baseline = Side("baseline", baseline, scenario, prefer_passing=True)
-        self.simulated = candidate.manifest.simulated or candidate.grading.judge_simulated
+        self.simulated = candidate.is_simulated
 
     @property
     def tags(self) -> list[str]:

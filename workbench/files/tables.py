@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,7 @@ def read_table(path: Path, required: Sequence[str], remedy: str, text: str | Non
 
 
 def _read_json_lines(path: Path, text: str) -> Table:
+    limits.check_trials(path, text.count("\n{") + 1)
     rows: list[Row] = []
     keys: dict[str, str] = {}
     for line, cells in parse_json_lines(text, path):
@@ -87,24 +89,37 @@ def _read_json_lines(path: Path, text: str) -> Table:
         rows.append(Row(path, line, {keys[name]: value for name, value in cells.items()}))
         if len(rows[-1].cells) < len(cells):
             raise WorkbenchError(f"{path}, line {line}: two keys differ only in case or spacing. Rename one.")
-        limits.check_trials(path, len(rows))
+
     return Table(path, sorted(set(keys.values())), rows)
 
 
 def _records(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(limits.FILE_BYTES)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise WorkbenchError(
-            f"{path}, line {line}: the quotes do not pair up ({error}). "
-            'Close the quoted cell, and double each " inside it.'
-        ) from None
+    read = partial(csv.reader, delimiter=delimiter, strict=strict, skipinitialspace=True)
+    source = io.StringIO(text)
+    reader = read(source)
+    while True:
+        line, start = reader.line_num + 1, source.tell()
+        try:
+            try:
+                cells = next(reader)
+            except csv.Error:
+                if reader.line_num != line:
+                    raise
+                # Within one line, a quote that borders no delimiter can only be text that was not doubled.
+                edge = re.escape(delimiter)
+                cells = next(
+                    read([re.sub(rf'(?<=[^{edge}"])"(?=[^{edge}"\n])', '""', text[start : source.tell()])])
+                )
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise WorkbenchError(
+                f"{path}, line {line}: the quotes do not pair up ({error}). "
+                'Close the quoted cell, and double each " inside it.'
+            ) from None
+        if any(cell.strip() for cell in cells):
+            yield line, cells
 
 
 def _read_csv(path: Path, text: str, wanted: set[str]) -> Table:

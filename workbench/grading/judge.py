@@ -13,7 +13,7 @@ from workbench.grading.replies import UnreadableReply, read_claims, read_verdict
 from workbench.grading.values import Truth
 from workbench.providers.base import AccessLost, ModelRequest, ProviderError
 from workbench.providers.families import families
-from workbench.providers.prices import cost_of
+from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
@@ -69,6 +69,7 @@ class Judge:
         """The calls that were held back, with a guess at their tokens."""
         self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
         self._secrets = workspace.secrets()
+        load_prices(config.model, config.price)
         self._in_flight: dict[str, asyncio.Event] = {}
 
     async def verdict(

@@ -38,7 +38,7 @@ def _rows(run: Run, label: str, in_full: bool) -> Iterator[dict[str, Any]]:
             "version": manifest.suite_version,
             "model": manifest.model,
             "judge": run.grading.judge,
-            "simulated": manifest.simulated or run.grading.judge_simulated,
+            "simulated": run.is_simulated,
             "scenario": name,
             "cluster": join_list(link.removeprefix("cluster ") for link in scenario.links),
             "tags": join_list(scenario.tags),

@@ -1,6 +1,7 @@
 """Score tables: CSV in its many dialects, and plain JSONL with optional messages."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -46,7 +47,7 @@ def read(path: Path, text: str, options: ImportOptions) -> list[Sheet]:
     table = tables.read_table(path, list(headers.values()), _REMEDY, text)
     named = {role: table.require(header) for role, header in headers.items()}
     column = {role: role for role in ROLES if role in table.columns and role not in named.values()} | named
-    reader = _RowReader(column)
+    reader = _RowReader(column, options.cluster_by)
     groups: defaultdict[tuple[str, str], list[tuple[tables.Row, Row]]] = defaultdict(list)
     for source in table.rows:
         groups[reader.text(source, "run"), reader.text(source, "model")].append((source, reader.row(source)))
@@ -73,7 +74,8 @@ def _the_one(rows: list[tables.Row], column: str | None) -> str | None:
 
 
 class _RowReader:
-    def __init__(self, column: dict[str, str]) -> None:
+    def __init__(self, column: dict[str, str], cluster_by: Sequence[str]) -> None:
+        self._not_metadata = set(column.values()) - set(map(tables.column_key, cluster_by))
         self._column = column
         self._ids = IdCheck()
         self._bare: list[Row] = []
@@ -94,9 +96,7 @@ class _RowReader:
         row.guardrail = "guardrail" in self._column and bool(
             cells.read_boolean(source, self._column["guardrail"])
         )
-        row.metadata = {
-            key: value for key, value in source.cells.items() if key not in ("messages", "criteria", "calls")
-        }
+        row.metadata = {key: value for key, value in source.cells.items() if key not in self._not_metadata}
         if self._column.keys() - {"scenario", "trial", "score", "cluster", "tags", "guardrail"}:
             self._details(source, row)
         return row
@@ -161,7 +161,7 @@ class _RowReader:
         given = self._value(source, "input")
         row.input = [as_text(turn) for turn in (given if isinstance(given, list) else [given]) if turn]
         if isinstance(metadata := self._value(source, "metadata"), dict):
-            row.metadata = {key: value for key, value in row.metadata.items() if key not in ROLES} | metadata
+            row.metadata |= metadata
         try:
             row.criteria = self._records(source, "criteria", Criterion)
             row.trial.calls = self._records(source, "calls", Call)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import anyio
 import httpx
 from httpx_sse import EventSource
 
@@ -32,7 +33,9 @@ class HttpClients:
 
     def __init__(self) -> None:
         self._idle: dict[bool, list[httpx.AsyncClient]] = {True: [], False: []}
-        self._all: list[httpx.AsyncClient] = []
+        self._all = [httpx.AsyncClient(verify=self._unused)]
+        self._idle[False] += self._all
+        anyio.current_time()  # Both load modules on first use, which would count as the first calls' latency.
 
     @cached_property
     def _trusted(self) -> ssl.SSLContext:

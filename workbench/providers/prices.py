@@ -13,6 +13,11 @@ def cost_of(calls: Iterable[Call], model: str | None, price: Price | None) -> fl
     return None if total is None else round(total, 9)
 
 
+def load_prices(model: str | None, price: Price | None) -> None:
+    """Ahead of a run, since loading the catalogue midway would stall the calls being timed."""
+    _call_cost(Call(0, 0), model, price)
+
+
 def _call_cost(call: Call, model: str | None, price: Price | None) -> float | None:
     if call.input_tokens is None or call.output_tokens is None:
         return None

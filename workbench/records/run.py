@@ -101,6 +101,10 @@ class Run:
         return self.manifest.name
 
     @property
+    def is_simulated(self) -> bool:
+        return self.manifest.simulated or self.grading.judge_simulated
+
+    @property
     def planned(self) -> int:
         return sum(result.scenario.trials for result in self.results.values())
 

@@ -75,7 +75,7 @@ class Grade:
     @property
     def reason(self) -> str:
         """Why it did not pass, in one line."""
-        if failures := self.failures:
+        if self.outcome != "passed" and (failures := self.failures):
             return f"{failures[0].name}: {failures[0].reason}"
         return self.error or (f"scored {self.score:g}" if self.outcome == "failed" else "")
 

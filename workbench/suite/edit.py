@@ -1,6 +1,6 @@
 """Edits to a person's suite files that keep the comments and never overwrite a change made meanwhile."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -46,8 +46,19 @@ def set_rubric_text(folder: Path, name: str, seen: str, text: str) -> FileEdit:
 
 
 def criteria_text(scenario: Scenario) -> str:
-    return tomli_w.dumps(
-        scenario.expected.model_dump(by_alias=True, exclude_defaults=True), multiline_strings=True
+    return criteria_toml(scenario.expected.model_dump(by_alias=True, exclude_defaults=True))
+
+
+def criteria_toml(expected: Mapping[str, Any], prefix: str = "") -> str:
+    """One line a criterion, so that it is easy to delete and to diff; values, being long, get a table each."""
+
+    def lines(table: Mapping[str, Any]) -> str:
+        return "".join(
+            f"{key} = {_inline(value).as_string()}\n" for key, value in table.items() if key != "values"
+        )
+
+    return lines(expected) + "".join(
+        f"\n[[{prefix}values]]\n{lines(value)}" for value in expected.get("values", ())
     )
 
 
@@ -100,9 +111,7 @@ def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
         _edit(suite, path, lambda document: document["scenarios"][index].update(variant_group=original.id))
     path = folder / VARIANTS_FILE
     existing = read_text(path) if path.exists() else "# Scenarios added from triage.\n"
-    criteria = "".join(
-        f"{key} = {_inline(value).as_string()}\n" for key, value in written.pop("expected", {}).items()
-    )
+    criteria = criteria_toml(written.pop("expected", {}), "scenarios.expected.")
     write_whole(
         path, f"{existing}\n[[scenarios]]\n{tomli_w.dumps(written)}\n[scenarios.expected]\n{criteria}"
     )

@@ -107,7 +107,7 @@ class EditDialog(Dialog[bool]):
     def __init__(self, title: str, text: str, save: Callable[[str], object], about: str = "") -> None:
         if clean(text) != text or len(text) > 100_000:
             raise WorkbenchError("This text is very long, or holds control characters. Edit it in its file.")
-        super().__init__(title, "ctrl+s saves · ctrl+shift+k deletes a line · esc cancels")
+        super().__init__(title, "ctrl+s saves · ctrl+k deletes to the end of the line · esc cancels")
         self._text, self._save, self._about = text, save, about
 
     def body(self) -> Iterator[Widget]:
@@ -115,6 +115,12 @@ class EditDialog(Dialog[bool]):
             yield Static(safe(self._about, MUTED))
         yield TextArea(self._text, soft_wrap=True)
         yield Static(id="problem")
+
+    def on_mount(self) -> None:
+        """Start on the line that the explanation begins by naming."""
+        named = f"{self._about.partition(' ')[0]} ="
+        rows = (row for row, line in enumerate(self._text.split("\n")) if line.startswith(named))
+        self.query_one(TextArea).move_cursor((next(rows, 0), 0))
 
     def action_save(self) -> None:
         try:
@@ -128,7 +134,10 @@ class EditDialog(Dialog[bool]):
 def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
     """The one list of actions, for the help and the palette alike."""
     own = (active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled)
-    return list({active.binding.action: (active.node, active.binding) for active in own}.values())
+    first_keys: dict[str, tuple[DOMNode, Binding]] = {}
+    for active in own:
+        first_keys.setdefault(active.binding.action, (active.node, active.binding))
+    return list(first_keys.values())
 
 
 class HelpDialog(Dialog[None]):

@@ -1,0 +1,161 @@
+import json
+import sys
+
+import pytest
+
+from tests.support.server import RESET, Reply, chunk
+from tests.support.space import is_alive, scenarios, wait_until
+
+COMMAND = {"kind": "command", "command": [sys.executable, "agent.py"]}
+
+
+def outcomes(space):
+    return {name: result.worst.outcome for name, result in space.stored().results.items()}
+
+
+def test_an_agent_gets_one_request_a_turn_and_never_the_criteria(space):
+    code = """
+        import json
+        async def answer(request):
+            print("noise on standard output")
+            open("seen", "a").write(json.dumps(request) + "\\n")
+            return f"reply {len(request['messages'])}"
+    """
+    listed = [
+        {
+            "id": "s0",
+            "input": ["one", "two"],
+            "persona": "p",
+            "fixtures": ["f"],
+            "expected": {"not_contains": "HIDDEN"},
+        }
+    ]
+    space.configure(code).suite(listed, personas={"p": "A student."}, fixtures={"f": {"path": "agent.py"}})
+    assert space.process("run", "s", "--agent", "a", "--json").json["mean"] == 100
+    assert json.loads(space.read("seen").split("\n")[1]) == {
+        "scenario": "s0",
+        "trial": 0,
+        "fixtures": {"f": str(space.root / "agent.py")},
+        "messages": [
+            {"role": "system", "content": "About the user: A student."},
+            {"role": "user", "content": "one"},
+            {"role": "assistant", "content": "reply 2"},
+            {"role": "user", "content": "two"},
+        ],
+    }
+    assert "noise" in space.read(".workbench/output.log")
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_trials_run_at_the_same_time(space, kind):
+    barrier = "threading.Barrier(6).wait" if kind == "def" else "asyncio.Barrier(6).wait"
+    code = f"import asyncio, threading\nwait = {barrier}\n{kind} answer(r):\n    {'await ' * (kind != 'def')}wait()\n    return 'ok'"
+    assert space.configure(code).suite(scenarios(6), timeout=20).run("--concurrency", 6).json["mean"] == 100
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault", "said"),
+    [
+        ("def", "raise ValueError('boom')", "ValueError: boom (agent.py"),
+        ("async def", "sys.exit(1)", "SystemExit"),
+        ("def", "os._exit(7)", "ended with code"),
+        ("def", "time.sleep(60)", "timed out"),
+        ("async def", "time.sleep(60)", "timed out"),
+        ("def", "return '  '", "empty"),
+        ("def", "return 5", "must answer with text"),
+        ("def", "return {'messages': [5]}", "chat shape"),
+    ],
+)
+def test_a_faulty_python_agent_fails_its_own_trial_and_leaves_no_process(space, kind, fault, said):
+    code = f"""
+        import asyncio, os, subprocess, sys, time
+        {kind} answer(request):
+            child = subprocess.Popen(["sleep", "60"])
+            open("pids", "a").write(f"{{os.getpid()}} {{child.pid}} ")
+            if request["scenario"] == "s1":
+                {fault}
+            {"time.sleep(0.1)" if kind == "def" else "await asyncio.sleep(0.1)"}
+            return "ok"
+    """
+    space.configure(code).suite(scenarios(4), timeout=2).run("--concurrency", 3)
+    assert outcomes(space) == {"s0": "passed", "s1": "failed", "s2": "passed", "s3": "passed"}
+    assert said in space.grade("s1").reason
+    wait_until(lambda: not any(map(is_alive, space.read("pids").split())))
+
+
+def test_an_agent_that_cannot_be_imported_stops_before_the_run(space):
+    space.configure("import nope").suite(scenarios(1)).run().assert_fails(
+        "agent.py", "No module named 'nope'"
+    )
+    space.configure(agent=COMMAND | {"command": ["no-such-program"]}).run().assert_fails("no-such-program")
+    assert not (space.root / "runs").exists()
+
+
+def test_a_command_agent_answers_crashes_or_hangs_and_leaves_no_process(space):
+    code = """
+        import json, os, subprocess, sys, time
+        name = json.load(sys.stdin)["scenario"]
+        open("pids", "a").write(f"{os.getpid()} {subprocess.Popen(['sleep', '60']).pid} ")
+        if name == "s1":
+            print(json.dumps({"messages": [{"role": "assistant", "content": "ok"}], "usage": {"prompt_tokens": 3, "completion_tokens": 4}}))
+        elif name == "s2":
+            sys.exit("it broke")
+        elif name == "s3":
+            time.sleep(60)
+        else:
+            print("ok")
+    """
+    space.configure(code, COMMAND).suite(scenarios(4), timeout=2).run()
+    assert outcomes(space) == {"s0": "passed", "s1": "passed", "s2": "failed", "s3": "failed"}
+    assert (
+        "code 1: it broke" in space.grade("s2").reason
+        and space.stored().results["s1"].trials[0].output_tokens == 4
+    )
+    wait_until(lambda: not any(map(is_alive, space.read("pids").split())))
+
+
+MESSAGES = {"messages": [{"role": "assistant", "content": "ok"}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (Reply(b"ok"), "passed"),
+        (Reply(MESSAGES), "passed"),
+        (Reply(events=["o", {"delta": "k"}, "[DONE]"]), "passed"),
+        (Reply(events=[chunk(content="ok"), chunk("stop")]), "passed"),
+        (Reply(events=[{"delta": "o"}, MESSAGES]), "passed"),
+        (Reply(events=[{"delta": "ok"}]), "failed"),
+        (Reply(events=[{"delta": "ok"}, RESET]), "failed"),
+        (Reply(events=[{"delta": "ok"}, {"error": "x"}, "[DONE]"]), "failed"),
+        (Reply(events=[3.0]), "failed"),
+        (Reply(b"oops", 500), "failed"),
+        (Reply(b"", 503, {"retry-after": "0"}), "errored"),
+        (Reply(b"", 404), "errored"),
+    ],
+)
+def test_an_http_agents_own_fault_fails_and_one_around_it_errors(space, server, reply, outcome):
+    server.script(reply)
+    space.configure(agent={"kind": "http", "url": server.url}).suite(scenarios(1), timeout=2).run()
+    assert space.grade().outcome == outcome
+    assert server.requests[0]["messages"] == [{"role": "user", "content": "question 0"}]
+
+
+def test_a_key_that_the_agent_prints_or_returns_is_never_stored(space, server, monkeypatch):
+    monkeypatch.setenv("KEY", "sk-0123456789")
+    code = """
+        import os
+        def answer(request):
+            print(os.environ["KEY"])
+            if request["scenario"] == "s1":
+                raise ValueError(os.environ["KEY"])
+            return os.environ["KEY"]
+    """
+    done = space.configure(code, providers=server.provider(api_key_env="KEY")).suite(scenarios(2)).run()
+    assert b"sk-0123456789" not in space.everything_stored() + done.text.encode()
+    assert space.stored().trace("s0", 0).answer == "[key]"
+
+
+def test_a_lone_surrogate_and_a_line_separator_still_save(space):
+    space.configure(r"def answer(r): return 'a\ud83d\u2028b'").suite(scenarios(1)).run()
+    assert space.stored().trace("s0", 0).answer == "a\ufffd\u2028b"

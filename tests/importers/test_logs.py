@@ -1,0 +1,224 @@
+import json
+import resource
+from statistics import fmean
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import logs
+from tests.support.server import JUDGE, verdict
+from workbench.files import limits
+from workbench.importers.eval_archive import zipfile
+
+
+@pytest.mark.parametrize("kind", logs.FILES)
+def test_each_format_is_recognised_by_content_and_computed_from_its_rows(space, kind):
+    space.write("log", logs.FILES[kind]())
+    shown = space.cli("show", "log", "--json").json
+    assert [path.name for path in space.root.iterdir()] == ["log"]
+    stored = space.configure().cli("import", "log", "--name", "run", "--json").json
+    for result in (shown, stored):
+        assert (result["mean"], result["counts"]) == (
+            62.5,
+            {"passed": 4, "failed": 3, "errored": 1, "skipped_same_family": 0},
+        )
+    trace = space.stored().trace("1", 1)
+    assert (trace.answer, trace.tool_calls[0].name, trace.tool_calls[0].parsed()) == (
+        "answer",
+        "search",
+        {"q": 1},
+    )
+    assert kind == "tau" or "the reason" in space.grade("1", 1).reason
+    assert space.cli("compare", "run", "--baseline", "log", "--allow-partial", "--json").json["delta"] == 0
+
+
+def test_inspect_keeps_the_judges_usage_apart_and_takes_score_and_cluster_keys(space):
+    space.write("log", logs.inspect_log())
+    result = space.cli("show", "log", "--json").json
+    assert (result["spend"]["agent"]["tokens"], result["spend"]["judge"]["tokens"]) == (8 * 18, 8 * 18)
+    assert space.cli("show", "log", "--score", "parts.b", "--json").json["mean"] == 50
+    assert (
+        space.cli("compare", "log", "--baseline", "log", "--cluster-by", "group", "--json").json["clusters"]
+        == 3
+    )
+    space.cli("show", "log", "--score", "grade").assert_fails("Did you mean 'graded'")
+    space.cli("show", "log", "--cluster-by", "grup").assert_fails("Did you mean 'group'")
+
+
+def test_refusals_and_the_family_warning_work_on_imports(space):
+    space.write("base", logs.inspect_log())
+    changed = logs.inspect_log(version=2, judge="openai/o3")
+    changed["samples"][0]["input"] = "reworded"
+    space.write("cand", changed)
+    done = space.cli("compare", "cand", "--baseline", "base", "--json")
+    assert done.code == 2 and "same family" in done.err
+    assert all(
+        words in " ".join(done.json["reasons"])
+        for words in ("version differs", "judge differs", "input of 1 scenario")
+    )
+    space.configure().cli("import", "base", "--name", "other", "--score", "parts.a")
+    assert "scorer differs" in space.cli("compare", "other", "--baseline", "base").out
+
+
+def test_a_killed_log_shows_what_is_missing(space):
+    space.write("log", logs.eval_archive(logs.inspect_log(trials=logs.TRIALS[:3]), killed=True))
+    result = space.cli("show", "log", "--json").json
+    assert (result["counts"]["passed"], result["planned"]) == (3, 8) and any(
+        "killed" in note for note in result["notes"]
+    )
+
+
+def test_ids_that_differ_only_in_type_are_refused_naming_both(space):
+    log = logs.inspect_log()
+    log["samples"][3]["id"] = "1"
+    space.cli("show", space.write("log", log)).assert_fails("sample 4", "sample 3", "duplicate")
+
+
+def test_several_models_become_several_runs(space):
+    space.configure().write("log", logs.promptfoo_log(("gpt-5", "qwen3")))
+    assert [run["model"] for run in space.cli("import", "log", "--json").json["runs"]] == ["gpt-5", "qwen3"]
+    both = space.cli("compare", "log", "--json").json
+    assert (both["baseline"]["model"], both["candidate"]["model"]) == ("gpt-5", "qwen3")
+    assert space.cli("show", "log#1", "--json").json["model"] == "gpt-5"
+    assert space.cli("show", "log", "--model", "qwen3", "--json").json["comparison"] is None
+    space.cli("compare", "log", "--baseline", "log").assert_fails("log#2 (qwen3)")
+
+
+def test_imported_traces_can_be_graded_with_a_suites_rubrics(space, server):
+    server.script(verdict(False, "ungrounded"))
+    space.configure(providers=server.provider(), judges=JUDGE).write(
+        "suites/s/suite.toml", {"rubrics": {"r": {"text": "Fine."}}}
+    )
+    space.cli("import", space.write("log", logs.tau2_log()), "--name", "run")
+    assert space.cli("regrade", "run", "--suite", "s", "--json").json["runs"][0]["mean"] == 0
+    assert space.grade("0").reason == "rubric:r: ungrounded"
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+
+
+def test_limits_refuse_under_a_memory_cap(space, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    space.configure()
+    with (space.root / "huge").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + limits.MEGABYTE)
+    with (
+        zipfile.ZipFile(space.root / "bomb", "w", zipfile.ZIP_ZSTANDARD) as archive,
+        archive.open("header.json", "w") as member,
+    ):
+        for _ in range(257):
+            member.write(bytes(limits.MEGABYTE))
+    space.write("deep", "[" * 100_000 + "]" * 100_000)
+    space.write("nested", '{"a":' * 150 + "1" + "}" * 150)
+    space.write("many", b"scenario,score\n" + b"a,1\n" * (limits.TRIALS + 1))
+    space.write("many-lines", b'{"scenario":"a","score":1}\n' * (limits.TRIALS + 1))
+    for name in ("huge", "bomb", "deep", "nested", "many", "many-lines"):
+        space.process("import", name, preexec_fn=capped).assert_fails(name, "limit")
+    assert not (space.root / "runs").exists()
+
+
+def places(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(min(2, len(value))):
+            yield from places(value[key], (*path, key))
+
+
+ODD = st.sampled_from(
+    [None, True, -1, 1e308, 10**30, 2.5, "", "x", "\ud800", [], [None], [{}], {}, {"a": []}]
+)
+
+
+def assert_result_or_clear_error(space, content):
+    space.write("log", content)
+    done = space.cli("import", "log", "--json")
+    if done.code:
+        done.assert_fails("log")
+    else:
+        assert space.cli("show", done.json["run"], "--baseline", "log#1").code == 0
+
+
+@pytest.mark.parametrize("make", [*logs.DOCUMENTS.values(), logs.plain_rows])
+@settings(max_examples=50)
+@given(st.data())
+def test_a_log_of_any_wrong_shape_ends_in_a_result_or_a_clear_error(space, make, data):
+    document = json.loads(json.dumps(make()))
+    *path, last = data.draw(st.sampled_from(list(places(document))[1:]))
+    parent = document
+    for key in path:
+        parent = parent[key]
+    if data.draw(st.integers(0, 4)):
+        parent[last] = data.draw(ODD)
+    else:
+        del parent[last]
+    assert_result_or_clear_error(
+        space.configure(),
+        logs.as_lines(document) if make is logs.plain_rows else json.dumps(document).encode(),
+    )
+
+
+@given(
+    st.sampled_from(["eval", "old-eval", "jsonl", "tau2"]),
+    st.floats(0, 1),
+    st.binary(max_size=6),
+    st.booleans(),
+)
+def test_damaged_bytes_end_in_a_result_or_a_clear_error(space, kind, where, junk, cut):
+    content = logs.FILES[kind]()
+    at = int(where * len(content))
+    assert_result_or_clear_error(
+        space.configure(), content[:at] + junk + (b"" if cut else content[at + len(junk) :])
+    )
+
+
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text())
+
+
+def test_public_inspect_logs(space, shared):
+    for folder in (shared / "data/inspect-logs", shared / "data/inspect-vitals-models"):
+        for name, log in expected(folder)["logs"].items():
+            if not log["computed"]:
+                space.cli("show", folder / "logs" / name).assert_fails("has no scores")
+            for scorer, figures in log["computed"].items():
+                assert space.cli("show", folder / "logs" / name, "--score", scorer, "--json").json[
+                    "mean"
+                ] == pytest.approx(100 * figures["mean"], abs=1e-3)
+    folder = shared / "peer-logs/inspect"
+    for name, log in expected(folder).items():
+        for scores in (each for each in log["per_scenario"] if each["reducer"] in (None, "mean")):
+            result = space.cli("show", folder / name, "--score", scores["scorer"], "--json").json
+            assert {s["id"]: s["mean"] / 100 for s in result["scenarios"]} == pytest.approx(scores["values"])
+
+
+def test_public_promptfoo_pydantic_and_tau_logs(space, shared):
+    space.configure()
+    for name, log in expected(shared / "peer-logs/promptfoo").items():
+        means = log["derived_not_tool_reported"]["per_scenario_mean_score_errors_excluded"].values()
+        assert space.cli("show", shared / "peer-logs/promptfoo" / name, "--json").json[
+            "mean"
+        ] == pytest.approx(100 * fmean(means))
+    for name, log in expected(shared / "data/promptfoo-outputs").items():
+        if name.endswith(".json"):
+            counts = [
+                run["counts"]
+                for run in space.cli("import", shared / "data/promptfoo-outputs" / name, "--json").json[
+                    "runs"
+                ]
+            ]
+            assert (sum(c["passed"] for c in counts), sum(sum(c.values()) for c in counts)) == (
+                log["passes"],
+                log["results"],
+            )
+    for name, log in expected(shared / "peer-logs/pydantic-evals").items():
+        for scorer, mean in {"assertions": log["run"]["assertions"], **log["run"]["scores"]}.items():
+            assert space.cli(
+                "show", shared / "peer-logs/pydantic-evals" / name, "--score", scorer, "--json"
+            ).json["mean"] == pytest.approx(100 * mean)
+    results = shared / "data/tau2-airline-finetune/results"
+    result = space.cli(
+        "compare", results / "gpt-4.1-finetuned.json", "--baseline", results / "gpt-4.1.json", "--json"
+    ).json
+    assert (result["delta"], result["verdict"]) == (15, "no-reliable-change")

@@ -1,0 +1,128 @@
+import json
+
+from tests.support.space import WRONG_ON_SOME, scenarios
+
+ODD_IDS = ["../../x", "a[/b]", "x|y, z", "é ü", "*"]
+
+
+def ids(done):
+    return [scenario["id"] for scenario in done.json["scenarios"]]
+
+
+def test_filters(space):
+    listed = [
+        scenario | {"tags": [f"t{n % 2}"], "category": f"c{n // 4}"}
+        for n, scenario in enumerate(scenarios(6))
+    ]
+    space.configure(WRONG_ON_SOME).suite(listed).write("wrong", "s2 s5")
+    space.run(name="first")
+    assert ids(space.run("--only", "s0,s[34]", "--only", "s5")) == ["s0", "s3", "s4", "s5"]
+    assert ids(space.run("--tag", "c1")) == ["s4", "s5"]
+    assert ids(space.run("--failed-in", "first")) == ["s2", "s5"]
+    assert ids(space.run("--failed-in", "first", "--tag", "t0")) == ["s2"]
+    space.run("--only", "s9").assert_fails("no such scenario")
+
+
+def test_odd_ids_and_names_work_and_never_become_paths(space):
+    space.configure().suite([{"id": name, "input": "q"} for name in ODD_IDS])
+    assert ids(space.run(name="../up [x]")) == ODD_IDS
+    for name in ODD_IDS:
+        assert ids(space.run("--only", name, name="one")) == [name]
+        assert name in space.cli("show", "../up [x]", name).out
+    assert space.stored("../up [x]").folder.parent == space.root / "runs"
+
+
+def test_a_built_fixture_is_seeded_hashed_and_rebuilt_when_an_agent_spoils_it(space):
+    code = """
+        def answer(request):
+            with open(request["fixtures"]["f"], "r+") as file:
+                seen = file.read()
+                file.write("spoilt")
+            return seen
+    """
+    space.write("suites/s/make.py", "def build(path, seed): open(path, 'w').write(str(seed))")
+    listed = [scenarios(1, equals="7")[0] | {"fixtures": ["f"]}]
+    space.configure(code).suite(listed, fixtures={"f": {"seed": 7, "build": "make.py:build"}})
+    assert space.run(name="one").json["mean"] == space.run(name="two").json["mean"] == 100
+    assert space.stored("one").manifest.fixtures == space.stored("two").manifest.fixtures
+    assert space.stored("one").manifest.fixtures["f"].seed == 7
+
+
+def test_stop_early_ends_a_certain_regression_and_keeps_its_verdict(space):
+    space.configure(WRONG_ON_SOME).suite(scenarios(60), trials=2).run(name="base")
+    space.cli("pin", "base")
+    assert space.run("--stop-early", name="same").json["state"] == "finished"
+    space.write("wrong", " ".join(f"s{n}" for n in range(45)))
+    done = space.run("--stop-early", "--concurrency", 2)
+    assert (done.code, done.json["state"]) == (1, "stopped-early") and sum(done.json["counts"].values()) < 60
+    again = space.cli("compare", "run", "--json")
+    assert (again.code, again.json["verdict"]) == (1, "regression") and "leans high" in again.err
+    assert space.cli("compare", "run", "--baseline", "same").code == 2
+    assert sum(space.cli("resume", "run", "--json").json["counts"].values()) == 120
+
+
+def test_stop_early_is_off_when_one_cluster_is_large(space):
+    listed = [
+        scenario | ({"variant_group": "big"} if n < 10 else {}) for n, scenario in enumerate(scenarios(30))
+    ]
+    space.configure().suite(listed).run(name="base")
+    assert "--stop-early was off" in space.run("--stop-early", "--baseline", "base").err
+
+
+def test_paired_runs_interleave_two_commits_and_leave_the_working_tree_alone(space, tmp_path):
+    log = tmp_path / "log"
+    code = f"""
+        import os, helper
+        def answer(request):
+            open({str(log)!r}, "a").write(f"{{helper.WORD}} {{os.getpid()}} {{request['messages'][0]['content']}}\\n")
+            return helper.WORD
+    """
+    space.configure(code, {"system_prompt_file": "prompt.md"}).suite(
+        scenarios(8, equals="graded by the old suite")
+    )
+    space.write("helper.py", "WORD = 'ok'")
+    space.write("prompt.md", "old")
+    space.commit()
+    space.git("checkout", "-qb", "change")
+    space.write("helper.py", "WORD = 'no'")
+    space.commit()
+    space.suite(scenarios(8)).write("prompt.md", "uncommitted")
+    status = space.git("status", "--porcelain")
+    done = space.run("--paired-with", "main", "--concurrency", 1)
+    comparison = done.json["comparison"]
+    assert (done.code, comparison["delta"]) == (1, -100) and comparison["speed"]["wall_seconds"]
+    assert comparison["baseline"]["git_sha"] == space.git("rev-parse", "main").strip()
+    calls = [line.split() for line in log.read_text().splitlines()]
+    assert [word for word, _, _ in calls[:4]] == ["no", "ok", "ok", "no"]
+    assert {(word, prompt) for word, _, prompt in calls} == {("ok", "old"), ("no", "uncommitted")}
+    assert len({pid for _, pid, _ in calls}) == 2
+    assert space.git("status", "--porcelain") == status + "?? runs/\n"
+    assert space.cli("compare", "run", "--json").json["delta"] == -100
+    assert (
+        space.run("--paired-with", "main").code == 1
+        and len(list(space.root.glob(".workbench/worktrees/*"))) == 1
+    )
+    space.run("--paired-with", "nope").assert_fails("no such commit")
+
+
+def test_resume_refuses_a_changed_suite_or_agent(space):
+    space.configure().suite(scenarios(3)).run()
+    space.suite([scenarios(1)[0] | {"input": "other"}, *scenarios(3)[1:]]).cli("resume", "run").assert_fails(
+        "suite changed (s0)"
+    )
+    space.suite(scenarios(3, contains="o")).cli("resume", "run").assert_fails("workbench regrade")
+    space.suite(scenarios(3)).configure(agent={"model": "other"}).cli("resume", "run").assert_fails(
+        "model, prompt or parameters"
+    )
+
+
+def test_the_manifest_records_git_and_stored_runs_do_not_make_it_dirty(space):
+    space.configure().suite(scenarios(1)).commit()
+    space.run(name="first")
+    space.run()
+    manifest = json.loads((space.stored().folder / "manifest.json").read_text())
+    assert (manifest["format"], manifest["git_sha"], manifest["git_dirty"]) == (
+        1,
+        space.git("rev-parse", "HEAD").strip(),
+        False,
+    )

@@ -1,0 +1,208 @@
+import json
+import tomllib
+
+import jsonschema
+import pytest
+
+from tests.support.space import ROOT, scenarios
+from workbench.errors import WorkbenchError
+from workbench.suite import edit
+from workbench.suite.load import load_suite
+
+ONE = '[[scenarios]]\nid = "a"\ninput = "q"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            ONE + "[scenarios.expected]\ncontain = ['x']\n",
+            ["line 5", "scenarios[a].expected.contain", "Did you mean 'contains'"],
+        ),
+        (ONE + '\n[[scenarios]]\nid = "b"\n', ["line 5", "input", "missing"]),
+        ("trials = \n", ["line 1"]),
+        ("trials = 0\n" + ONE, ["line 1", "trials"]),
+        (ONE + "expected = { regex = ['('] }\n", ["line 4", "no regular expression"]),
+        (ONE + "expected = { rubrics = ['nope'] }\n", ["line 1", "[rubrics.nope]"]),
+        (ONE + "fixtures = ['nope']\n", ["[fixtures.nope]"]),
+        (ONE + "expected = { values = [{ name = 'n', ask = 'n' }] }\n", ["exactly one of truth and sql"]),
+        (
+            ONE + "expected = { tool_args = [{ tool = 't', schema = { type = 'nope' } }] }\n",
+            ["no JSON Schema"],
+        ),
+        (
+            '[[scenarios]]\nid = 1\ninput = "q"\n[[scenarios]]\nid = "1"\ninput = "r"\n',
+            ["duplicate", "line 1", "line 4"],
+        ),
+        ("", ["no scenarios"]),
+        ('[[scenarios]]\nid = "é"\n'.encode("latin-1"), ["line 2", "UTF-8"]),
+    ],
+)
+def test_a_broken_suite_names_the_file_and_the_place_before_any_call(space, text, said):
+    space.configure("open('called', 'w')\ndef answer(r): return 'ok'").write("suites/s/suite.toml", text)
+    space.run().assert_fails("suite.toml", *said)
+    assert not (space.root / "called").exists() and not (space.root / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('[agents.a]\nkind = "python"\nentri = "x"\n', ["line 3", "Did you mean 'entry'"]),
+        ('[agents.a]\nkind = "python"\n', ["agents.a", "needs the key entry"]),
+        ('[agents.a]\nkind = "model"\nprovider = "p"\nmodel = "m"\n', ["no provider 'p'"]),
+        (
+            '[providers.p]\napi = "anthropic"\nbase_url = "http://127.0.0.1"\napi_key_env = "sk-secret-1"\n',
+            ["never the key"],
+        ),
+    ],
+)
+def test_a_broken_configuration_names_the_place(space, text, said):
+    space.suite(scenarios(1)).write("workbench.toml", text)
+    done = space.run()
+    done.assert_fails("workbench.toml", *said)
+    assert "sk-secret" not in done.text
+
+
+def test_toml_saved_on_windows_has_the_same_fingerprints(space):
+    text = '[[scenarios]]\nid = "a"\ninput = """two\nlines"""\n'
+    space.write("suites/unix/suite.toml", text)
+    space.write("suites/windows/suite.toml", b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    unix, windows = (load_suite(space.root / "suites" / name) for name in ("unix", "windows"))
+    assert unix.stored(unix.scenarios["a"], 1) == windows.stored(windows.scenarios["a"], 1)
+
+
+def table_suite(space, rows, name="rows.csv", **listing):
+    space.write(f"suites/s/{name}", rows)
+    space.write("suites/s/suite.toml", {"tables": [{"path": name, **listing}]})
+    return list(load_suite(space.root / "suites/s").scenarios.values())
+
+
+def test_a_table_gives_scenarios_with_stable_ids_and_cells_as_data(space):
+    listing = {
+        "columns": {"input": "Question", "cluster": "db", "tags": "kind"},
+        "expected": {
+            "contains": [{"column": "answer"}],
+            "values": [{"name": "n", "ask": "n", "type": "number", "truth": {"column": "n"}}],
+        },
+    }
+    first = table_suite(
+        space, "question;db;kind;answer;n\nWhat {x}?;d1;a;{a,b}|c;1,5\nWhy?;d1;b;z;2\n", **listing
+    )
+    second = table_suite(
+        space, "question,db,kind,answer,n\nWhy?,d1,b,mended,2\nWhat {x}?,d1,a,y,3\n", **listing
+    )
+    assert [scenario.id for scenario in first] == [scenario.id for scenario in reversed(second)]
+    assert (first[0].input, first[0].expected.contains, first[0].expected.values[0].truth) == (
+        ["What {x}?"],
+        ["{a,b}|c"],
+        1.5,
+    )
+    assert (first[0].variant_group, first[0].tags) == ("d1", ["a"])
+
+
+def test_an_ambiguous_number_in_a_table_is_refused(space):
+    value = {"name": "n", "ask": "n", "type": "number", "truth": {"column": "n"}}
+    with pytest.raises(WorkbenchError, match=r"line 2, column n: '1,234' could have a decimal comma"):
+        table_suite(space, 'input,n\nq,"1,234"\n', expected={"values": [value]})
+
+
+def test_a_jsonl_line_may_be_a_whole_scenario(space):
+    line = {
+        "id": 7,
+        "input": ["one", "two"],
+        "guardrail": True,
+        "variant_group": "g",
+        "expected": {"refuses": True},
+    }
+    (scenario,) = table_suite(space, json.dumps(line), "more.jsonl")
+    assert (scenario.id, scenario.input, scenario.guardrail, scenario.variant_group) == (
+        "7",
+        ["one", "two"],
+        True,
+        "g",
+    )
+    assert scenario.expected.refuses
+
+
+def test_public_question_sets_load(space, shared):
+    rows = (shared / "data/suite-defog-sql/questions_gen_postgres.csv").read_bytes()
+    loaded = table_suite(
+        space,
+        rows,
+        columns={"input": "question", "cluster": "db_name"},
+        expected={"contains": {"column": "query"}},
+    )
+    assert (len(loaded), len({scenario.variant_group for scenario in loaded})) == (210, 11)
+    rows = (shared / "data/suite-theory-of-mind/theory_of_mind.jsonl").read_bytes()
+    loaded = table_suite(space, rows, "rows.jsonl", expected={"contains": [{"column": "target"}]})
+    assert (len(loaded), loaded[0].expected.contains) == (100, ["bathtub"])
+
+
+COMMENTED = """\
+# top
+[rubrics.r]  # on the rubric
+text = "Old."  # on the text
+
+[[scenarios]]  # on the scenario
+id = "a"
+input = "q"
+[scenarios.expected]
+contains = ["x"]  # on the check
+not_contains = ["y"]
+rubrics = ["r"]
+"""
+
+
+def test_edits_keep_comments_and_line_ends(space):
+    path = space.write("suites/s/suite.toml", COMMENTED.replace("\n", "\r\n").encode())
+    seen = edit.criteria_text(load_suite(path.parent).scenarios["a"])
+    edit.set_rubric_text(path.parent, "r", "Old.", 'New "one".')
+    edit.set_criteria(path.parent, "a", seen, seen.replace('not_contains = ["y"]', "refuses = false"))
+    edit.promote_to_guardrails(path.parent, ["a"])
+    suite = load_suite(path.parent)
+    assert (suite.rubrics["r"].text, suite.scenarios["a"].guardrail) == ('New "one".', True)
+    assert suite.scenarios["a"].expected.written() == {"contains": ["x"], "rubrics": ["r"], "refuses": False}
+    assert path.read_text().count("#") == COMMENTED.count("#")
+    assert b"\n" not in path.read_bytes().replace(b"\r\n", b"")
+
+
+def test_an_edit_never_overwrites_a_change_made_meanwhile(space):
+    path = space.write("suites/s/suite.toml", COMMENTED.replace("Old.", "Changed in an editor."))
+    with pytest.raises(WorkbenchError, match="while you were editing"):
+        edit.set_rubric_text(path.parent, "r", "Old.", "New.")
+    made = edit.set_rubric_text(path.parent, "r", "Changed in an editor.", "New.")
+    path.write_text(path.read_text() + "# later\n")
+    with pytest.raises(WorkbenchError, match="changed elsewhere"):
+        made.undo()
+    assert "# later" in path.read_text()
+
+
+def test_an_edit_that_would_break_the_suite_is_not_written(space):
+    path = space.write("suites/s/suite.toml", COMMENTED)
+    seen = edit.criteria_text(load_suite(path.parent).scenarios["a"])
+    with pytest.raises(WorkbenchError, match="nope"):
+        edit.set_criteria(path.parent, "a", seen, 'rubrics = ["nope"]')
+    assert path.read_text() == COMMENTED
+
+
+def test_a_variant_joins_its_original_and_changes_no_fingerprint(space):
+    folder = space.write("suites/s/suite.toml", COMMENTED).parent
+    stored = (before := load_suite(folder)).stored(before.scenarios["a"], 1)
+    edit.add_variant(folder, "a", ["other words"])
+    edit.add_variant(folder, "a", ["one", "two"])
+    suite = load_suite(folder)
+    assert {name: s.variant_group for name, s in suite.scenarios.items()} == {
+        "a": "a",
+        "a-v2": "a",
+        "a-v3": "a",
+    }
+    assert suite.scenarios["a-v3"].expected == suite.scenarios["a"].expected and suite.still_has(stored)
+
+
+def test_the_schemas_accept_the_bundled_files_and_reject_a_typo(space):
+    suite, config = (space.cli("schema", kind).json for kind in ("suite", "config"))
+    jsonschema.validate(tomllib.loads((ROOT / "workbench.toml").read_text()), config)
+    for path in ROOT.glob("suites/*/*.toml"):
+        jsonschema.validate(tomllib.loads(path.read_text()), suite)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"trails": 3}, suite)

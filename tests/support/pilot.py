@@ -1,0 +1,65 @@
+"""Driving the real app."""
+
+import asyncio
+import time
+
+from workbench.flows.reading import open_matchup
+from workbench.suite.workspace import find_workspace
+from workbench.tui.app import WorkbenchApp
+
+
+def app_on(space, *references):
+    workspace = find_workspace(space.root)
+    return (
+        WorkbenchApp.comparing(workspace, open_matchup(workspace, *map(str, references)))
+        if references
+        else WorkbenchApp(workspace)
+    )
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def settle(self):
+        """Wait until no work is under way, also work that finished work sets off."""
+        for _ in range(2):
+            await self.pilot.pause(0)
+            while any(not worker.is_finished for worker in self.app.workers):
+                await asyncio.sleep(0.01)
+        await self.pilot.pause(0)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+        await self.settle()
+
+    async def until(self, condition, seconds=40):
+        """A text is waited for on the screen."""
+        deadline = time.monotonic() + seconds
+        while not (condition in self.text if isinstance(condition, str) else condition()):
+            assert time.monotonic() < deadline, f"{condition!r} never held:\n{self.text}"
+            await self.pilot.pause(0.03)
+
+
+def drive(app, size=(120, 40)):
+    """Decorates a coroutine function, and runs it at once against the app."""
+
+    def run(script):
+        async def session():
+            async with app.run_test(size=size, notifications=True) as pilot:
+                driver = Driver(pilot)
+                await driver.settle()
+                await script(driver)
+
+        asyncio.run(session())
+
+    return run

@@ -1,0 +1,174 @@
+"""A real HTTP server on loopback, and replies in the three wire formats."""
+
+import json
+import socket
+import struct
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+RESET = object()
+
+
+@dataclass
+class Reply:
+    body: object = None
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    events: list | None = None
+    """A float is a pause, RESET drops the connection, bytes go as they are, and all else is one event's data."""
+
+
+class Server:
+    def __init__(self):
+        self.requests, self.headers, self.paths = [], [], []
+        self.respond = lambda body: chat("ok")
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            disable_nagle_algorithm = True
+
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                outer.requests.append(body)
+                outer.headers.append({name.lower(): value for name, value in self.headers.items()})
+                outer.paths.append(self.path)
+                with suppress(OSError):
+                    self.send(outer.respond(body))
+
+            def send(self, reply):
+                if reply is RESET:
+                    return self.reset()
+                self.send_response(reply.status)
+                kind = "application/json" if reply.events is None else "text/event-stream"
+                for name, value in {"content-type": kind, **reply.headers}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                if reply.events is None:
+                    self.wfile.write(
+                        reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+                    )
+                for event in reply.events or ():
+                    if event is RESET:
+                        return self.reset()
+                    if isinstance(event, float):
+                        time.sleep(event)
+                    elif isinstance(event, bytes):
+                        self.wfile.write(event)
+                    else:
+                        data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
+                        self.wfile.write(f"data: {data}\n\n".encode())
+                return None
+
+            def reset(self):
+                self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                self.rfile.close()
+                self.connection.close()
+
+            def log_message(self, *_):
+                pass
+
+        ThreadingHTTPServer.request_queue_size = 128
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+
+    def script(self, *replies):
+        """Answer in this order; the last reply repeats."""
+        left = list(replies)
+        self.respond = lambda body: left.pop(0) if len(left) > 1 else left[0]
+
+    def provider(self, api="openai-chat", **settings):
+        return {"p": {"api": api, "base_url": self.url, **settings}}
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._http.shutdown()
+        self._http.server_close()
+
+
+def chunk(finish=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+
+def chat(text="", calls=(), finish="stop", usage=None):
+    events = [chunk(content=part) for part in (text[:1], text[1:])]
+    for index, (name, arguments) in enumerate(calls):
+        events.append(
+            chunk(
+                tool_calls=[
+                    {
+                        "index": index,
+                        "id": f"c{index}",
+                        "function": {"name": name, "arguments": arguments[:3]},
+                    }
+                ]
+            )
+        )
+        events.append(chunk(tool_calls=[{"index": index, "function": {"arguments": arguments[3:]}}]))
+    usage = {"choices": [], "usage": usage or {"prompt_tokens": 10, "completion_tokens": 5}}
+    return Reply(events=[*events, chunk(finish), usage, "[DONE]"])
+
+
+def responses(text="", calls=(), first=(), usage=None):
+    items = [
+        *first,
+        *(
+            [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
+            * bool(text)
+        ),
+    ]
+    items += [
+        {"type": "function_call", "call_id": f"c{n}", "name": name, "arguments": a}
+        for n, (name, a) in enumerate(calls)
+    ]
+    done = {
+        "type": "response.completed",
+        "response": {"output": [], "usage": usage or {"input_tokens": 10, "output_tokens": 5}},
+    }
+    events = [{"type": "response.output_text.delta", "delta": text}]
+    return Reply(
+        events=[*events, *({"type": "response.output_item.done", "item": item} for item in items), done]
+    )
+
+
+def anthropic(text="", calls=(), first=(), usage=None, stop="end_turn"):
+    blocks = [
+        *first,
+        *([({"type": "text", "text": ""}, [{"type": "text_delta", "text": text}])] * bool(text)),
+    ]
+    for n, (name, arguments) in enumerate(calls):
+        parts = [
+            {"type": "input_json_delta", "partial_json": part} for part in (arguments[:3], arguments[3:])
+        ]
+        blocks.append(({"type": "tool_use", "id": f"c{n}", "name": name, "input": {}}, parts))
+    events = [
+        {
+            "type": "message_start",
+            "message": {"usage": (usage or {"input_tokens": 10}) | {"output_tokens": 1}},
+        },
+        {"type": "ping"},
+    ]
+    for index, (block, deltas) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+    end = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 5}}
+    return Reply(events=[*events, end, {"type": "message_stop"}])
+
+
+WIRES = {"openai-chat": chat, "openai-responses": responses, "anthropic": anthropic}
+MODEL_AGENT = {"kind": "model", "provider": "p"}
+JUDGE = [{"provider": "p", "model": "claude-haiku-4-5"}]
+
+
+def verdict(passed, reason="because"):
+    return chat(json.dumps({"reason": reason, "pass": passed}))
+
+
+def material(body):
+    """What the judge was asked about."""
+    return json.loads(body["messages"][-1]["content"])

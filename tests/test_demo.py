@@ -1,0 +1,132 @@
+import json
+import os
+import re
+import subprocess
+import sys
+
+from tests.support.server import chat, verdict
+from tests.support.space import ROOT
+
+
+def run(demo, agent, *flags, suite="warehouse"):
+    return demo.cli("run", suite, "--agent", agent, "--json", *flags)
+
+
+def test_each_agent_shows_the_case_that_it_is_named_for(demo):
+    cheaper = demo.cli("compare", "cheaper", "--json").json
+    assert (cheaper["verdict"], cheaper["scenarios"], cheaper["method"]) == ("regression", 60, "bootstrap")
+    assert (
+        cheaper["effective_clusters"] >= 24 and cheaper["candidate"]["simulated"] and cheaper["alarms"] == []
+    )
+    assert run(demo, "equal").json["comparison"]["verdict"] == "no-reliable-change"
+    rewrite = run(demo, "rewrite", "--target", "week-boundaries", "--target", "user-corrections").json[
+        "comparison"
+    ]
+    assert rewrite["verdict"] == "no-reliable-change"
+    assert {tag["tag"] for tag in rewrite["tags"] if tag["flagged"] and tag["delta"] > 0} == {
+        "week-boundaries",
+        "user-corrections",
+    }
+    chatty = run(demo, "travel-chatty", suite="travel")
+    assert chatty.code == 1 and [alarm["scenario"] for alarm in chatty.json["alarms"]] == ["no-card-echo"]
+
+
+def test_the_doctor_finds_the_planted_bug_and_no_other(demo):
+    findings = demo.cli("doctor", "warehouse", "--json").json["findings"]
+    assert {(f["kind"], f["scenario"]) for f in findings if f["kind"] != "saturated"} == {
+        ("always-fails", "logs-count"),
+        ("self-match", "logs-count"),
+    }
+
+
+def test_the_demo_is_its_own_repository_can_run_again_and_spares_other_folders(demo, space):
+    assert demo.git("status", "--porcelain", "--", "suites", "workbench.toml") == ""
+    assert not list(demo.root.rglob("labels.jsonl"))
+    again = demo.process("demo", ".")
+    assert again.code == 0 and "REGRESSION" in again.out and "simulated" in again.out
+    space.write("mine.txt", "")
+    space.cli("demo", ".").assert_fails("holds other files")
+
+
+def test_with_only_a_judge_of_the_same_family_travel_skips_and_exits_2(demo):
+    demo.replace("workbench.toml", 'family = "sim-judge"', 'family = "sim-agent"')
+    demo.write("suites/travel/judge.py", "open('asked', 'w')")
+    done = demo.cli("run", "travel", "--agent", "travel")
+    assert done.code == 2 and "72 skipped-same-family" in done.out and not (demo.root / "asked").exists()
+
+
+def test_both_suites_run_on_hosted_models_by_uncommenting_the_configuration(demo, server, monkeypatch):
+    def respond(body):
+        if "response_format" not in body:
+            called = body["messages"][-1]["role"] == "tool"
+            return (
+                chat("Done.")
+                if called
+                else chat(calls=[(body["tools"][0]["function"]["name"], '{"sql": "SELECT 1"}')])
+            )
+        names = body["response_format"]["json_schema"]["schema"]["required"]
+        return verdict(True) if "pass" in names else chat(json.dumps(dict.fromkeys(names)))
+
+    server.respond = respond
+    simulated, real = demo.read("workbench.toml").split("#\n# [providers.openai]")
+    real = re.sub(r"https://[^\"]+", server.url, re.sub(r"(?m)^# ?", "", real))
+    real = re.sub(r'api = "\S+"', 'api = "openai-chat"', real)
+    demo.write("workbench.toml", simulated.split("[[judges]]")[0] + "[providers.openai]" + real)
+    for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(variable, "placeholder-key")
+    for suite, agent in (("warehouse", "analyst"), ("travel", "concierge")):
+        result = run(demo, agent, "--trials", 1, suite=suite).json
+        assert result["counts"]["passed"] + result["counts"]["failed"] == result["planned"]
+        assert (result["judge"], result["simulated"]) == ("claude-haiku-4-5", False)
+
+
+def test_the_starter_runs_as_it_is_and_overwrites_nothing(space):
+    assert space.cli("init").code == 0
+    assert space.cli("run", "starter", "--agent", "mine", "--json").json["mean"] == 75
+    space.cli("init").assert_fails("exists already")
+
+
+def test_the_demo_runs_from_a_wheel(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        [sys.executable, "-m", "zipfile", "-e", next(tmp_path.glob("*.whl")), tmp_path / "site"], check=True
+    )
+    code = (
+        "import workbench, workbench.cli, workbench.tui.app; print(workbench.__file__); workbench.cli.main()"
+    )
+    for command, said in (("demo", "REGRESSION"), ("init", "agent.py")):
+        done = subprocess.run(
+            [sys.executable, "-c", code, command],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": "site"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0 and str(tmp_path / "site") in done.stdout and said in done.stdout
+    assert (tmp_path / "site/workbench/tui/app.tcss").exists()
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys; from workbench.cli import exit_code_of; exit_code_of(['--help']); print(sorted(sys.modules))"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "compare" in loaded and not re.search(r"'(numpy|pydantic|rich|textual|httpx)'", loaded)
+
+
+def test_shell_completion_offers_runs_suites_and_agents(demo):
+    assert "_WORKBENCH_COMPLETE" in demo.cli("completion", "bash").out
+    for words, offered in (
+        ("compare che", "cheaper"),
+        ("run war", "warehouse"),
+        ("run travel --agent rew", "rewrite"),
+    ):
+        asking = {
+            "_WORKBENCH_COMPLETE": "bash_complete",
+            "COMP_WORDS": f"workbench {words}",
+            "COMP_CWORD": str(len(words.split())),
+        }
+        assert demo.process(env=os.environ | asking).out == f"plain,{offered}\n"

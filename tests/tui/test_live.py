@@ -1,0 +1,126 @@
+from tests.support.pilot import app_on, drive
+from tests.support.space import scenarios, wait_until
+from workbench.display.marks import interval, signed
+from workbench.tui.widgets.cluster_map import ClusterMap
+from workbench.tui.widgets.line_table import LineTable
+
+# Runs as many trials as the file `allowed` says, and then waits.
+GATED = """
+    import itertools, os, random, time
+    started = itertools.count(1)
+    def answer(request):
+        if not os.path.exists("allowed"):
+            return "ok"
+        number = next(started)
+        while number > int(open("allowed").read() or 0):
+            time.sleep(0.02)
+        return "no" if request["scenario"] == "g" else random.Random(f"{request['scenario']} {request['trial']}").choice(["ok", "no"])
+"""
+
+
+def gated(space):
+    guardrail = {"id": "g", "input": "q", "guardrail": True, "expected": {"equals": "ok"}}
+    space.configure(GATED).suite([*scenarios(40), guardrail], trials=2).run(name="base")
+    space.cli("pin", "base")
+    space.write("allowed", "0")
+    return space
+
+
+def test_a_run_of_another_process_goes_from_provisional_to_what_compare_prints(space):
+    gated(space)
+
+    @drive(app_on(space), (120, 30))
+    async def _(ui):
+        process = space.start("run", "s", "--agent", "a", "--name", "cand")
+        try:
+            await ui.until("● live")
+            await ui.press("enter")
+            await ui.until("Waiting for three clusters")
+            space.write("allowed", "2")
+            await ui.until("GUARDRAIL")
+            space.write("allowed", "30")
+            await ui.until("live 30/82")
+            assert (
+                "PROVISIONAL" in ui.text
+                and "REGRESSION" not in ui.text
+                and "□" in ui.text
+                and " left" in ui.text
+            )
+            table = ui.app.screen.query_one(LineTable)
+            await ui.pilot.press("pagedown", "pagedown")
+            held = table.current.id, table.cursor, table.top, [pair.id for pair in table.items]
+            space.write("allowed", "999")
+            await ui.until("REGRESSION")
+            assert (
+                table.current.id,
+                table.cursor,
+                table.top,
+                [pair.id for pair in table.items],
+            ) == held and table.top
+        finally:
+            space.write("allowed", "999")
+            process.communicate()
+        result = space.cli("compare", "cand", "--json").json
+        for figure in (signed(result["delta"]), interval(*result["ci"]), f"detects ≥ {result['mde']:.1f}"):
+            assert figure in ui.text and figure in space.cli("compare", "cand").out
+        await ui.press("o", "1")
+        assert [pair.delta for pair in table.items[1:]] == sorted(pair.delta for pair in table.items[1:])
+
+
+def test_a_dead_writer_shows_as_interrupted(space):
+    process = gated(space).start("run", "s", "--agent", "a", "--name", "cand")
+
+    @drive(app_on(space))
+    async def _(ui):
+        await ui.until("● live")
+        process.kill()
+        process.communicate()
+        await ui.until("! interrupted")
+        assert "r resumes it" in ui.text
+
+
+def test_start_stop_and_resume_from_the_app_and_the_run_outlives_it(space):
+    gated(space).write("allowed", "6")
+
+    @drive(app_on(space))
+    async def _(ui):
+        await ui.press("n", "tab", "tab", "1", "tab", "tab", "tab")
+        await ui.type("mine")
+        await ui.press("enter")
+        await ui.until("live 6/41")
+        await ui.press("x")
+        await ui.until("■ stopped 6/41")
+        await ui.press("r")
+        await ui.until("live 12/41")
+
+    assert space.stored("mine").state == "live"
+    space.write("allowed", "999")
+    wait_until(lambda: space.stored("mine").state == "finished")
+
+
+def test_a_run_that_cannot_start_says_why_and_an_empty_workspace_says_what_to_do(space):
+    space.configure("import nope").suite(scenarios(1))
+
+    @drive(app_on(space))
+    async def _(ui):
+        await ui.until("Press n to start one")
+        await ui.press("n", "ctrl+s")
+        await ui.until("cannot be loaded")
+
+
+def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):
+    for name, score in (("base", lambda n: 1), ("cand", lambda n: int(n % 3 > 0))):
+        space.write(
+            name,
+            "scenario,score,cluster\n"
+            + "\n".join(f"s{n},{score(n)},{'huge' if n < 900 else n}" for n in range(2899)),
+        )
+
+    @drive(app_on(space, space.root / "cand", space.root / "base"), (80, 24))
+    async def _(ui):
+        await ui.until("×900")
+        assert "Worst cluster huge −33 · carries −10.3" in ui.text
+        await ui.press("c", "end")
+        assert ui.app.screen.query_one(ClusterMap).cursor == 1999 and "Cluster " in ui.text
+        await ui.press("up", "enter")
+        assert len(ui.app.screen.query_one(LineTable).items) == 1

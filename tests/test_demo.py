@@ -112,7 +112,10 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from workbench.cli import exit_code_of; exit_code_of(['--help']); print(sorted(sys.modules))"
+    code = (
+        "import sys; from workbench.cli import exit_code_of; exit_code_of(['--help']); "
+        "print(sorted(sys.modules))"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "compare" in loaded and not re.search(r"'(numpy|pydantic|rich|textual|httpx)'", loaded)
 

@@ -49,7 +49,10 @@ def test_an_agent_gets_one_request_a_turn_and_never_the_criteria(space):
 @pytest.mark.parametrize("kind", ["def", "async def"])
 def test_trials_run_at_the_same_time(space, kind):
     barrier = "threading.Barrier(6).wait" if kind == "def" else "asyncio.Barrier(6).wait"
-    code = f"import asyncio, threading\nwait = {barrier}\n{kind} answer(r):\n    {'await ' * (kind != 'def')}wait()\n    return 'ok'"
+    code = (
+        f"import asyncio, threading\nwait = {barrier}\n{kind} answer(r):\n    "
+        f"{'await ' * (kind != 'def')}wait()\n    return 'ok'"
+    )
     assert space.configure(code).suite(scenarios(6), timeout=20).run("--concurrency", 6).json["mean"] == 100
 
 

@@ -18,7 +18,10 @@ SEEDED = """
         seed = f"{request['scenario']} {request['trial']} {open(request['fixtures']['f']).read()}"
         return random.Random(seed).choice(["ok", "no"])
 """
-JUDGE = "import json\ndef reply(r): return json.dumps({'pass': json.loads(r['messages'][-1]['content'])['final_answer'] == 'ok'})"
+JUDGE = (
+    "import json\ndef reply(r): return json.dumps({'pass': "
+    "json.loads(r['messages'][-1]['content'])['final_answer'] == 'ok'})"
+)
 
 
 @pytest.fixture

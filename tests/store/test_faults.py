@@ -128,7 +128,10 @@ def test_a_run_from_a_newer_format_is_refused_and_hides_no_other(space):
 
 def kill_while_repeating(space, body, rounds=3):
     """Run `body` in a loop, in a real process, and kill it at a random moment. Returns what it printed."""
-    code = f"import itertools\nfrom workbench.cli import exit_code_of as cli\nfor n in itertools.count():\n    {body}\n    print('done', flush=True)"
+    code = (
+        f"import itertools\nfrom workbench.cli import exit_code_of as cli\nfor n in "
+        f"itertools.count():\n    {body}\n    print('done', flush=True)"
+    )
     chance, finished = random.Random(body), 0
     for _ in range(rounds):
         process = subprocess.Popen(

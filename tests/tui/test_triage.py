@@ -292,7 +292,10 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
 
     @drive(app_on(space), (160, 48))
     async def _(ui):
-        keys = "enter 2 3 4 7 1 enter z t t m escape l escape h escape l p p f f p f d tab tab enter escape R r enter escape e escape"
+        keys = (
+            "enter 2 3 4 7 1 enter z t t m escape l escape h escape l p p f f p f d tab "
+            "tab enter escape R r enter escape e escape"
+        )
         assert_plain(ui.text)
         for key in keys.split():
             await ui.press(key)

@@ -23,7 +23,8 @@ class CommandAgent:
         program = shutil.which(folder / command[0] if "/" in command[0] else command[0], path=search)
         if program is None:
             raise WorkbenchError(
-                f"workbench.toml, agents.{name}: '{command[0]}' is no program that can be run. Mend the command."
+                f"workbench.toml, agents.{name}: '{command[0]}' is no program that can be run. "
+                f"Mend the command."
             )
         self._command = [str(program), *command[1:]]
         self._folder = folder

@@ -153,7 +153,10 @@ def reading(result: Agreement) -> str:
         else f"Agreement looks {_band(result.kappa)}, and could be {low} to {high}."
     )
     if result.leniency_ci[0] > 0 or result.leniency_ci[1] < 0:
-        said += f" The judge is {'lenient' if result.leniency > 0 else 'strict'} by {abs(result.leniency):.0f} points."
+        said += (
+            f" The judge is {'lenient' if result.leniency > 0 else 'strict'} by "
+            f"{abs(result.leniency):.0f} points."
+        )
     if result.more_labels:
         said += f" About {result.more_labels:,} more labels would narrow kappa to ±0.1."
     return said

@@ -216,8 +216,14 @@ def _result_notes(workspace: Workspace, result: Review) -> Iterator[str]:
             continue
         said = f"{rubric}: {flipped} of {len(verdicts)} verdicts flip"
         if (noise := saved_noise(workspace, result.suite, rubric, config)) is None:
-            yield f"{said}. The judge's own noise is unmeasured: `workbench calibrate {result.suite.name} --repeats 3`."
+            yield (
+                f"{said}. The judge's own noise is unmeasured: "
+                f"`workbench calibrate {result.suite.name} --repeats 3`."
+            )
             continue
         expected = noise.disagreement * len(verdicts)
         within = flipped <= expected + 2 * sqrt(expected * (1 - noise.disagreement))
-        yield f"{said}, {'within' if within else 'beyond'} the judge's own noise (about {expected:.1f} would flip unedited)."
+        yield (
+            f"{said}, {'within' if within else 'beyond'} the judge's own noise (about "
+            f"{expected:.1f} would flip unedited)."
+        )

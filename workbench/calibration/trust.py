@@ -41,6 +41,12 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
                 f"(kappa {result.kappa:.2f}, {result.n} labels). See `workbench calibrate {suite}`."
             )
     if unlabelled:
-        yield f"This rests on the judge {judge}, which has no labels on {listed(unlabelled)}. Run `workbench label {suite}`."
+        yield (
+            f"This rests on the judge {judge}, which has no labels on {listed(unlabelled)}. "
+            f"Run `workbench label {suite}`."
+        )
     if unmeasured:
-        yield f"The judge {judge} is not yet measured on {listed(unmeasured)}. Run `workbench calibrate {suite}`."
+        yield (
+            f"The judge {judge} is not yet measured on {listed(unmeasured)}. "
+            f"Run `workbench calibrate {suite}`."
+        )

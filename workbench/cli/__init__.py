@@ -1,5 +1,6 @@
 """The `workbench` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -47,7 +48,11 @@ def workbench(context: click.Context) -> None:
 def main() -> None:
     if COMPLETION_VARIABLE in os.environ:
         workbench.main(prog_name="workbench")
-    sys.exit(exit_code_of(sys.argv[1:]))
+    # Nearly all that a command makes lives until it exits, so collecting often, or on the way out, is wasted.
+    gc.set_threshold(10_000)
+    code = exit_code_of(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def exit_code_of(arguments: list[str]) -> int:

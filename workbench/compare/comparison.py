@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from workbench.compare import refusal
 from workbench.compare.pairing import Pairing
 from workbench.compare.power import advice
-from workbench.compare.speed import Speed, compare_speed
 from workbench.compare.tags import TagResult, check_targets, compare_tags
 from workbench.errors import counted, listed
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run, mean_of
-from workbench.stats.bootstrap import ITERATIONS, bootstrap
-from workbench.stats.calibrated import calibrated
+from workbench.stats.calibrated import from_digests
 from workbench.stats.choice import BOOTSTRAP_FROM, MethodChoice, choose_method
 from workbench.stats.estimate import MIN_CLUSTERS, Estimate, Method
+
+if TYPE_CHECKING:
+    from workbench.compare.speed import Speed
 
 _LIVE_ITERATIONS = 2_000
 _LIVE_BOOTSTRAP_SCENARIOS = 1_000
@@ -33,7 +35,12 @@ class Comparison:
     """With `watching`, a live run is estimated from what has landed; that carries no verdict."""
 
     def __init__(
-        self, candidate: Run, baseline: Run, options: CompareOptions, watching: bool = False
+        self,
+        candidate: Run,
+        baseline: Run,
+        options: CompareOptions,
+        watching: bool = False,
+        earlier: Pairing | None = None,
     ) -> None:
         self.candidate, self.baseline, self.options = candidate, baseline, options
         self.provisional = watching and "live" in (candidate.state, baseline.state)
@@ -41,11 +48,12 @@ class Comparison:
         decided = ending and candidate.manifest.baseline == baseline.id and candidate.grading_id == "1"
         decided_on = set(ending.decided_on) if ending and decided else set()
         self.stopped_early = bool(decided_on)
-        self.pairing = Pairing(candidate, baseline, self.provisional, decided_on or None)
+        self.pairing = Pairing(candidate, baseline, self.provisional, decided_on or None, earlier)
         check_targets(self.pairing, options.targets)
         self.reasons = refusal.mismatches(candidate, baseline)
-        self._gaps = list(refusal.coverage_gaps(candidate, baseline, self.pairing, options.min_coverage))
+        self._gaps: list[str] = []
         if not self.provisional:
+            self._gaps += refusal.coverage_gaps(candidate, baseline, self.pairing, options.min_coverage)
             self.reasons += [] if options.allow_partial or self.stopped_early else self._gaps
             self.reasons += refusal.too_few_clusters(self.pairing)
         self.estimate: Estimate | None = None
@@ -73,7 +81,9 @@ class Comparison:
         return compare_tags(self.pairing, self.options.targets, self.provisional) if self.estimate else []
 
     @cached_property
-    def speed(self) -> Speed | None:
+    def speed(self) -> "Speed | None":
+        from workbench.compare.speed import compare_speed
+
         interleaved = self.candidate.manifest.paired_with == self.baseline.id
         return compare_speed(self.pairing, interleaved) if self.estimate else None
 
@@ -118,7 +128,9 @@ class Comparison:
 
     def _estimate(self, method: Method) -> Estimate:
         if method == "calibrated":
-            return calibrated(self.pairing.scores)
+            return from_digests([cluster.digest for cluster in self.pairing.clusters if cluster.scored])
+        from workbench.stats.bootstrap import ITERATIONS, bootstrap  # A run with no baseline needs no numpy.
+
         return bootstrap(self.pairing.scores, _LIVE_ITERATIONS if self.provisional else ITERATIONS)
 
     def _notes(self) -> Iterator[str]:
@@ -141,11 +153,15 @@ class Comparison:
         other = self._estimate("bootstrap" if estimate.method == "calibrated" else "calibrated")
         if other.verdict != estimate.verdict:
             yield (
-                f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, {other.high:+.1f}], would say "
+                f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, "
+                f"{other.high:+.1f}], would say "
                 f"{other.verdict.replace('-', ' ')}. The {estimate.method} one decides."
             )
         if "live" in (self.candidate.state, self.baseline.state):
-            yield "A run is still live, so these figures will change. Acting on a live interval inflates false verdicts."
+            yield (
+                "A run is still live, so these figures will change. "
+                "Acting on a live interval inflates false verdicts."
+            )
         if self._gaps:
             yield "Partial, as --allow-partial permits: " + " ".join(
                 gap.partition(". ")[0] + "." for gap in self._gaps

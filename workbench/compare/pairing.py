@@ -1,21 +1,22 @@
 """Two runs lined up scenario by scenario, and grouped into clusters. One run alone has no baseline side."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from math import fsum
 
 from workbench.records.manifest import StoredScenario
 from workbench.records.run import Run, ScenarioResult, mean_of
 from workbench.records.trial import FULL_SCORE
-from workbench.stats.calibrated import effective_clusters
+from workbench.stats.calibrated import Digest, digest, effective_clusters
 from workbench.stats.clusters import find_clusters
 from workbench.stats.estimate import Pair, rounded
 
 
 class ScenarioPair:
-    __slots__ = ("baseline", "candidate", "delta", "guardrail", "id", "scenario")
+    __slots__ = ("baseline", "candidate", "delta", "guardrail", "id", "mean", "needs_triage", "scenario")
 
     def __init__(self, candidate: ScenarioResult | None, baseline: ScenarioResult | None) -> None:
         present = candidate or baseline
@@ -24,6 +25,8 @@ class ScenarioPair:
         self.scenario: StoredScenario = present.scenario
         self.id = self.scenario.id
         self.guardrail = self.scenario.guardrail or bool(baseline and baseline.scenario.guardrail)
+        self.mean = candidate.mean if candidate else None
+        self.needs_triage = bool(candidate and (candidate.first("failed") or candidate.first("errored")))
         self.delta: float | None = None
         if candidate and baseline and candidate.mean is not None and baseline.mean is not None:
             self.delta = rounded(candidate.mean - baseline.mean)
@@ -32,10 +35,6 @@ class ScenarioPair:
     def scores(self) -> Pair:
         assert self.baseline and self.candidate
         return self.baseline.scores, self.candidate.scores
-
-    @property
-    def mean(self) -> float | None:
-        return self.candidate.mean if self.candidate else None
 
     @property
     def links(self) -> list[str]:
@@ -58,6 +57,18 @@ class Cluster:
         self.scored = [pair for pair in pairs if pair.delta is not None]
         self.total = fsum([pair.delta or 0.0 for pair in self.scored])
         self.delta = self.total / len(self.scored) if self.scored else None
+
+    def updated(self, pairs: Mapping[str, ScenarioPair]) -> "Cluster":
+        now = [pairs[pair.id] for pair in self.pairs]
+        return self if now == self.pairs else Cluster(now)
+
+    @cached_property
+    def scores(self) -> list[Pair]:
+        return [pair.scores for pair in self.scored]
+
+    @cached_property
+    def digest(self) -> Digest:
+        return digest(self.scores)
 
     def holds(self, scenario: str) -> bool:
         return any(pair.id == scenario for pair in self.pairs)
@@ -87,17 +98,22 @@ class Alarm:
 
 
 class Pairing:
+    """Takes over what has not changed since `earlier`, which keeps a live view of a large run cheap."""
+
     def __init__(
         self,
         candidate: Run,
         baseline: Run | None,
         with_pending: bool = False,
         only: Collection[str] | None = None,
+        earlier: "Pairing | None" = None,
     ) -> None:
-        theirs = baseline.results if baseline else {}
-        self.pairs = [ScenarioPair(result, theirs.get(name)) for name, result in candidate.results.items()]
-        self.pairs += [
-            ScenarioPair(None, result) for name, result in theirs.items() if name not in candidate.results
+        ours, theirs = candidate.results, baseline.results if baseline else {}
+        names = [*ours, *(name for name in theirs if name not in ours)]
+        sides = zip_longest(map(ours.get, names), map(theirs.get, names), earlier.pairs if earlier else ())
+        self.pairs: list[ScenarioPair] = [
+            old if old and old.candidate is new and old.baseline is base else ScenarioPair(new, base)
+            for new, base, old in sides
         ]
         members = {
             pair.id: pair
@@ -110,8 +126,13 @@ class Pairing:
                 or (with_pending and pair.candidate and pair.baseline)
             )
         }
-        groups = find_clusters({name: pair.links for name, pair in members.items()})
-        self.clusters = [Cluster([members[name] for name in group]) for group in groups]
+        self._members: Collection[str] = members.keys()
+        self.clusters: list[Cluster]
+        if earlier and earlier._members == self._members:
+            self.clusters = [cluster.updated(members) for cluster in earlier.clusters]
+        else:
+            groups = find_clusters({name: pair.links for name, pair in members.items()})
+            self.clusters = [Cluster([members[name] for name in group]) for group in groups]
         self.scored = [pair for cluster in self.clusters for pair in cluster.scored]
         self.sizes = [len(cluster.scored) for cluster in self.clusters if cluster.scored]
         self.alarms = list(_alarms(self.pairs))
@@ -119,7 +140,7 @@ class Pairing:
 
     @cached_property
     def scores(self) -> list[list[Pair]]:
-        return [[pair.scores for pair in cluster.scored] for cluster in self.clusters if cluster.scored]
+        return [cluster.scores for cluster in self.clusters if cluster.scored]
 
     @cached_property
     def effective_clusters(self) -> float:

@@ -46,7 +46,8 @@ class Power:
             if self.by_clusters:
                 design = self.by_clusters
                 said.append(
-                    f"At {counted(design.trials, 'trial')}, {effect} needs about {design.clusters:,} clusters "
+                    f"At {counted(design.trials, 'trial')}, "
+                    f"{effect} needs about {design.clusters:,} clusters "
                     f"({design.scenarios:,} scenarios){_priced(design)}."
                 )
         if self.best_case:
@@ -60,9 +61,15 @@ class Power:
 
     def _on_trials(self, effect: str) -> str:
         if self.by_trials:
-            return f"Detecting {effect} needs about {self.by_trials.trials:,} trials a scenario{_priced(self.by_trials)}."
+            return (
+                f"Detecting {effect} needs about {self.by_trials.trials:,} trials "
+                f"a scenario{_priced(self.by_trials)}."
+            )
         if self.noise.floor is None:
-            return "With one trial a scenario, what more trials would buy is unknown. Run --trials 2 to find out."
+            return (
+                "With one trial a scenario, what more trials would buy is unknown. "
+                "Run --trials 2 to find out."
+            )
         return f"No number of trials will do for {effect}: endless trials reach only {self.noise.floor:.1f}."
 
 
@@ -70,7 +77,8 @@ def plan_power(candidate: Run, baseline: Run | None, effect: float, method: Meth
     pairing = Pairing(candidate, baseline or candidate)
     if len(pairing.sizes) < MIN_CLUSTERS:
         raise WorkbenchError(
-            f"{candidate.name} has {counted(len(pairing.sizes), 'graded cluster')}, and power needs {MIN_CLUSTERS}. "
+            f"{candidate.name} has {counted(len(pairing.sizes), 'graded cluster')}, "
+            f"and power needs {MIN_CLUSTERS}. "
             "Add scenarios, or finish grading."
         )
     noise = split_noise(pairing.scores, method)
@@ -111,7 +119,10 @@ def advice(pairing: Pairing, estimate: Estimate, method: MethodChoice) -> str:
         return "Add scenarios: these show no spread at all, so they cannot say how small a change would show."
     reach = max(-estimate.low, estimate.high)
     if reach <= SMALL_EFFECT:
-        return f"Accept that the effect is small: the interval rules out more than {reach:.1f} points either way."
+        return (
+            f"Accept that the effect is small: the interval rules out more "
+            f"than {reach:.1f} points either way."
+        )
     noise = split_noise(pairing.scores, method)
     effect = min(max(abs(estimate.delta), SMALL_EFFECT), 0.9 * estimate.mde)
     trials, clusters = noise.trials_for(effect), noise.clusters_for(effect)

@@ -30,7 +30,8 @@ def mismatches(candidate: Run, baseline: Run) -> list[str]:
         before, after = (run.results[changed[0]].scenario for run in (baseline, candidate))
         values = [s.input if before.input != after.input else s.fingerprint for s in (before, after)]
         reasons.append(
-            f"The input of {counted(len(changed), 'scenario')} changed ({listed(changed)}): for {changed[0]}, "
+            f"The input of {counted(len(changed), 'scenario')} changed ({listed(changed)}): "
+            f"for {changed[0]}, "
             f"baseline {values[0]!s:.120}, candidate {values[1]!s:.120}. {_RERUN}"
         )
     prints = baseline.grading.fingerprints, candidate.grading.fingerprints
@@ -49,8 +50,10 @@ def mismatches(candidate: Run, baseline: Run) -> list[str]:
         own, other = (candidate, baseline) if candidate.grading.suite else (baseline, candidate)
         if own.manifest.source != NATIVE and other.manifest.source != NATIVE:
             reasons.append(
-                f"The grading differs: {own.name} was graded by the suite {own.grading.suite}, and {other.name} has "
-                f"its file's scores. Run: workbench regrade {quote(other.id)} --suite {quote(own.grading.suite or '')}"
+                f"The grading differs: {own.name} was graded by the suite {own.grading.suite}, "
+                f"and {other.name} has "
+                f"its file's scores. Run: workbench regrade {quote(other.id)} --suite "
+                f"{quote(own.grading.suite or '')}"
             )
     return reasons + list(_judge_mismatch(candidate, baseline))
 
@@ -86,12 +89,14 @@ def coverage_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float)
             graded, planned = sum(len(r.scores) for r in results), sum(r.scenario.trials for r in results)
             if graded < least * planned - 1e-9:
                 yield (
-                    f"Only {graded:,} of the {role}'s {planned:,} trials are graded, and {least:.0%} are needed. "
+                    f"Only {graded:,} of the {role}'s {planned:,} trials are graded, "
+                    f"and {least:.0%} are needed. "
                     f"{coverage_remedy(run)}, {_PARTIAL}."
                 )
     if ungraded := ungraded_guardrails(pairing):
         yield (
-            f"The candidate has no graded trial of {counted(len(ungraded), 'guardrail')} ({listed(ungraded)}). "
+            f"The candidate has no graded trial of {counted(len(ungraded), 'guardrail')} "
+            f"({listed(ungraded)}). "
             f"{coverage_remedy(candidate)}, {_PARTIAL}."
         )
 
@@ -103,7 +108,8 @@ def ungraded_guardrails(pairing: Pairing) -> list[str]:
 def too_few_clusters(pairing: Pairing) -> Iterator[str]:
     if len(pairing.sizes) < MIN_CLUSTERS:
         yield (
-            f"The scenarios graded in both runs form {counted(len(pairing.sizes), 'cluster')}, and an interval needs "
+            f"The scenarios graded in both runs form {counted(len(pairing.sizes), 'cluster')}, "
+            f"and an interval needs "
             f"{MIN_CLUSTERS}. Add scenarios that share no fixture or variant group with the others."
         )
 
@@ -186,7 +192,7 @@ def _changed(before: Mapping[str, str | None], after: Mapping[str, str | None]) 
     return [
         name
         for name, digest in after.items()
-        if digest != before.get(name) and _share_a_source([digest], [before.get(name)])
+        if digest and digest != before.get(name) and _share_a_source([digest], [before.get(name)])
     ]
 
 

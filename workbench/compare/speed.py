@@ -2,24 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import fsum
+from itertools import islice
+from math import isnan
 from operator import attrgetter
 
 import numpy as np
 
 from workbench.compare.pairing import Pairing
 from workbench.records.run import ScenarioResult
-from workbench.records.trial import Trial
 from workbench.stats import latency
+from workbench.stats.arrays import Floats
 from workbench.stats.calibrated import cluster_interval
 from workbench.stats.estimate import MIN_CLUSTERS
 from workbench.stats.latency import ProviderSpeed
 
 DRIFT_LIMIT = 0.15
 _NOTICEABLE_SECONDS = 0.05
-
-_Arms = Sequence[Sequence[tuple[list[Trial], list[Trial]]]]
-"""For each scenario of each cluster, the baseline's and the candidate's trials."""
+_DRIVERS = ("round_trips", "output_tokens", "tool_seconds", "cost")
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,48 @@ class Speed:
     note: str
 
 
+class _Arm:
+    """One run's trials and calls as columns, with NaN for what is unknown."""
+
+    def __init__(self, results: list[ScenarioResult | None]) -> None:
+        ran = [
+            [t for t in result.trials.values() if t.status != "errored"] if result else []
+            for result in results
+        ]
+        trials = [trial for each in ran for trial in each]
+        calls = [call for trial in trials for call in trial.calls if call.output_tokens and call.seconds]
+        self._scenario, self._scenarios = np.repeat(np.arange(len(ran)), list(map(len, ran))), len(ran)
+        self.trials = {name: _column(trials, name) for name in (*_DRIVERS, "seconds")}
+        self.calls = [_column(calls, name) for name in ("output_tokens", "seconds", "first_token_seconds")]
+
+    def scenario_means(self, name: str) -> Floats:
+        known = ~np.isnan(self.trials[name])
+        sums, counts = (
+            np.bincount(self._scenario[known], w, self._scenarios) for w in (self.trials[name][known], None)
+        )
+        return np.asarray(sums / np.where(counts, counts, np.nan))
+
+    def seconds_at(self, speed: ProviderSpeed) -> float | None:
+        calls, tokens = self.trials["round_trips"], self.trials["output_tokens"]
+        known = (calls > 0) & ~np.isnan(tokens)
+        if not known.any():
+            return None
+        tools = np.nan_to_num(self.trials["tool_seconds"][known]).mean()
+        return float(speed.seconds(calls[known].mean(), tokens[known].mean()) + tools)
+
+
 def compare_speed(pairing: Pairing, interleaved: bool) -> Speed:
-    arms = [[(_ran(p.baseline), _ran(p.candidate)) for p in cluster.scored] for cluster in pairing.clusters]
-    drivers = ("round_trips", "output_tokens", "tool_seconds", "cost")
-    measures = {name: _measure(arms, name) for name in drivers}
-    trials = [[trial for cluster in arms for pair in cluster for trial in pair[arm]] for arm in (0, 1)]
+    arms = _Arm([pair.baseline for pair in pairing.scored]), _Arm([pair.candidate for pair in pairing.scored])
+    measures = {name: _measure(arms, name, pairing.sizes) for name in _DRIVERS}
     rate = normalized = drift = None
     note = "Provider drift is unknown, as calls were not timed: wall clock may reflect the provider's load."
     drifted = False
-    if speeds := _provider_speeds(trials):
+    if speeds := _provider_speeds(arms):
         before, after = speeds
         drift = after.tokens_per_second / before.tokens_per_second - 1
         rate = Measure(before.tokens_per_second, after.tokens_per_second)
-        own, repriced = (_seconds_at(speed, trials[0]) for speed in speeds)
-        if own is not None and repriced is not None and (ours := _seconds_at(after, trials[1])) is not None:
+        own, repriced, ours = arms[0].seconds_at(before), arms[0].seconds_at(after), arms[1].seconds_at(after)
+        if own is not None and repriced is not None and ours is not None:
             normalized = Measure(repriced, ours)
             # A queue at the provider slows every call while leaving its rate alone.
             drifted = abs(repriced - own) > max(DRIFT_LIMIT * own, _NOTICEABLE_SECONDS)
@@ -64,62 +91,34 @@ def compare_speed(pairing: Pairing, interleaved: bool) -> Speed:
             f"Wall clock is hidden: the provider's speed differs by over {DRIFT_LIMIT:.0%} between the runs "
             f"(rate {drift:+.0%}). Use the normalized time, or run with --paired-with."
         )
-    wall = _measure(arms, "seconds") if interleaved or not drifted else None
+    wall = _measure(arms, "seconds", pairing.sizes) if interleaved or not drifted else None
     measures |= {"tokens_per_second": rate, "normalized_seconds": normalized, "wall_seconds": wall}
     return Speed(measures, drift, note)
 
 
-def _ran(result: ScenarioResult | None) -> list[Trial]:
-    return [trial for trial in result.trials.values() if trial.status != "errored"] if result else []
+def _column(records: Sequence[object], name: str) -> Floats:
+    return np.array(list(map(attrgetter(name), records)), float)
 
 
-def _measure(arms: _Arms, field: str) -> Measure | None:
-    read = attrgetter(field)
-
-    def mean(trials: list[Trial]) -> float | None:
-        known = [value for value in map(read, trials) if value is not None]
-        return fsum(known) / len(known) if known else None
-
-    clusters = []
-    for cluster in arms:
-        means = ((mean(before), mean(after)) for before, after in cluster)
-        if known := [(before, after) for before, after in means if before is not None and after is not None]:
-            clusters.append(known)
-    if not clusters:
+def _measure(arms: tuple[_Arm, _Arm], name: str, sizes: list[int]) -> Measure | None:
+    before, after = (arm.scenario_means(name) for arm in arms)
+    known = ~np.isnan(after - before)
+    if not known.any():
         return None
-    pairs = [pair for cluster in clusters for pair in cluster]
-    ci = None
-    if len(clusters) >= MIN_CLUSTERS:
-        estimate = cluster_interval([[after - before for before, after in cluster] for cluster in clusters])
-        ci = (estimate.low, estimate.high) if estimate.mde else None
-    baseline, candidate = (fsum(pair[arm] for pair in pairs) / len(pairs) for arm in (0, 1))
-    return Measure(baseline, candidate, ci)
+    deltas = iter((after - before).tolist())
+    clusters = [kept for size in sizes if (kept := [d for d in islice(deltas, size) if not isnan(d)])]
+    estimate = cluster_interval(clusters) if len(clusters) >= MIN_CLUSTERS else None
+    ci = (estimate.low, estimate.high) if estimate and estimate.mde else None
+    return Measure(float(before[known].mean()), float(after[known].mean()), ci)
 
 
-def _provider_speeds(trials: list[list[Trial]]) -> tuple[ProviderSpeed, ProviderSpeed] | None:
+def _provider_speeds(arms: tuple[_Arm, _Arm]) -> tuple[ProviderSpeed, ProviderSpeed] | None:
     """Both arms by the same method, the best that both allow."""
-    arms = []
-    for arm in trials:
-        calls = [call for trial in arm for call in trial.calls if call.output_tokens and call.seconds]
-        if not calls:
-            return None
-        arms.append(
-            [
-                np.array(list(map(attrgetter(name), calls)), float)
-                for name in ("output_tokens", "seconds", "first_token_seconds")
-            ]
-        )
-    before, after = (latency.by_first_token(*arm) for arm in arms)
-    if not (before and after):
-        before, after = (latency.by_fit(tokens, seconds) for tokens, seconds, _ in arms)
-    if not (before and after):
-        before, after = (latency.by_totals(tokens, seconds) for tokens, seconds, _ in arms)
-    return before, after
-
-
-def _seconds_at(speed: ProviderSpeed, trials: list[Trial]) -> float | None:
-    known = [trial for trial in trials if trial.output_tokens is not None and trial.round_trips]
-    if not known:
+    if not all(len(arm.calls[0]) for arm in arms):
         return None
-    calls, tokens = sum(t.round_trips or 0 for t in known), sum(t.output_tokens or 0 for t in known)
-    return (speed.seconds(calls, tokens) + fsum(t.tool_seconds or 0.0 for t in known)) / len(known)
+    before, after = (latency.by_first_token(*arm.calls) for arm in arms)
+    if not (before and after):
+        before, after = (latency.by_fit(*arm.calls[:2]) for arm in arms)
+    if not (before and after):
+        before, after = (latency.by_totals(*arm.calls[:2]) for arm in arms)
+    return before, after

@@ -75,10 +75,6 @@ def select(pairing: Pairing, selection: Selection) -> list[ScenarioPair]:
     return sorted(pairs, key=ORDERS[selection.order])
 
 
-def needs_triage(pair: ScenarioPair) -> bool:
-    return bool(pair.candidate and (pair.candidate.first("failed") or pair.candidate.first("errored")))
-
-
 def next_failure(run: Run, order: Sequence[str], current: str, step: int) -> str | None:
     at = order.index(current)
     others = [*order[at + 1 :], *order[:at]][::step]
@@ -86,7 +82,7 @@ def next_failure(run: Run, order: Sequence[str], current: str, step: int) -> str
         (
             name
             for name in others
-            if name in run.results and needs_triage(ScenarioPair(run.results[name], None))
+            if name in run.results and ScenarioPair(run.results[name], None).needs_triage
         ),
         None,
     )

@@ -1,13 +1,13 @@
 """The tables under a verdict."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.power import Design, Power
 from workbench.compare.profile import CriterionRate, Spend
-from workbench.compare.speed import Measure
 from workbench.compare.tags import FLAG_FROM_CLUSTERS, TagResult
 from workbench.compare.triage import FailureGroup
 from workbench.display.charts import interval_bar, meter
@@ -30,6 +30,9 @@ from workbench.display.marks import (
 from workbench.display.safe import safe
 from workbench.errors import listed
 from workbench.flows.reading import Reading
+
+if TYPE_CHECKING:
+    from workbench.compare.speed import Measure
 
 SPEED_ROWS = {
     "round_trips": ("model round trips", "driver", 2),
@@ -185,7 +188,7 @@ def spend_line(reading: Reading) -> Text:
     )
 
 
-def speed_grid(reading: Reading) -> Grid[tuple[str, Measure]]:
+def speed_grid(reading: Reading) -> Grid[tuple[str, "Measure"]]:
     speed = reading.comparison.speed if reading.comparison else None
     rows = [(name, measure) for name in SPEED_ROWS if speed and (measure := speed.measures[name])]
     columns = [
@@ -196,7 +199,7 @@ def speed_grid(reading: Reading) -> Grid[tuple[str, Measure]]:
         Column("95% CI of Δ", 20, grow=1),
     ]
 
-    def cells(row: tuple[str, Measure]) -> list[Text]:
+    def cells(row: tuple[str, "Measure"]) -> list[Text]:
         (label, tier, digits), measure = SPEED_ROWS[row[0]], row[1]
         change = (
             f"{signed(100 * (measure.candidate / measure.baseline - 1), 0)}%" if measure.baseline else "–"

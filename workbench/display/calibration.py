@@ -75,7 +75,10 @@ def report_lines(report: JudgeReport) -> Iterator[Text]:
         )
     if lean := report.lean:
         found = "It leans" if lean.ci[0] > 0 else "No reliable lean:"
-        said = f"{found} {lean.points:.1f} points {interval(*lean.ci)} toward {lean.lenient_to} over {lean.compared_with}."
+        said = (
+            f"{found} {lean.points:.1f} points {interval(*lean.ci)} toward "
+            f"{lean.lenient_to} over {lean.compared_with}."
+        )
         yield _line("", safe(said, WARN if lean.ci[0] > 0 else MUTED))
     if corrected := report.corrected:
         for rate in corrected.rates:
@@ -87,7 +90,10 @@ def report_lines(report: JudgeReport) -> Iterator[Text]:
                 rate_text(rate.estimate.delta, bounds, 1),
             )
         if delta := corrected.delta:
-            said = f"delta {signed(corrected.judged_delta)} → {signed(delta.delta)} {interval(delta.low, delta.high)}"
+            said = (
+                f"delta {signed(corrected.judged_delta)} → {signed(delta.delta)} "
+                f"{interval(delta.low, delta.high)}"
+            )
             yield _line("Corrected", said, (" (a diagnostic, never the gate)", MUTED))
 
 

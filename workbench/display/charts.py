@@ -1,13 +1,15 @@
 """Charts in block characters."""
 
+from collections import Counter
 from collections.abc import Sequence
-from math import ceil, floor, log10
+from itertools import pairwise
+from math import ceil, exp, floor, log10
+from statistics import median
 
-import numpy as np
 from rich.text import Text
 
 from workbench.display.marks import ACCENT, BAD, GOOD, MUTED, signed
-from workbench.stats.estimate import Estimate, Floats
+from workbench.stats.estimate import Estimate
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
@@ -39,7 +41,8 @@ def distribution_chart(estimate: Estimate, width: int, height: int) -> list[Text
     axis = _Axis(max(-100, estimate.low - margin), min(100, estimate.high + margin), width)
     density, zero = _density(estimate, axis), axis.column(0)
     rows = max(0, height - 2)
-    levels = np.rint(density / (density.max() or 1) * rows * 8).astype(int)
+    peak = max(density) or 1
+    levels = [round(value / peak * rows * 8) for value in density]
     inside = range(axis.column(estimate.low), axis.column(estimate.high) + 1)
     lines = []
     for row in reversed(range(rows)):
@@ -83,20 +86,23 @@ def trail(half_widths: Sequence[float], width: int) -> Text:
     return Text.assemble((f"±{shown[0]:.0f} ", MUTED), (blocks, ACCENT), (f" ±{shown[-1]:.1f}", MUTED))
 
 
-def _density(estimate: Estimate, axis: _Axis) -> Floats:
-    centres = axis.low + axis.step * (np.arange(axis.width) + 0.5)
+def _density(estimate: Estimate, axis: _Axis) -> list[float]:
+    centres = [axis.low + axis.step * (column + 0.5) for column in range(axis.width)]
     if not estimate.standard_error:
-        return np.asarray(np.arange(axis.width) == axis.column(estimate.delta), float)
+        return [column == axis.column(estimate.delta) for column in range(axis.width)]
     if estimate.draws is None:
-        freedom = estimate.freedom or 1.0
-        return np.asarray(
-            (1 + ((centres - estimate.delta) / estimate.standard_error) ** 2 / freedom)
-            ** (-(freedom + 1) / 2)
+        freedom, scores = (
+            estimate.freedom or 1.0,
+            ((at - estimate.delta) / estimate.standard_error for at in centres),
         )
+        return [(1 + score**2 / freedom) ** (-(freedom + 1) / 2) for score in scores]
     # Pass/fail deltas lie on a grid, which unsmoothed would draw as a comb.
-    values, weights = np.unique(np.round(estimate.draws / axis.step * 4) * axis.step / 4, return_counts=True)
-    blur = max(0.6 * axis.step, 0.6 * float(np.median(np.diff(values))) if len(values) > 1 else 0.0)
-    return np.asarray(np.exp(-0.5 * ((centres[:, None] - values) / blur) ** 2) @ weights)
+    bins = sorted(Counter(((estimate.draws / axis.step * 2).round() * axis.step / 2).tolist()).items())
+    blur = 0.6 * max(axis.step, median([high - low for (low, _), (high, _) in pairwise(bins)] or [0]))
+    return [
+        sum(n * exp(-0.5 * ((at - value) / blur) ** 2) for value, n in bins if abs(at - value) < 4 * blur)
+        for at in centres
+    ]
 
 
 def _bar(axis: _Axis, low: float, middle: float, high: float, style: str) -> Text:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.power import SMALL_EFFECT
-from workbench.compare.triage import Selection, group_failures, needs_triage, select
+from workbench.compare.triage import Selection, group_failures, select
 from workbench.display import breakdown, verdict
 from workbench.display.charts import meter, trail
 from workbench.display.grid import Grid
@@ -42,7 +42,7 @@ class CompareView:
 
 def compare_view(reading: Reading, tab: str, selection: Selection, marks: Marks, pace: Pace) -> CompareView:
     pairs = select(reading.pairing, selection)
-    failing = [pair for pair in reading.pairing.pairs if needs_triage(pair)]
+    failing = [pair for pair in reading.pairing.pairs if pair.needs_triage]
     triaged = sum(marks.cause(pair.id) is not None for pair in failing)
     view = CompareView(
         *(reading, selection, tab, pairs),

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from workbench.compare.triage import Selection, needs_triage, select
+from workbench.compare.triage import Selection, select
 from workbench.display import breakdown, verdict
 from workbench.display.grid import Grid
 from workbench.display.marks import counts_text
@@ -38,7 +38,7 @@ def triage_markdown(reading: Reading, marks: Marks) -> str:
     failing = [
         pair
         for pair in select(reading.pairing, Selection())
-        if needs_triage(pair) or marks.cause(pair.id) or marks.note(pair.id)
+        if pair.needs_triage or marks.cause(pair.id) or marks.note(pair.id)
     ]
     blocks = [f"## Triage: {escape(verdict.title(reading))}", escape(verdict.headline(reading))]
     blocks.append(f"{sum(marks.cause(pair.id) is not None for pair in failing)} of {len(failing)} triaged.")
@@ -54,11 +54,17 @@ def _comparison_blocks(reading: Reading) -> Iterator[str]:
     yield f"## {escape(verdict.headline(reading))}"
     yield f"**Runs:** {escape(verdict.title(reading))}"
     for alarm in reading.alarms:
-        yield f"> **Guardrail alarm:** {escape(alarm.scenario)} scored {alarm.score:.0f}. {escape(alarm.reason)}"
+        yield (
+            f"> **Guardrail alarm:** {escape(alarm.scenario)} scored {alarm.score:.0f}. "
+            f"{escape(alarm.reason)}"
+        )
     if problems := verdict.problems(reading):
         yield "\n".join(f"- {escape(problem)}" for problem in problems)
     if comparison and comparison.estimate:
-        yield f"{escape(verdict.figures(comparison))}. {verdict.method_line(comparison)} {comparison.advice or ''}".strip()
+        yield (
+            f"{escape(verdict.figures(comparison))}. "
+            f"{verdict.method_line(comparison)} {comparison.advice or ''}"
+        ).strip()
     arms = [(role, run) for role, run in (("baseline", reading.baseline), ("candidate", reading.run)) if run]
     yield _table(
         ["", "Run", "Trials"],

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 from workbench.compare.comparison import Comparison
 from workbench.compare.power import Power
 from workbench.compare.profile import Profile
-from workbench.compare.speed import Speed
 from workbench.errors import WorkbenchError
 from workbench.flows.listing import RunEntry
 from workbench.flows.reading import Reading
 from workbench.records.run import Run
-from workbench.stats.agreement import Agreement
 from workbench.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     from workbench.calibration.calibrate import JudgeReport
     from workbench.calibration.review import Review
+    from workbench.compare.speed import Speed
     from workbench.runner.regrade import Regraded
+    from workbench.stats.agreement import Agreement
 
 Json = dict[str, Any]
 
@@ -139,7 +139,7 @@ def power_payload(power: Power) -> Json:
     }
 
 
-def agreement_payload(result: Agreement | None) -> Json | None:
+def agreement_payload(result: "Agreement | None") -> Json | None:
     return {"n": result.n, **asdict(result), "more_labels": result.more_labels} if result else None
 
 
@@ -239,7 +239,7 @@ def _tags(comparison: Comparison) -> list[Json]:
     ]
 
 
-def _speed(speed: Speed) -> Json:
+def _speed(speed: "Speed") -> Json:
     measures = {
         name: measure and {"baseline": measure.baseline, "candidate": measure.candidate}
         for name, measure in speed.measures.items()

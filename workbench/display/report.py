@@ -6,7 +6,7 @@ from shlex import quote
 from rich.text import Text
 
 from workbench.compare.align import steps_of
-from workbench.compare.triage import Selection, needs_triage, select
+from workbench.compare.triage import Selection, select
 from workbench.display import breakdown, verdict
 from workbench.display.charts import distribution_chart
 from workbench.display.marks import MUTED, WARN, counts_text
@@ -47,7 +47,7 @@ def print_reading(reading: Reading, every_scenario: bool = False) -> None:
             out.line(Text.assemble(" " * 11, counts_text(run.counts, run.planned)))
     pairs = select(reading.pairing, Selection())
     if not every_scenario:
-        pairs = [pair for pair in pairs if pair.delta or needs_triage(pair)]
+        pairs = [pair for pair in pairs if pair.delta or pair.needs_triage]
     more = (
         f"All of them: workbench show {quote(reading.run.id)}"
         if reading.run.folder

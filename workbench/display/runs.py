@@ -14,7 +14,10 @@ from workbench.flows.listing import RunEntry
 if TYPE_CHECKING:
     from workbench.runner.regrade import Regraded
 
-NO_RUNS = "No runs yet. Start one with `workbench run SUITE --agent NAME`, or bring one with `workbench import FILE`."
+NO_RUNS = (
+    "No runs yet. Start one with `workbench run SUITE --agent NAME`, "
+    "or bring one with `workbench import FILE`."
+)
 _STATES = {
     "live": ("● live", GOOD),
     "interrupted": ("! interrupted", WARN),
@@ -65,7 +68,8 @@ def entry_lines(entry: RunEntry) -> list[Text]:
     run = entry.run
     if entry.mismatch and entry.baseline:
         second = safe(
-            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.mismatch}. Enter gives the remedy.",
+            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.mismatch}. "
+            f"Enter gives the remedy.",
             WARN,
         )
     elif run.state in ("live", "stopped", "interrupted"):

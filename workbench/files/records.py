@@ -4,9 +4,11 @@ import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -60,25 +62,36 @@ class Tail(Generic[Record]):
         self.path = path
         self.offset = 0
         self._lines = 0
-        self._validate = adapter(kind).validator.validate_json
+        self._kind = kind
+        self._many = adapter(GenericAlias(list, kind))
 
     def read(self) -> list[Record]:
-        records = []
+        return [record for batch in self.batches() for record in batch]
+
+    def batches(self) -> Iterator[list[Record]]:
         offset, number = self.offset, self._lines
         with self.path.open("rb") as file:
             file.seek(offset)
-            for line in file:
-                if not line.endswith(b"\n"):
+            while lines := file.readlines(_SCAN_BYTES):
+                whole = list(takewhile(lambda line: line.endswith(b"\n"), lines))
+                yield self._parse(whole, number + 1)
+                offset, number = offset + sum(map(len, whole)), number + len(whole)
+                if len(whole) < len(lines):
                     break
-                offset += len(line)
-                number += 1
-                try:
-                    records.append(self._validate(line))
-                except ValidationError as error:
-                    if line.strip():
-                        raise _damaged(f"{self.path}, line {number}", error) from None
         self.offset, self._lines = offset, number
-        return records
+
+    def _parse(self, lines: list[bytes], first: int) -> list[Record]:
+        """As one array, which is quicker; line by line only to name a bad one."""
+        with suppress(ValidationError):
+            records: list[Record] = self._many.validate_json(b"[%b]" % b",".join(lines))
+            return records
+        return _parse_lines(self.path, lines, self._kind, first)
+
+
+def _parse_lines(path: Path, lines: list[bytes], kind: type[Record], first: int = 1) -> list[Record]:
+    return [
+        parse_record(line, kind, f"{path}, line {at}") for at, line in enumerate(lines, first) if line.strip()
+    ]
 
 
 class Appender:
@@ -161,6 +174,4 @@ def read_shared(path: Path, kind: type[Record]) -> list[Record]:
     lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
     if not _is_whole(lines[-1]):
         lines.pop()
-    return [
-        parse_record(line, kind, f"{path}, line {at}") for at, line in enumerate(lines, 1) if line.strip()
-    ]
+    return _parse_lines(path, lines, kind)

@@ -35,18 +35,18 @@ class Matchup:
         changed = [source.poll() for source in (self.candidate, self.baseline) if source]
         return any(changed)
 
-    def read(self, watching: bool = False) -> "Reading":
-        return Reading(self, watching)
+    def read(self, watching: bool = False, earlier: "Reading | None" = None) -> "Reading":
+        return Reading(self, watching, earlier.pairing if earlier and earlier.has_deltas else None)
 
 
 class Reading:
-    def __init__(self, matchup: Matchup, watching: bool) -> None:
+    def __init__(self, matchup: Matchup, watching: bool, earlier: Pairing | None) -> None:
         self.matchup = matchup
         self.run: Run = matchup.candidate.run
         self.baseline: Run | None = matchup.baseline.run if matchup.baseline else None
         self.counts, self.state = self.run.counts, self.run.state
         self.comparison = (
-            Comparison(self.run, self.baseline, matchup.options, watching) if self.baseline else None
+            Comparison(self.run, self.baseline, matchup.options, watching, earlier) if self.baseline else None
         )
         # After a refusal no delta may show, so the run is read as if it stood alone.
         self.has_deltas = self.comparison is not None and not self.comparison.reasons
@@ -66,7 +66,10 @@ class Reading:
         if self.comparison or (options.allow_partial and self.counts.graded):
             return None
         if not self.counts.graded or self.counts.graded < options.min_coverage * planned - 1e-9:
-            problem = f"Only {self.counts.graded:,} of {planned:,} trials are graded, and {options.min_coverage:.0%} are needed"
+            problem = (
+                f"Only {self.counts.graded:,} of {planned:,} trials are graded, "
+                f"and {options.min_coverage:.0%} are needed"
+            )
         elif ungraded := ungraded_guardrails(self.pairing):
             problem = f"No trial is graded of the guardrail {listed(ungraded)}"
         else:

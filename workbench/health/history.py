@@ -64,7 +64,10 @@ def saturated(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
             and not any(result.first("failed") for _, result in graded)
         ):
             trials = sum(len(result.scores) for _, result in graded)
-            message = f"It passes all {trials} trials of {_models(graded)}, so it tells none apart. Make it a guardrail."
+            message = (
+                f"It passes all {trials} trials of {_models(graded)}, so it tells none apart. "
+                f"Make it a guardrail."
+            )
             yield Finding("saturated", message, scenario.id)
 
 
@@ -76,7 +79,8 @@ def noisy_patterns(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
                 sole[failures[0].name].append(failures[0].reason)
         for name, reasons in sole.items():
             message = (
-                f"{name} alone fails {counted(len(reasons), 'trial')} of agents that otherwise pass. If the wording "
+                f"{name} alone fails {counted(len(reasons), 'trial')} of agents that otherwise pass. "
+                f"If the wording "
                 "varies and the fact does not, grade it with values."
             )
             yield Finding(

@@ -39,7 +39,10 @@ def self_matches(scenario: Scenario, truths: Sequence[Truth]) -> Iterator[Findin
             if any(t and re.search(each, t) for t in texts)
         ]
         for hit in hits:
-            message = f"{hit} matches the scenario's own {what}, so a right answer can fail. Narrow it, or remove it."
+            message = (
+                f"{hit} matches the scenario's own {what}, so a right answer can fail. Narrow it, "
+                f"or remove it."
+            )
             yield Finding("self-match", message, scenario.id, evidence=[text for text in texts if text])
 
 
@@ -47,7 +50,10 @@ def relative_dates(suite: Suite) -> Iterator[Finding]:
     for scenario in suite.scenarios.values():
         said = " ".join(scenario.input)
         if (phrase := _RELATIVE.search(said)) and not _YEAR.search(f"{said} {suite.context(scenario)}"):
-            message = f"“{phrase[0]}” has no anchor, so its truth moves with the calendar. Set anchor_date, or name the date."
+            message = (
+                f"“{phrase[0]}” has no anchor, so its truth moves with the calendar. "
+                f"Set anchor_date, or name the date."
+            )
             yield Finding("relative-date", message, scenario.id, evidence=scenario.input)
 
 
@@ -69,7 +75,8 @@ def large_clusters(suite: Suite) -> Iterator[Finding]:
         if len(cluster) > 1 and (stands_out or len(cluster) >= sum(sizes) / 2):
             links = sorted({link for name in cluster for link in suite.scenarios[name].links})
             message = (
-                f"One cluster holds {len(cluster)} of {sum(sizes)} scenarios and so decides the verdict: the suite has "
+                f"One cluster holds {len(cluster)} of {sum(sizes)} scenarios and so decides the verdict: "
+                f"the suite has "
                 f"only {effective_clusters(sizes):.1f} effective clusters. Split its fixtures, or add others."
             )
             yield Finding(

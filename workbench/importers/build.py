@@ -117,7 +117,8 @@ def _numbered(scenario: str, rows: Sequence[Row]) -> list[tuple[int, Row]]:
     for row in rows:
         if row.number is not None and seen.setdefault(row.number, row) is not row:
             raise WorkbenchError(
-                f"{row.place}: trial {row.number} of '{scenario}' is a duplicate of {seen[row.number].place}. "
+                f"{row.place}: trial {row.number} of '{scenario}' is a duplicate "
+                f"of {seen[row.number].place}. "
                 "Remove one, or give it another trial number or id."
             )
     unnumbered = (row for row in rows if row.number is None)

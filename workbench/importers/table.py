@@ -109,7 +109,8 @@ class _RowReader:
         ):
             unclear = next(row for row in self._bare if row.score)
             raise WorkbenchError(
-                f"{unclear.place}: {unclear.score:g} could be a fraction or a percentage, since {self._percent.place} "
+                f"{unclear.place}: {unclear.score:g} could be a fraction or a percentage, "
+                f"since {self._percent.place} "
                 "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
             )
         reading = scale_to_points(self._bare, scale)

@@ -68,7 +68,8 @@ class HostedProvider:
         except (KeyError, IndexError, TypeError, AttributeError, ValueError):
             sample = redact(exchange.text or str(exchange.events), self._secrets)
             raise ProviderError(
-                f"the reply is not in the {self._config.api} format: {clipped(sample)}. Check api and base_url"
+                f"the reply is not in the {self._config.api} format: {clipped(sample)}. "
+                f"Check api and base_url"
             ) from None
         completion.call.seconds = round(exchange.seconds, 4)
         return completion

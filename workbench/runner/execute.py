@@ -96,7 +96,8 @@ async def execute(
     except (AccessLost, WorkbenchError, OSError) as error:
         ending = Ending("stopped", explain(error).rstrip("."))
         raise WorkbenchError(
-            f"The run stopped: {ending.reason}. Finished trials are kept. Continue with: {resume_command(run_id)}"
+            f"The run stopped: {ending.reason}. Finished trials are kept. Continue with: "
+            f"{resume_command(run_id)}"
         ) from None
     finally:
         working.cancel()

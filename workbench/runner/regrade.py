@@ -97,7 +97,8 @@ async def grade_again(
     }
     if stale := [name for name in run.results if name not in grading.fingerprints]:
         grading.notes.append(
-            f"{counted(len(stale), 'scenario')} changed or left the suite, so kept the old grades: {listed(stale)}."
+            f"{counted(len(stale), 'scenario')} changed or left the suite, so kept the old grades: "
+            f"{listed(stale)}."
         )
         grading.expected |= {name: old for name, old in run.grading.expected.items() if name in stale}
         grading.fingerprints |= {name: old for name, old in run.grading.fingerprints.items() if name in stale}

@@ -7,7 +7,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from workbench.stats.estimate import Floats, random_stream
+from workbench.stats.arrays import Floats, random_stream
 
 Interval = tuple[float, float]
 Judged = tuple[bool, bool]

@@ -7,20 +7,11 @@ from math import fsum
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.stats.estimate import (
-    PASS_FAIL,
-    SEED,
-    Clusters,
-    Estimate,
-    Floats,
-    Pair,
-    mean_delta,
-    random_stream,
-    rounded,
-)
+from workbench.stats.arrays import SEED, Floats, random_stream
+from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, mean_delta, rounded
 
 ITERATIONS = 10_000
-_BLOCK_CELLS = 120_000
+_BLOCK_CELLS = 60_000
 _TABLE_ENTRIES = 128
 _BINOMIAL_COST = 12
 """How many uniform draws cost as much as one binomial draw."""
@@ -133,9 +124,11 @@ class _PartialSums:
         counts = copies[:, self.kinds]
         arm = np.repeat(np.tile(np.arange(len(self.kinds)), len(copies)), counts.ravel())
         sums = np.zeros(len(arm))
+        starts = {entries: arm * entries for entries in {table.shape[1] for table in self._tables}}
         for table in self._tables:
             entries = table.shape[1]
-            sums += table.take(arm * entries + random.randint(entries, size=len(arm)))
+            drawn = random.randint(entries, size=len(arm), dtype=np.uint16 if entries < 2**16 else np.uint32)
+            sums += table.take(starts[entries] + drawn)
         return np.bincount(np.repeat(np.arange(len(copies)), counts.sum(axis=1)), sums, len(copies)).astype(
             float
         )

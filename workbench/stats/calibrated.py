@@ -1,23 +1,43 @@
 """The cluster-robust t interval: CR2 variance with Bell-McCaffrey degrees of freedom."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import fsum, sqrt
 
-from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, pair_delta, rounded
+from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, pair_delta, rounded
 from workbench.stats.student import t_cdf, t_quantile
 
 
+@dataclass(frozen=True)
+class Digest:
+    """All that the interval needs of one cluster, so that a live view need not read its trials again."""
+
+    deltas: list[float]
+    is_pass_fail: bool
+    baseline_trials: int
+    candidate_trials: int
+
+
+def digest(cluster: Sequence[Pair]) -> Digest:
+    is_pass_fail = all(PASS_FAIL.issuperset(baseline + candidate) for baseline, candidate in cluster)
+    return Digest(
+        list(map(pair_delta, cluster)),
+        is_pass_fail,
+        *(sum(len(pair[arm]) for pair in cluster) for arm in (0, 1)),
+    )
+
+
 def calibrated(clusters: Clusters) -> Estimate:
-    deltas = [[pair_delta(pair) for pair in cluster] for cluster in clusters]
-    return cluster_interval(deltas, continuity(clusters))
+    return from_digests([digest(cluster) for cluster in clusters])
 
 
-def continuity(clusters: Clusters) -> float:
-    """One trial's worth of variance, which keeps coverage when nearly every trial passes."""
-    pairs = [pair for cluster in clusters for pair in cluster]
-    if not all(PASS_FAIL.issuperset(baseline + candidate) for baseline, candidate in pairs):
-        return 0.0
-    return (100 / min(sum(len(pair[arm]) for pair in pairs) for arm in (0, 1))) ** 2
+def from_digests(clusters: Sequence[Digest]) -> Estimate:
+    trials = min(
+        sum(each.baseline_trials for each in clusters), sum(each.candidate_trials for each in clusters)
+    )
+    # One trial's worth of variance keeps the coverage when nearly every trial passes.
+    continuity = (100 / trials) ** 2 if all(each.is_pass_fail for each in clusters) else 0.0
+    return cluster_interval([each.deltas for each in clusters], continuity)
 
 
 def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float = 0.0) -> Estimate:

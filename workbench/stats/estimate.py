@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import fsum
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from workbench.stats.arrays import Floats
 
-Floats = NDArray[np.float64]
 Scores = tuple[float, ...]
 Pair = tuple[Scores, Scores]
 """One scenario's baseline and candidate scores, each sorted and not empty."""
@@ -17,7 +16,6 @@ Clusters = Sequence[Sequence[Pair]]
 Method = Literal["bootstrap", "calibrated"]
 Verdict = Literal["improvement", "regression", "no-reliable-change"]
 
-SEED = 20_240_229
 MIN_CLUSTERS = 3
 PASS_FAIL = frozenset((0.0, 100.0))
 
@@ -33,7 +31,7 @@ class Estimate:
     """None when the data show no spread at all, from which nothing follows about small effects."""
     standard_error: float
     freedom: float | None = None
-    draws: Floats | None = field(default=None, compare=False, repr=False)
+    draws: "Floats | None" = field(default=None, compare=False, repr=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -59,8 +57,3 @@ def pair_delta(pair: Pair) -> float:
 def mean_delta(clusters: Clusters) -> float:
     deltas = [pair_delta(pair) for cluster in clusters for pair in cluster]
     return rounded(fsum(deltas) / len(deltas))
-
-
-def random_stream(seed: int = SEED) -> np.random.RandomState:
-    """NumPy guarantees RandomState's stream across releases; it does not guarantee Generator's."""
-    return np.random.RandomState(np.random.PCG64(seed))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.stats.estimate import Floats
+from workbench.stats.arrays import Floats
 
 _FIT_POINTS = 400
 _LEAST_STREAMED_SHARE = 0.1

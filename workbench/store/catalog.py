@@ -68,7 +68,7 @@ class Catalog:
         if (summary := _saved_summary(folder, grading_id)) is None:
             reader = self._readers.get(folder)
             if reader is None or reader.run.grading_id != grading_id:
-                reader = self._readers[folder] = RunReader(folder, grading_id)
+                reader = self._readers[folder] = RunReader(folder, grading_id, scores_only=True)
             reader.poll()
             summary = reader.run.summary()
         listed = ListedRun(folder, manifest, state, summary)

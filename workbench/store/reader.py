@@ -14,9 +14,13 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
 
+_LARGE_RUN = 5_000
+
 
 class RunReader:
-    def __init__(self, folder: Path, grading_id: str | None = None) -> None:
+    def __init__(self, folder: Path, grading_id: str | None = None, scores_only: bool = False) -> None:
+        """With `scores_only`, trials and reasons are not kept, which takes a tenth of the memory."""
+        self._scores_only = scores_only
         manifest = layout.read_manifest(folder)
         grading_id = grading_id or layout.grading_ids(folder)[-1]
         grading = folder / layout.GRADINGS / grading_id
@@ -33,6 +37,8 @@ class RunReader:
                 grading_id=grading_id,
             )
             self.poll()
+            if self.run.counts.landed > _LARGE_RUN:
+                gc.freeze()  # Or every later collection would walk these records, for half a second each.
 
     def poll(self) -> bool:
         """Take in what has landed. Returns whether anything changed."""
@@ -40,7 +46,14 @@ class RunReader:
         manifest = layout.read_manifest(self._folder)
         # In the reverse of the writer's order, so that a finished run is whole and every grade has its trial.
         state = layout.run_state(self._folder, manifest)
-        grades, trials = self._grades.read(), self._trials.read()
+        if self._scores_only:
+            batches = self._grades.batches()
+            grades, trials = (
+                [Grade(g.scenario, g.trial, g.outcome, g.score) for batch in batches for g in batch],
+                [],
+            )
+        else:
+            grades, trials = self._grades.read(), self._trials.read()
         try:
             run.absorb(trials, grades)
         except KeyError as error:

@@ -85,7 +85,8 @@ async def _built(
         draft.replace(path)
     except (FunctionFailed, TimeoutError) as error:
         raise WorkbenchError(
-            f"{_place(suite, name)}: {entry} failed: {str(error) or 'it timed out'}. It is called as function(path, seed)."
+            f"{_place(suite, name)}: {entry} failed: {str(error) or 'it timed out'}. "
+            f"It is called as function(path, seed)."
         ) from None
     finally:
         shutil.rmtree(draft.parent, ignore_errors=True)

@@ -24,7 +24,10 @@ def rule_problems(suite: Suite, before: Mapping[str, StoredRubric]) -> Iterator[
             rubric_changed = _words(old.text) != _words(rubric.text)
             if rubric_changed != (_words(old.prompt_rule) != _words(rule.text)):
                 parts = [f"rubric {name}", f"prompt rule in {rule.file}"][:: 1 if rubric_changed else -1]
-                message = f"The {parts[0]} changed, and the {parts[1]} did not. Check that they still ask for the same."
+                message = (
+                    f"The {parts[0]} changed, and the {parts[1]} did not. "
+                    f"Check that they still ask for the same."
+                )
                 yield "prompt-rule-drift", name, message
 
 

@@ -1,6 +1,7 @@
 """Keeping a screen up to date with files that other processes write."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -8,6 +9,7 @@ from workbench.errors import WorkbenchError, explain
 from workbench.tui.page import Page
 
 View = TypeVar("View")
+_LONGEST_REST = 0.45
 
 
 class Refresher(Generic[View]):
@@ -20,6 +22,7 @@ class Refresher(Generic[View]):
         self._page, self._compute, self._show = page, compute, show
         self._is_busy = self._is_wanted = False
         self._last_problem = ""
+        self._rest_until = 0.0
         page.set_interval(seconds, self._tick)
 
     def request(self) -> None:
@@ -27,7 +30,7 @@ class Refresher(Generic[View]):
         self._start()
 
     def _tick(self) -> None:
-        if self._page.is_current:
+        if self._page.is_active and time.monotonic() >= self._rest_until:
             self._start()
 
     def _start(self) -> None:
@@ -39,7 +42,10 @@ class Refresher(Generic[View]):
         try:
             while True:
                 wanted, self._is_wanted = self._is_wanted, False
+                started = time.monotonic()
                 view = await asyncio.to_thread(self._compute, wanted)
+                # A large run is refreshed less often, which leaves the keys their time.
+                self._rest_until = time.monotonic() + min(_LONGEST_REST, 10 * (time.monotonic() - started))
                 if view is not None and self._page.is_attached and self._page.children:
                     self._show(view)
                 self._last_problem = ""

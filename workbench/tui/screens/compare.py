@@ -107,7 +107,7 @@ class CompareScreen(WorkspacePage):
     def _compute(self, wanted: bool) -> CompareView | None:
         self._marks = self._marks or Marks(self._matchup.candidate.run)
         if self._matchup.poll() or self._reading is None:
-            self._reading = self._matchup.read(watching=True)
+            self._reading = self._matchup.read(watching=True, earlier=self._reading)
             self._pace.record(self._reading)
         elif not wanted:
             return None

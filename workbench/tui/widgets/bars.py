@@ -18,8 +18,10 @@ class Lines(Static):
 
     def show(self, lines: Iterable[Text]) -> None:
         shown = list(lines)
-        if shown != self._shown or not shown:
-            resized = len(shown) != len(self._shown) or self.has_class("right")
+        if shown != self._shown or self.display != bool(shown):
+            resized = len(shown) != len(self._shown) or (
+                self.has_class("right") and list(map(len, shown)) != list(map(len, self._shown))
+            )
             self.update(Text("\n").join(shown), layout=resized)
             self._shown, self.display = shown, bool(shown)
 

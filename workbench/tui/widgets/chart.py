@@ -1,7 +1,6 @@
 """The distribution of the delta, with its interval."""
 
 from rich.text import Text
-from textual.strip import Strip
 
 from workbench.display.charts import distribution_chart
 from workbench.stats.estimate import Estimate
@@ -22,7 +21,7 @@ class DistributionChart(LineView, can_focus=False):
         self._lines = (
             distribution_chart(self._estimate, *self.size) if self._estimate and self.size.width else []
         )
-        self.refresh()
+        self.repaint_changes()
 
-    def render_line(self, y: int) -> Strip:
-        return self.strip(self._lines[y] if y < len(self._lines) else Text())
+    def text_at(self, y: int) -> Text:
+        return self._lines[y] if y < len(self._lines) else Text()

@@ -7,7 +7,6 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
-from textual.strip import Strip
 
 from workbench.compare.pairing import Cluster
 from workbench.display.cluster_layout import ClusterLayout
@@ -55,13 +54,16 @@ class ClusterMap(LineView):
 
     def on_resize(self) -> None:
         self._places = ClusterLayout(self._clusters, max(20, self.line_width), max(1, self.size.height))
-        self.set_line_count(len(self._places.rows))
+        self.repaint_changes(len(self._places.rows))
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        self.repaint_changes()
 
     def action_step(self, clusters: int) -> None:
         if self._clusters:
             self.cursor = max(0, min(self.cursor + clusters, len(self._clusters) - 1))
             self.reveal(self._places.spots[self.cursor].row, self.size.height)
-            self.refresh()
+            self.repaint_changes()
             self.post_message(self.Moved())
 
     def action_row(self, rows: int) -> None:
@@ -78,7 +80,7 @@ class ClusterMap(LineView):
             self.action_step(self._places.nearest(self.top + offset.y, offset.x) - self.cursor)
             self.action_choose()
 
-    def render_line(self, y: int) -> Strip:
+    def text_at(self, y: int) -> Text:
         row = self.top + y
         selected = self.cursor if self.has_focus else None
-        return self.strip(self._places.line(row, selected) if row < len(self._places.rows) else Text())
+        return self._places.line(row, selected) if row < len(self._places.rows) else Text()

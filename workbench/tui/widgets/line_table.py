@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
-from textual.strip import Strip
 
-from workbench.display.grid import Grid, fit, header_text, row_text
+from workbench.display.grid import Grid, fit, row_text
 from workbench.display.marks import ACCENT, MUTED
 from workbench.display.safe import safe
-from workbench.display.wrap import as_styled, wrap
+from workbench.display.wrap import wrap
 from workbench.tui.widgets.line_view import LineView
 
 MOVES = [
@@ -46,7 +46,7 @@ class LineTable(LineView):
         self.items: Sequence[Any] = []
         self.cursor = 0
         self._was_moved = False
-        self._strips: dict[tuple[int, bool, bool, int], Strip] = {}
+        self._rows: dict[tuple[int, int], Text] = {}
 
     @property
     def current(self) -> Any:
@@ -65,8 +65,8 @@ class LineTable(LineView):
             cursor = next((at for at, item in enumerate(items) if grid.key(item) == held), cursor)
             top += cursor - self.cursor if top else 0
         self.grid, self.items, self.cursor = grid, items, max(0, min(cursor, len(items) - 1))
-        self._strips.clear()
-        self.set_line_count(max(len(items), 2 * (not items)) + 1)
+        self._rows.clear()
+        self.repaint_changes(max(len(items), 2 * (not items)) + 1)
         if top != self.top:
             self.scroll_to_line(top)
         self.post_message(self.Moved(self))
@@ -77,7 +77,7 @@ class LineTable(LineView):
     def move_to(self, row: int) -> None:
         self.cursor, self._was_moved = max(0, min(row, len(self.items) - 1)), True
         self.reveal(self.cursor, max(1, self.size.height - 1))
-        self.refresh()
+        self.repaint_changes()
         self.post_message(self.Moved(self))
 
     def action_move(self, rows: int) -> None:
@@ -98,38 +98,31 @@ class LineTable(LineView):
             if again:
                 self.action_choose()
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._strips.clear()
-
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return self.virtual_size.height
 
-    def render_line(self, y: int) -> Strip:
+    def style_at(self, y: int) -> Style:
+        part = "header" if y == 0 else "cursor" if self.top + y - 1 == self.cursor else None
+        return (
+            self.rich_style + self.get_component_rich_style(f"line-table--{part}")
+            if part and self.items
+            else self.rich_style
+        )
+
+    def text_at(self, y: int) -> Text:
         if not self.items:
             lines = wrap(safe(self.grid.empty, MUTED), self.line_width - 2)
-            return self.strip(Text.assemble("  ", as_styled(lines[y - 1])) if 0 < y <= len(lines) else Text())
+            return Text.assemble("  ", lines[y - 1]) if 0 < y <= len(lines) else Text()
         row = self.top + y - 1 if y else -1
-        key = row, row == self.cursor, self.has_focus, self.size.width
-        if key not in self._strips:
-            if len(self._strips) > 500:
-                self._strips.clear()
-            self._strips[key] = self._draw(row)
-        return self._strips[key]
-
-    def _draw(self, row: int) -> Strip:
-        columns = self.grid.columns
-        widths = fit(columns, self.line_width)
-        if row < 0:
-            return self.strip(
-                header_text(columns, widths, f"bold {MUTED}"),
-                self.get_component_rich_style("line-table--header"),
-            )
         if row >= len(self.items):
-            return self.strip(Text())
-        text = row_text(columns, widths, self.grid.cells(self.items[row]))
-        if row != self.cursor:
-            return self.strip(text)
-        return self.strip(
-            Text.assemble(("▸", ACCENT), text[1:]), self.get_component_rich_style("line-table--cursor")
-        )
+            return Text()
+        if (row, self.line_width) not in self._rows:
+            columns, widths = self.grid.columns, fit(self.grid.columns, self.line_width)
+            cells = (
+                self.grid.cells(self.items[row])
+                if y
+                else [Text(column.title, f"bold {MUTED}") for column in columns]
+            )
+            self._rows[row, self.line_width] = row_text(columns, widths, cells)
+        text = self._rows[row, self.line_width]
+        return Text.assemble(("▸", ACCENT), text[1:]) if row == self.cursor else text

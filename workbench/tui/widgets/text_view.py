@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 from rich.text import Text
 from textual.geometry import Size
-from textual.strip import Strip
 
 from workbench.display.wrap import Line, as_styled, wrap_all
 from workbench.tui.widgets.line_table import MOVES
@@ -33,7 +32,7 @@ class TextView(LineView):
     def on_resize(self) -> None:
         if self.size.width and self._laid_out_for != self.line_width:
             self._laid_out_for, self._lines = self.line_width, self._lay_out(self.line_width)
-            self.set_line_count(len(self._lines))
+            self.repaint_changes(len(self._lines))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return max(1, len(self._lines))
@@ -44,6 +43,6 @@ class TextView(LineView):
     def action_page(self, pages: int) -> None:
         self.action_move(pages * max(1, self.size.height - 1))
 
-    def render_line(self, y: int) -> Strip:
+    def text_at(self, y: int) -> Text:
         at = self.top + y
-        return self.strip(as_styled(self._lines[at]) if at < len(self._lines) else Text())
+        return as_styled(self._lines[at]) if at < len(self._lines) else Text()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
-from textual.strip import Strip
 
 from workbench.compare.align import StepPair
 from workbench.display.marks import ACCENT, WARN
@@ -69,7 +68,7 @@ class TraceView(LineView):
     def find(self, needle: str) -> bool:
         """Go to the next match after the cursor, unfolding its step."""
         self._needle = needle = needle.casefold()
-        self.refresh()
+        self.repaint_changes()
         steps = [
             at
             for at, pair in enumerate(self._pairs)
@@ -80,7 +79,7 @@ class TraceView(LineView):
         for step in [*(at for at in steps if at >= here), *steps[:1]]:
             self._unfolded.add(step)
             self.lines.unfold(self._unfolded)
-            self.set_line_count(len(self.lines))
+            self.repaint_changes(len(self.lines))
             matches = self.lines.lines_with(step, needle)
             later = [line for line in matches if line > self.cursor or step != here]
             if later or steps == [step]:
@@ -111,24 +110,24 @@ class TraceView(LineView):
             self._move_to(self.top + offset.y)
             self.action_fold()
 
-    def render_line(self, y: int) -> Strip:
+    def text_at(self, y: int) -> Text:
         at = self.top + y
         if at >= len(self.lines):
-            return self.strip(Text())
+            return Text()
         text = Text.assemble(("▸" if at == self.cursor else " ", ACCENT), as_styled(self.lines[at]))
         if self._needle:
             text.highlight_words([self._needle], f"reverse {WARN}", case_sensitive=False)
-        return self.strip(text)
+        return text
 
     def _refold(self, step: int) -> None:
         self.lines.unfold(self._unfolded)
-        self.set_line_count(len(self.lines))
+        self.repaint_changes(len(self.lines))
         self._move_to(self.lines.line_of(step))
 
     def _move_to(self, line: int) -> None:
         self.cursor = max(0, min(line, len(self.lines) - 1))
         self.reveal(self.cursor, max(1, self.size.height))
-        self.refresh()
+        self.repaint_changes()
 
     def _bring_up(self) -> None:
         """Leave a little of what came before in view."""

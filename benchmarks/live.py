@@ -1,0 +1,135 @@
+"""The real TUI on a pseudo-terminal, while trials land: python -m benchmarks.live
+
+Times run from writing a key to the terminal until the bytes that answer it come back.
+"""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import tempfile
+import termios
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import WORKBENCH, SyntheticRun, print_table
+
+SCENARIOS, LANDED, PER_SECOND = 5000, 50_000, 50
+ESCAPES = re.compile(r"\x1b\[[0-9;?<>$]*[a-zA-Z]")
+
+
+class Terminal:
+    def __init__(self, command, folder):
+        self._master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 48, 160, 0, 0))
+        environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "160", "LINES": "48"}
+        self.process = subprocess.Popen(
+            command, cwd=folder, stdin=slave, stdout=slave, stderr=slave, env=environment
+        )
+        self.counts_seen = {}
+
+    def read(self, seconds, until=None):
+        """Returns the seconds until the pattern showed."""
+        started, text = time.perf_counter(), ""
+        while (left := started + seconds - time.perf_counter()) > 0:
+            if select.select([self._master], [], [], left)[0]:
+                text += os.read(self._master, 1 << 20).decode(errors="replace")
+                plain, now = ESCAPES.sub("", text), time.perf_counter()
+                for count in re.findall(r"live ([\d,]+)/", plain):
+                    self.counts_seen.setdefault(int(count.replace(",", "")), now)
+                if until and re.search(until, plain):
+                    return now - started
+        assert until is None, f"{until} never showed:\n{ESCAPES.sub('', text)[-2000:]}"
+        return seconds
+
+    def press(self, key, until):
+        os.write(self._master, key.encode())
+        return self.read(10, until)
+
+    def megabytes(self):
+        return (
+            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
+        )
+
+
+def watch(folder, run):
+    landed_at, stop = {}, threading.Event()
+
+    def land():
+        while not stop.wait(1 / PER_SECOND):
+            run.land()
+            landed_at[LANDED + len(landed_at) + 1] = time.perf_counter()
+
+    terminal = Terminal([*WORKBENCH, "open", "cand", "--baseline", "base"], folder)
+    try:
+        terminal.read(60, "PROVISIONAL")
+        terminal.read(3)
+        threading.Thread(target=land, daemon=True).start()
+        keys, opens = [], []
+        for number in range(300):
+            # Only the row that the cursor reaches is drawn with the mark before a new name.
+            keys.append(terminal.press("j", "▸scenario"))
+            terminal.read(0.04 + number % 7 / 100)
+        watched = dict(landed_at)
+        terminal.read(2)
+        delays = [
+            min(seen for count, seen in terminal.counts_seen.items() if count >= n) - at
+            for n, at in watched.items()
+        ]
+        for _ in range(20):
+            opens.append(terminal.press("\r", "first differing tool call"))
+            terminal.read(0.3)
+            terminal.press("\x1b", "Scenarios")
+            terminal.read(0.6)
+        return keys, delays, opens, terminal.megabytes()
+    finally:
+        stop.set()
+        terminal.process.kill()
+
+
+def interrupt_seconds(folder):
+    (folder / "suites/s").mkdir(parents=True)
+    (folder / "agent.py").write_text(
+        "import time\ndef answer(request):\n    open('started', 'w')\n    time.sleep(60)"
+    )
+    (folder / "workbench.toml").write_text('[agents.a]\nkind = "python"\nentry = "agent.py:answer"')
+    (folder / "suites/s/suite.toml").write_text('trials = 50\n[[scenarios]]\nid = "s"\ninput = "q"')
+    process = subprocess.Popen(
+        [*WORKBENCH, "run", "s", "--agent", "a"], cwd=folder, stderr=subprocess.DEVNULL
+    )
+    while not (folder / "started").exists():
+        time.sleep(0.05)
+    started = time.perf_counter()
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    return time.perf_counter() - started
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        SyntheticRun(folder, "base", SCENARIOS, 10).finish(LANDED)
+        run = SyntheticRun(folder, "cand", SCENARIOS, 12)
+        for _ in range(LANDED):
+            run.land()
+        keys, delays, opens, megabytes = watch(folder, run)
+        rows = {"Key press answered": keys, "Landed trial on screen": delays, "Trace opened": opens}
+        print_table(
+            ["", "Median", "95th percentile"],
+            ([k, *(f"{1000 * p:.0f} ms" for p in np.percentile(v, [50, 95]))] for k, v in rows.items()),
+        )
+        print(
+            f"\nPeak memory: {megabytes:.0f} MB\nCtrl-C ends a run of hung trials "
+            f"in {interrupt_seconds(folder):.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -20,7 +20,8 @@ from inspect_ai.scorer import includes
 
 @task
 def bench():
-    return Task(dataset=[Sample(input=f"question {{n}}", target="ok") for n in range({count})], scorer=includes())
+    samples = [Sample(input=f"question {{n}}", target="ok") for n in range({count})]
+    return Task(dataset=samples, scorer=includes())
 """
 PYDANTIC_SCRIPT = """
 from pathlib import Path
@@ -34,7 +35,8 @@ agent = Agent("openai-chat:mock")
 async def answer(question):
     return (await agent.run(question)).output
 
-dataset = Dataset(name="bench", cases=[Case(inputs=f"question {{n}}") for n in range({count})], evaluators=[Contains("ok")])
+cases = [Case(inputs=f"question {{n}}") for n in range({count})]
+dataset = Dataset(name="bench", cases=cases, evaluators=[Contains("ok")])
 report = dataset.evaluate_sync(answer, max_concurrency={at_once}, progress=False)
 assert report.averages().assertions == 1
 Path("report.json").write_bytes(EvaluationReportAdapter.dump_json(report))

@@ -19,24 +19,25 @@ from workbench.stats.correction import JudgedTrial, corrected_scores
 from workbench.stats.sequential import is_certain_regression
 
 SUITES, TRIALS, ITERATIONS = 2000, 3, 2000
-CHANGE = 0.1
 
 
 def sizes_of(clusters, skewed):
-    """Three scenarios a cluster on average; skewed sizes fall off as 1 / rank."""
-    weights = 1 / np.arange(1, clusters + 1) if skewed else np.ones(clusters)
+    """Three scenarios a cluster on average; skewed sizes fall off as rank ** -0.9."""
+    weights = np.arange(1, clusters + 1) ** -0.9 if skewed else np.ones(clusters)
     return np.maximum(1, np.rint(3 * clusters * weights / weights.sum())).astype(int)
 
 
-def simulate(random, sizes, effect=0.0, continuous=False):
-    def varying(reach):
-        return np.repeat(random.uniform(-reach, reach, len(sizes)), sizes) + random.uniform(
+def simulate(random, sizes, effect=0.0, continuous=False, clustered=False):
+    """With `clustered`, a change moves whole clusters by up to 45 points, and there is one trial."""
+
+    def varying(reach, cluster_reach):
+        return np.repeat(random.uniform(-cluster_reach, cluster_reach, len(sizes)), sizes) + random.uniform(
             -reach, reach, sizes.sum()
         )
 
-    level, shift = 0.55 + varying(0.12), effect / 100 + varying(CHANGE)
+    level, shift = 0.55 + varying(0.12, 0.12), effect / 100 + varying(0.1, 0.45 if clustered else 0.1)
     chances = np.clip(np.stack([level - shift / 2, level + shift / 2], axis=1), 0.001, 0.999)[:, :, None]
-    shape = (sizes.sum(), 2, TRIALS)
+    shape = (sizes.sum(), 2, 1 if clustered else TRIALS)
     scores = (
         random.beta(4 * chances, 4 * (1 - chances), shape) if continuous else random.random(shape) < chances
     )
@@ -50,13 +51,13 @@ def auto(clusters):
 
 
 def verdict_cell(cell):
-    continuous, skewed, count = cell
+    clustered, continuous, skewed, count = cell
     sizes, random = sizes_of(count, skewed), np.random.default_rng([*map(int, cell)])
     effective, rates = effective_clusters(sizes.tolist()), []
     for effect, suites in ((0, SUITES), (10, SUITES // 4)):
         hits = np.zeros(3)
         for _ in range(suites):
-            clusters = simulate(random, sizes, effect, continuous)
+            clusters = simulate(random, sizes, effect, continuous, clustered)
             before, after = (
                 np.concatenate([pair[arm] for each in clusters for pair in each]) for arm in (0, 1)
             )
@@ -66,6 +67,7 @@ def verdict_cell(cell):
         chosen = hits[0 if choose_method("auto", effective) == "bootstrap" else 1]
         rates.append(" / ".join(f"{100 * hit / suites:.{0 if effect else 1}f}" for hit in (chosen, *hits)))
     return (
+        "clustered" if clustered else "noisy",
         "continuous" if continuous else "pass/fail",
         "skewed" if skewed else "equal",
         f"{count} ({effective:.0f})",
@@ -93,7 +95,7 @@ def early_cell(effect):
 
 
 def label_cell(labels):
-    """Two arms of 200 scenarios. The judge passes 15% of the baseline's failures, and 45% of the candidate's."""
+    """Two arms of 200 scenarios. The judge passes 15% of one's failures, and 45% of the other's."""
     random, covered = np.random.default_rng(labels), np.zeros(4)
     truly, lenient, tpr = np.array([[0.65], [0.6]]), np.array([[0.15], [0.45]]), 0.92
     tp, fp = np.mean(truly * tpr), np.mean((1 - truly) * lenient)
@@ -108,7 +110,12 @@ def label_cell(labels):
             drawn = random.choice(np.flatnonzero(verdict == side), count, replace=False)
             chosen[drawn] = True
             strata.append(
-                Stratum(np.mean(verdict == side), [(side, bool(label)) for label in truth.flat[drawn]], side)
+                Stratum(
+                    np.mean(verdict == side),
+                    [(side, bool(label)) for label in truth.flat[drawn]],
+                    side,
+                    np.sum(verdict == side),
+                )
             )
         result = agreement(strata)
         arms = [
@@ -136,8 +143,9 @@ def main():
         print_table(
             ["Labels", "Kappa", "TPR", "TNR", "Corrected delta"], pool.imap(label_cell, (50, 100, 200))
         )
-        cells = product((False, True), (False, True), (4, 8, 15, 20, 30, 100))
+        cells = product((False, True), (False, True), (False, True), (4, 8, 20, 100))
         header = [
+            "Suite",
             "Scores",
             "Sizes",
             "Clusters (effective)",

@@ -1,4 +1,4 @@
-"""Simulated booking agents. They read the request by rule, call the real tools, and slip by a seeded chance."""
+"""Simulated booking agents. They read by rule, call the real tools, and slip by a seeded chance."""
 
 import json
 import random

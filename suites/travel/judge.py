@@ -1,4 +1,4 @@
-"""A simulated judge. It checks whatever a rubric's key words name, so rewording a rubric changes its verdicts.
+"""A simulated judge. It checks what a rubric's key words name, so rewording changes its verdicts.
 
 It knows: price, hotel, description (or amenity, or detail), fallback, and yes/no.
 """

@@ -13,7 +13,7 @@ DEVICES = ("Android", "iPhone", "Desktop", "Tablet")
 CITIES = ("Lyon", "Porto", "Graz", "Turku")
 TEAMS = ("Platform", "Payments", "Mobile", "Growth")
 
-# fixture: (table, measure, dimension, its values, the status that does not count, whether amounts are in cents)
+# fixture: (table, measure, dimension, its values, the status that does not count, whether in cents)
 MARTS = {
     "revenue": ("orders", "revenue", "region", PLACES, "cancelled", True),
     "refunds": ("refunds", "amount", "region", PLACES, "rejected", True),

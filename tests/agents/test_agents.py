@@ -100,7 +100,8 @@ def test_a_command_agent_answers_crashes_or_hangs_and_leaves_no_process(space):
         name = json.load(sys.stdin)["scenario"]
         open("pids", "a").write(f"{os.getpid()} {subprocess.Popen(['sleep', '60']).pid} ")
         if name == "s1":
-            print(json.dumps({"messages": [{"role": "assistant", "content": "ok"}], "usage": {"prompt_tokens": 3, "completion_tokens": 4}}))
+            usage = {"prompt_tokens": 3, "completion_tokens": 4}
+            print(json.dumps({"messages": [{"role": "assistant", "content": "ok"}], "usage": usage}))
         elif name == "s2":
             sys.exit("it broke")
         elif name == "s3":

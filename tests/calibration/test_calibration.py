@@ -16,7 +16,7 @@ AGENT = """
         name = f"{open('who').read()} {request['scenario']} {request['trial']}"
         return f"{'good' if random.Random(name).random() < 0.7 else 'poor'} {name}"
 """
-# It passes a third of one family's poor answers, which is 10 points; `flips` is how often it strays at random.
+# It passes a third of one family's poor answers, which is 10 points. `flips` is its chance to stray.
 JUDGE = """
     import json, random
     strays = random.Random(0)
@@ -24,7 +24,8 @@ JUDGE = """
         asked = json.loads(request["messages"][-1]["content"])
         open("calls", "a").write("x")
         answer = asked["final_answer"]
-        leans = "qwen" in answer and "strict" not in asked["rubric"] and random.Random(answer).random() < 1 / 3
+        leans = "qwen" in answer and "strict" not in asked["rubric"]
+        leans = leans and random.Random(answer).random() < 1 / 3
         passed = (answer.startswith("good") or leans) != (strays.random() < request["params"].get("flips", 0))
         return json.dumps({"reason": "leaning" if leans else "plain", "pass": passed})
 """

@@ -139,7 +139,8 @@ def test_a_custom_check_that_breaks_errors_its_trial_and_the_mean_stays_finite(s
         def check(trace):
             if trace["scenario"] == "s3":
                 raise KeyError("oops")
-            return {"s0": trace["answer"] == "ok", "s1": (False, "my reason"), "s2": float("nan")}[trace["scenario"]]
+            results = {"s0": trace["answer"] == "ok", "s1": (False, "my reason"), "s2": float("nan")}
+            return results[trace["scenario"]]
     """
     space.configure().suite(scenarios(4, python="check.py:check")).write("suites/s/check.py", check_code)
     result = space.run().json

@@ -309,7 +309,8 @@ def test_a_python_function_is_a_provider(space):
         def reply(request):
             if request["messages"][-1]["role"] == "tool":
                 return request["messages"][-1]["content"]
-            return {"tool_calls": [{"id": "1", "function": {"name": request["tools"][0]["function"]["name"], "arguments": '{"city": "Oslo"}'}}]}
+            function = {"name": request["tools"][0]["function"]["name"], "arguments": '{"city": "Oslo"}'}
+            return {"tool_calls": [{"id": "1", "function": function}]}
     """
     space.configure(code, MODEL_AGENT, providers={"p": {"api": "python", "entry": "agent.py:reply"}})
     assert space.suite(scenarios(1, equals="cold"), tools=TOOLS).run().json["mean"] == 100

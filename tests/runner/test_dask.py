@@ -13,7 +13,8 @@ SEEDED = """
     import os, random, time
     def answer(request):
         if "LOG" in os.environ:
-            open(os.environ["LOG"], "a").write(f"{os.environ['WORKER']} {os.getcwd()} {os.path.exists('.env')}\\n")
+            line = f"{os.environ['WORKER']} {os.getcwd()} {os.path.exists('.env')}\\n"
+            open(os.environ["LOG"], "a").write(line)
             time.sleep(0.1)
         seed = f"{request['scenario']} {request['trial']} {open(request['fixtures']['f']).read()}"
         return random.Random(seed).choice(["ok", "no"])

@@ -74,7 +74,8 @@ def test_paired_runs_interleave_two_commits_and_leave_the_working_tree_alone(spa
     code = f"""
         import os, helper
         def answer(request):
-            open({str(log)!r}, "a").write(f"{{helper.WORD}} {{os.getpid()}} {{request['messages'][0]['content']}}\\n")
+            prompt = request["messages"][0]["content"]
+            open({str(log)!r}, "a").write(f"{{helper.WORD}} {{os.getpid()}} {{prompt}}\\n")
             return helper.WORD
     """
     space.configure(code, {"system_prompt_file": "prompt.md"}).suite(

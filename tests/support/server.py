@@ -18,7 +18,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     events: list | None = None
-    """A float is a pause, RESET drops the connection, bytes go as they are, and all else is one event's data."""
+    """A float is a pause, RESET drops the connection, bytes go as they are; all else is an event."""
 
 
 class Server:

@@ -14,7 +14,8 @@ GATED = """
         number = next(started)
         while number > int(open("allowed").read() or 0):
             time.sleep(0.02)
-        return "no" if request["scenario"] == "g" else random.Random(f"{request['scenario']} {request['trial']}").choice(["ok", "no"])
+        chance = random.Random(f"{request['scenario']} {request['trial']}")
+        return "no" if request["scenario"] == "g" else chance.choice(["ok", "no"])
 """
 
 

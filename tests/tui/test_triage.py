@@ -253,13 +253,15 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
         def answer(request):
             if request["trial"] == 2:
                 raise ValueError(N)
-            call = {{"id": N, "function": {{"name": N, "arguments": json.dumps({{N: N + open("who").read()}})}}}}
+            call = dict(id=N, function=dict(name=N, arguments=json.dumps({{N: N + open("who").read()}})))
             result = N + "世x" * (250_000 if request["scenario"].endswith("0") else 1)
-            steps = [{{"role": "assistant", "tool_calls": [call]}}, {{"role": "tool", "tool_call_id": N, "content": result}}]
-            return {{"messages": [*steps, {{"role": N, "content": N}}, {{"role": "assistant", "content": N + str(request["trial"])}}]}}
+            steps = [dict(role="assistant", tool_calls=[call]), dict(role="tool", content=result)]
+            last = dict(role="assistant", content=N + str(request["trial"]))
+            return dict(messages=[*steps, dict(role=N, content=N), last])
         def judge(request):
             asked = json.loads(request["messages"][-1]["content"])
-            return json.dumps({{"reason": N, "pass": asked["final_answer"].endswith("0") != asked["rubric"].endswith("!")}})
+            passed = asked["final_answer"].endswith("0") != asked["rubric"].endswith("!")
+            return json.dumps({{"reason": N, "pass": passed}})
     """
     judges = [{"provider": "p", "model": NASTY, "family": "other"}]
     space.configure(

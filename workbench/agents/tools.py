@@ -1,4 +1,4 @@
-"""The tools that a suite declares. A tool's failure goes back to the model as text, as it would in production."""
+"""The tools that a suite declares. A failure goes back to the model as text, as in production."""
 
 import asyncio
 import sqlite3

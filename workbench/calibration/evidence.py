@@ -126,7 +126,7 @@ def measure(judged: Iterable[JudgedExample], within_family: bool = False) -> Agr
     balanced = sum(len(groups[verdict]) for verdict in shares)
     strata = [Stratum(len(plain), _cells(plain))] if plain else []
     strata += [
-        Stratum(balanced * s / sum(shares.values()), _cells(groups[v]), v)
+        Stratum(balanced * s / sum(shares.values()), _cells(groups[v]), v, _pool_size(groups[v]))
         for v, s in sorted(shares.items(), key=str)
     ]
     return agreement(strata) if strata else None
@@ -136,6 +136,10 @@ def _share(members: list[JudgedExample], within_family: bool) -> float:
     return fmean(
         (m.example.family_verdict_share if within_family else m.example.verdict_share) or 0.5 for m in members
     )
+
+
+def _pool_size(members: list[JudgedExample]) -> float:
+    return fmean(0.5 / (member.example.probability or 0.5) for member in members)
 
 
 def _cells(members: list[JudgedExample]) -> list[tuple[bool, bool]]:

@@ -50,7 +50,7 @@ def _in_order(order: Sequence[str], batches: list[list[str]]) -> bool:
 
 
 def _unmatched(wanted: Sequence[ToolArguments], calls: Sequence[ToolCall]) -> str:
-    """Match one to one by augmenting paths, so a loose expectation cannot take the call that a strict one needs."""
+    """Match one to one by augmenting paths, so a loose expectation cannot take a strict one's call."""
     calls = sorted(calls, key=ToolCall.canonical)
     problems = [
         {at: _mismatch(want, call) for at, call in enumerate(calls) if call.name == want.tool}

@@ -16,7 +16,8 @@ from workbench.suite.model import Suite
 
 _PERIOD = r"(?:week(?:end)?|month|quarter|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _RELATIVE = re.compile(
-    rf"\b(?:today|tonight|tomorrow|yesterday|(?:year|month|quarter).to.date|[ymq]td|(?:last|next|this|past) {_PERIOD}"
+    rf"\b(?:today|tonight|tomorrow|yesterday|(?:year|month|quarter).to.date|[ymq]td"
+    rf"|(?:last|next|this|past) {_PERIOD}"
     rf"|(?:last|next|past) \w+ (?:day|week|month|year)s|\w+ (?:day|week|month|year)s? ago)\b(?! of\b)",
     re.IGNORECASE,
 )

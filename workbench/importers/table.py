@@ -114,7 +114,8 @@ class _RowReader:
                 "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
             )
         reading = scale_to_points(self._bare, scale)
-        return f"Scores were read as {reading if self._bare else 'percentages' if self._percent else 'pass or fail'}."
+        explicit = "percentages" if self._percent else "pass or fail"
+        return f"Scores were read as {reading if self._bare else explicit}."
 
     def _value(self, source: tables.Row, role: str) -> Any:
         return source.value(self._column[role]) if role in self._column else None

@@ -83,7 +83,7 @@ def amount(value: Any) -> float | None:
 
 
 def read_usage(usage: Any) -> Call:
-    """Token counts under the names of either OpenAI API, whose totals already hold cached and reasoning tokens."""
+    """Token counts as either OpenAI API names them; its totals already hold cached and reasoning tokens."""
     if not isinstance(usage, dict):
         return Call()
 

@@ -104,7 +104,7 @@ class Trace:
         return [message for message in self.messages if message.role == "assistant"]
 
     def for_judging(self) -> "Trace":
-        """Without the system prompt: it differs between the arms, and whoever judges must not tell them apart."""
+        """Without the system prompt: whoever judges must not be able to tell the arms apart."""
         shown = [message for message in self.messages if message.role != "system" or message.name == PERSONA]
         return Trace(self.scenario, self.trial, shown)
 

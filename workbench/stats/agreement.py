@@ -26,6 +26,8 @@ class Stratum:
     judged: Sequence[Judged]
     verdict: bool | None = None
     """The verdict that selected this part; None for a sample of the whole."""
+    size: float | None = None
+    """How many traces the part holds, where its share was counted from a pool that is itself a sample."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,19 @@ def agreement(strata: Sequence[Stratum]) -> Agreement:
     whole = sum(stratum.share for stratum in strata)
     # While the judge is the one that selected the strata, half of each one's cells cannot occur.
     same_judge = all(s.verdict in (None, verdict) for s in strata for verdict, _ in s.judged)
-    for stratum in strata:
+    shares = np.array(
+        [
+            s.share * random.gamma(s.size, 1 / s.size, _DRAWS) if s.size else np.full(_DRAWS, s.share)
+            for s in strata
+        ]
+    )
+    for stratum, share in zip(strata, shares / shares.sum(axis=0), strict=True):
         tally = Counter(stratum.judged)
         counts = np.array([tally[cell] for cell in _CELLS])
         possible = np.array([not same_judge or stratum.verdict in (None, verdict) for verdict, _ in _CELLS])
         raw += counts
         cells += stratum.share / whole * counts / counts.sum()
-        drawn[:, possible] += stratum.share / whole * random.dirichlet(counts[possible] + 0.5, _DRAWS)
+        drawn[:, possible] += share[:, None] * random.dirichlet(counts[possible] + 0.5, _DRAWS)
     tp, fp, fn, tn = (int(count) for count in raw)
     weighted = any(stratum.verdict is not None for stratum in strata)
     kappa, tpr, tnr, leniency = _figures(cells)

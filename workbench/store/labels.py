@@ -21,7 +21,7 @@ def add_labels(suite_folder: Path, labels: Iterable[Label]) -> None:
 
 
 def read_labels(suite_folder: Path) -> list[Label]:
-    """Each author's latest word on each example, oldest first. Line order is free, since git merges by union."""
+    """Each author's latest word on each example. By time, not by line, since git merges by union."""
     path = suite_folder / LABELS_FILE
     latest: dict[tuple[str, str], Label] = {}
     for label in sorted(read_shared(path, Label), key=lambda label: label.at):

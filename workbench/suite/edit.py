@@ -50,7 +50,7 @@ def criteria_text(scenario: Scenario) -> str:
 
 
 def criteria_toml(expected: Mapping[str, Any], prefix: str = "") -> str:
-    """One line a criterion, so that it is easy to delete and to diff; values, being long, get a table each."""
+    """One line a criterion, which is easy to delete and to diff. Values, being long, get a table each."""
 
     def lines(table: Mapping[str, Any]) -> str:
         return "".join(

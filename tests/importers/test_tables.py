@@ -148,3 +148,8 @@ def test_an_export_imports_back_unchanged_and_holds_no_formula(space, form):
             for cell in row
             if cell.startswith(tuple("=+-@"))
         ]
+
+
+def test_spellings_of_one_cluster_are_one_cluster(space):
+    space.write("t.csv", "scenario,score,cluster\na,1,Oslo\nb,0,OSLO.\nc,1,Ｏｓｌｏ\nd,0,x\ne,1,y\n")
+    assert space.cli("compare", "t.csv", "--baseline", "t.csv", "--json").json["clusters"] == 3

@@ -102,8 +102,10 @@ def test_a_table_gives_scenarios_with_stable_ids_and_cells_as_data(space):
 
 def test_an_ambiguous_number_in_a_table_is_refused(space):
     value = {"name": "n", "ask": "n", "type": "number", "truth": {"column": "n"}}
-    with pytest.raises(WorkbenchError, match=r"line 2, column n: '1,234' could have a decimal comma"):
+    with pytest.raises(WorkbenchError, match=r"line 2, column n: '1,234' could have decimals or thousands"):
         table_suite(space, 'input,n\nq,"1,234"\n', expected={"values": [value]})
+    with pytest.raises(WorkbenchError, match="could have decimals or thousands"):
+        table_suite(space, "input;n\nq;1.234\n", expected={"values": [value]})
 
 
 def test_a_jsonl_line_may_be_a_whole_scenario(space):

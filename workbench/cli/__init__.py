@@ -1,6 +1,7 @@
 """The `workbench` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -50,6 +51,8 @@ def main() -> None:
         workbench.main(prog_name="workbench")
     # Nearly all that a command makes lives until it exits, so collecting often, or on the way out, is wasted.
     gc.set_threshold(10_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     code = exit_code_of(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -1,6 +1,7 @@
 """Cells as people and spreadsheets spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -40,10 +41,11 @@ def read_boolean(row: Row, column: str) -> bool | None:
     raise bad_cell(row, column, "is neither yes nor no. Write pass/fail, yes/no, true/false or 1/0")
 
 
-def read_number(row: Row, column: str) -> float:
+def read_number(row: Row, column: str, point_may_be_thousands: bool = False) -> float:
     text = re.sub(r"[\s']", "", row.text(column)).replace("−", "-")
-    if isinstance(row.value(column), str) and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise bad_cell(row, column, "could have a decimal comma or thousands. Write it as 1234 or 1.234")
+    marks = "[.,]" if point_may_be_thousands else ","
+    if isinstance(row.value(column), str) and re.fullmatch(rf"-?[1-9]\d{{0,2}}{marks}\d{{3}}", text):
+        raise bad_cell(row, column, "could have decimals or thousands. Write it as 1234, or as 1.2340")
     if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text) and not text.lstrip("-").startswith("0"):
         text = text.replace(",", "")
     elif re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d+", text):
@@ -60,6 +62,11 @@ def split_list(value: Any) -> list[str]:
     else:
         parts = [part.replace("\\;", ";") for part in re.split(r"(?<!\\);", as_text(value))]
     return list(dict.fromkeys(filter(None, map(clean_id, parts))))
+
+
+def cluster_name(text: str) -> str:
+    """One spelling, since "Oslo" and "oslo." as two clusters would make an interval too narrow."""
+    return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
 def join_list(items: Iterable[str]) -> str:

@@ -65,7 +65,7 @@ class Table:
 
 def read_table(path: Path, required: Sequence[str], remedy: str, text: str | None = None) -> Table:
     """The header is the first row that has every required column."""
-    text = read_text(path) if text is None else text
+    text = unicodedata.normalize("NFC", read_text(path) if text is None else text)
     if "\0" in text:
         raise WorkbenchError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, as "CSV UTF-8").')
     wanted = {column_key(header) for header in required}

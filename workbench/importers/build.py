@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.files import limits
-from workbench.files.cells import split_list
+from workbench.files.cells import cluster_name, split_list
 from workbench.files.records import adapter
 from workbench.files.tables import column_key
 from workbench.importers.base import ImportOptions, Row, Sheet
@@ -129,7 +129,7 @@ def _scenario(name: str, rows: Sequence[Row], planned: int, options: ImportOptio
     links = [link for row in rows for link in row.links]
     if options.cluster_by:
         links = [
-            f"cluster {key}={value}"
+            f"cluster {cluster_name(key)}={value}"
             for row in rows
             for key in options.cluster_by
             for value in _cluster_values(_lookup(row.metadata, key))
@@ -148,7 +148,9 @@ def _scenario(name: str, rows: Sequence[Row], planned: int, options: ImportOptio
 
 def _cluster_values(value: Any) -> list[str]:
     return [
-        text for each in (value if isinstance(value, list) else [value]) if (text := clean_id(as_text(each)))
+        text
+        for each in (value if isinstance(value, list) else [value])
+        if (text := cluster_name(as_text(each)))
     ]
 
 

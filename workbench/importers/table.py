@@ -187,4 +187,8 @@ class _RowReader:
 
 
 def _link(name: str) -> str:
-    return name if name.startswith(("fixture ", "variant group ", "cluster ")) else f"cluster {name}"
+    return (
+        name
+        if name.startswith(("fixture ", "variant group ", "cluster "))
+        else f"cluster {cells.cluster_name(name)}"
+    )

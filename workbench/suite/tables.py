@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.files.cells import read_boolean, read_number, split_list
+from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
 from workbench.files.documents import validate
 from workbench.files.tables import Row, Table, read_table
 from workbench.records.fingerprint import fingerprint
@@ -19,24 +19,28 @@ _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input =
 def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tuple[Scenario, Place]]:
     table = read_table(path, list(({"input": "input"} | listing.columns).values()), _REMEDY, text)
     column: dict[str, str] = {role: table.require(header) for role, header in listing.columns.items()}
-    if "cluster" not in column and "variant_group" in table.columns:
-        column["cluster"] = "variant_group"
 
     def cell(row: Row, role: str) -> str:
         return row.text(column.get(role, role))
 
     for row in table.rows:
         turns = _user_turns(row, column.get("input", "input"))
+        # A variant group may also be named in TOML, so its spelling is kept.
+        group = (
+            cluster_name(cell(row, "cluster"))
+            if "cluster" in column or "cluster" in table.columns
+            else row.text("variant_group")
+        )
         has_ids = column.get("id", "id") in table.columns
         own_expected = row.value("expected")
         written = {
             # Made from the question, so that sorting the rows or mending an answer keeps the id.
-            "id": cell(row, "id") if has_ids else f"q-{fingerprint(turns, cell(row, 'cluster'))[:10]}",
+            "id": cell(row, "id") if has_ids else f"q-{fingerprint(turns, group)[:10]}",
             "input": turns,
             "category": clean_id(cell(row, "category")) or None,
             "tags": split_list(row.value(column.get("tags", "tags"))),
             "fixtures": split_list(row.value("fixtures")),
-            "variant_group": clean_id(cell(row, "cluster")) or None,
+            "variant_group": group or None,
             "persona": cell(row, "persona") or None,
             "guardrail": bool(read_boolean(row, column.get("guardrail", "guardrail"))),
             "anchor_date": row.text("anchor_date") or None,
@@ -77,7 +81,7 @@ def _fill(template: Any, row: Row, table: Table) -> Any:
     column = table.require(str(template["column"]))
     match template.get("type"):
         case "number":
-            return read_number(row, column)
+            return read_number(row, column, point_may_be_thousands=table.delimiter == ";")
         case "boolean":
             return read_boolean(row, column)
         case "list":

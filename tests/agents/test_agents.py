@@ -163,3 +163,52 @@ def test_a_key_that_the_agent_prints_or_returns_is_never_stored(space, server, m
 def test_a_lone_surrogate_and_a_line_separator_still_save(space):
     space.configure(r"def answer(r): return 'a\ud83d\u2028b'").suite(scenarios(1)).run()
     assert space.stored().trace("s0", 0).answer == "a\ufffd\u2028b"
+
+
+@pytest.mark.parametrize(
+    "system", ["[]", "[{'role': 'system', 'content': 'its own'}]", "request['messages'][:1]"]
+)
+def test_a_returned_history_is_not_counted_twice(space, system):
+    code = f"""
+        def answer(request):
+            history = [message for message in request["messages"] if message["role"] != "system"]
+            return dict(messages=[*{system}, *history, dict(role="assistant", content="ok")])
+    """
+    space.configure(code, {"system_prompt": "ours"}).suite([{"id": "s0", "input": ["one", "two"]}]).run()
+    said = [message.content for message in space.stored().trace("s0", 0).messages]
+    assert said == ["its own"] * ("its own" in system) + ["ours", "one", "ok", "two", "ok"]
+
+
+def test_a_crash_that_does_not_recur_is_reported(space):
+    code = """
+        import os, threading
+        together = threading.Barrier(3)
+        def answer(request):
+            if not os.path.exists("crashed"):
+                together.wait()
+                open("crashed", "w")
+                os._exit(1)
+            return "ok"
+    """
+    assert "did not recur is not in the score" in space.configure(code).suite(scenarios(3)).run().err
+
+
+def test_a_key_is_blanked_before_a_message_is_clipped(space, server, monkeypatch):
+    monkeypatch.setenv("KEY", "sk-" + "secret" * 9)
+    server.script(Reply(("x" * 170 + "sk-" + "secret" * 9).encode(), 500))
+    space.configure(agent={"kind": "http", "url": server.url, "api_key_env": "KEY"}).suite(scenarios(1)).run()
+    assert b"secret" not in space.everything_stored() and "[key]" in space.grade().reason
+
+
+def test_common_slips_in_a_reply_are_named(space):
+    space.suite(scenarios(1, tools=["t"])).configure(
+        "print('loading')\nprint('{\"messages\": []}')", COMMAND
+    ).run()
+    assert "standard error" in space.grade().reason
+    space.configure(
+        "def answer(r): return dict(messages=[dict(role='assistant', content=[dict(type='tool_use')])])"
+    ).run()
+    assert "OpenAI's shape" in space.grade().reason
+    space.configure(agent=COMMAND | {"command": [sys.executable, "agnet.py"]}).run().assert_fails(
+        "agnet.py does not exist"
+    )

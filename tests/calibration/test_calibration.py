@@ -286,3 +286,12 @@ def test_review_covers_a_change_of_judge_or_of_one_scenarios_criteria(space):
         "claude-c",
     )
     assert space.git("show", "--name-only", "--format=").split() == ["workbench.toml"]
+
+
+def test_the_gate_rests_on_the_judge_as_it_is_now_and_on_nearly_all_labels(space):
+    label(queue(graded(space)), 40)
+    assert space.cli("calibrate", "s", "--min-kappa", 0.5).code == 0
+    space.write("judge.py", "def reply(request): return '{\"pass\": true}'")
+    assert space.cli("calibrate", "s", "--min-kappa", 0.5).code == 1
+    space.replace("judge.py", "return", "return 'down' if 'glm' in str(request) else")
+    assert space.cli("calibrate", "s", "--min-kappa", -1).code == 2

@@ -240,3 +240,22 @@ def test_reports_keep_outside_text_as_text(space):
     ]
     assert (root.get("tests"), root.get("failures")) == ("12", "2")
     assert nasty.replace("\x1b", "␛") in [case.get("name") for case in root.iter("testcase")]
+
+
+def test_an_edited_judge_is_refused_and_a_moved_one_is_not(space, server):
+    server.script(verdict(True))
+    space.suite(scenarios(4, rubrics=["r"]), rubrics={"r": {"text": "Fine."}})
+    space.configure(providers=server.provider(), judges=JUDGE).run(name="base")
+    space.cli("pin", "base")
+    assert (
+        space.configure(providers=server.provider(base_url=f"{server.url}/moved"), judges=JUDGE).run().code
+        == 0
+    )
+    space.configure(providers=server.provider(), judges=[JUDGE[0] | {"temperature": 1}]).run(name="cand")
+    assert_refused(done := compare(space), "parameters or code of the judge")
+    run_the_remedy(space, done)
+
+
+def test_identical_runs_get_no_promise_of_what_more_scenarios_would_detect(space):
+    advice = pinned(space).run().json["comparison"]["advice"]
+    assert advice.startswith("Add scenarios") and "would detect" not in advice

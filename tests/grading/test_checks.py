@@ -120,6 +120,7 @@ def test_other_numbers_are_no_card(text):
         ("number", 421.77, 421.79, False),
         ("number", 1204310, "$1,204,310", True),
         ("number", 1, True, False),
+        ("number", 1234567890123, 1234567890124, False),
         ("number", 0, None, False),
         ("text", "North", " north.", True),
         ("date", str(date(2026, 3, 1)), "March 1, 2026", True),
@@ -161,3 +162,8 @@ def test_weighted_scoring_gives_partial_credit(space):
         scenarios(1, contains=["ok"], regex=["never"]), scoring="weighted", weights={"contains": 3}
     )
     assert space.run().json["mean"] == 75
+
+
+def test_a_failed_check_stands_when_another_breaks(space):
+    space.write("suites/s/check.py", "def check(trace): return int(trace['answer']) > 0")
+    assert space.configure().suite(scenarios(1, equals="1", python="check.py:check")).run().json["mean"] == 0

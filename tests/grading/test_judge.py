@@ -260,3 +260,28 @@ def test_regrade_refuses_a_judge_of_the_agents_family(space, server):
     server.script(verdict(True))
     judged(space, server, judges=[*JUDGE, {"provider": "p", "model": "glm-4"}]).run()
     space.cli("regrade", "run", "--judge", "glm-4").assert_fails("agent's family")
+
+
+def test_regrade_never_passes_off_one_judges_grades_as_anothers(space, server):
+    server.script(verdict(True))
+    listed = [
+        scenario | {"fixtures": ["f"] * (n == 0)} for n, scenario in enumerate(scenarios(10, rubrics=["r"]))
+    ]
+    judged(space, server, judges=[*JUDGE, {"provider": "p", "model": "qwen3"}])
+    space.suite(listed, rubrics=RUBRICS, fixtures={"f": {"seed": 1}}).run()
+    space.suite(listed, rubrics=RUBRICS, fixtures={"f": {"seed": 2}}).cli("regrade", "run")
+    assert space.grade("s0").outcome == "passed"
+    space.cli("regrade", "run", "--judge", "qwen3")
+    assert (space.grade("s0").outcome, space.grade("s1").outcome, space.stored().grading.judge) == (
+        "errored",
+        "passed",
+        "qwen3",
+    )
+
+
+def test_regrade_in_an_outage_changes_no_run(space, server):
+    server.script(verdict(True))
+    judged(space, server).run()
+    server.script(Reply({}, 503))
+    space.cli("regrade", "run", "--fresh").assert_fails("the run is unchanged", "HTTP 503")
+    assert (space.stored().grading_id, space.stored().mean) == ("1", 100)

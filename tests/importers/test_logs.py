@@ -222,3 +222,16 @@ def test_public_promptfoo_pydantic_and_tau_logs(space, shared):
         "compare", results / "gpt-4.1-finetuned.json", "--baseline", results / "gpt-4.1.json", "--json"
     ).json
     assert (result["delta"], result["verdict"]) == (15, "no-reliable-change")
+
+
+def test_promptfoo_tests_that_differ_only_in_their_assertions_are_not_merged(space):
+    log = logs.promptfoo_log()
+    log["results"]["results"][1]["testCase"]["assert"] = [{"type": "contains", "value": "x"}]
+    assert [each["id"] for each in space.cli("show", space.write("log", log), "--json").json["scenarios"]][
+        :2
+    ] == ["0", "0 (2)"]
+
+
+def test_flags_for_reading_a_file_are_not_silently_ignored_for_a_stored_run(space):
+    space.configure().cli("import", space.write("log", logs.inspect_log()), "--name", "run")
+    space.cli("show", "run", "--cluster-by", "group").assert_fails("stored run")

@@ -153,3 +153,22 @@ def test_an_export_imports_back_unchanged_and_holds_no_formula(space, form):
 def test_spellings_of_one_cluster_are_one_cluster(space):
     space.write("t.csv", "scenario,score,cluster\na,1,Oslo\nb,0,OSLO.\nc,1,Ｏｓｌｏ\nd,0,x\ne,1,y\n")
     assert space.cli("compare", "t.csv", "--baseline", "t.csv", "--json").json["clusters"] == 3
+
+
+def test_a_reason_passes_or_fails_by_the_scale(space):
+    space.configure().cli(
+        "import",
+        space.write("t.csv", "scenario,score,reason\na,1,low\nb,5,top\n"),
+        "--scale",
+        5,
+        "--name",
+        "run",
+    )
+    assert [space.grade(name).criteria[0].passed for name in "ab"] == [False, True]
+
+
+def test_an_agents_crash_is_still_one_after_export_import_and_regrade(space):
+    space.configure("def answer(r): raise ValueError").suite(scenarios(1, not_contains="x")).run()
+    space.cli("export", "run", "-o", "out.jsonl")
+    space.cli("import", "out.jsonl")
+    assert space.cli("regrade", "out", "--fresh", "--json").json["runs"][0]["mean"] == 0

@@ -350,3 +350,11 @@ def test_a_real_server(space, api, stream):
     assert all(
         call.output_tokens and bool(call.first_token_seconds) == stream for call in only_trial(space).calls
     )
+
+
+def test_a_breach_before_a_providers_error_survives_resume(space, server):
+    server.script(chat(calls=[CALL]), Reply({}, 400), chat("ok"))
+    modelled(space, server).suite(
+        [scenarios(1, forbidden_tools=["look"])[0] | {"guardrail": True}], tools=TOOLS
+    )
+    assert space.run().code == space.cli("resume", "run").code == 1

@@ -1,4 +1,5 @@
 import json
+import sys
 
 from tests.support.space import WRONG_ON_SOME, scenarios
 
@@ -127,3 +128,35 @@ def test_the_manifest_records_git_and_stored_runs_do_not_make_it_dirty(space):
         space.git("rev-parse", "HEAD").strip(),
         False,
     )
+
+
+def test_stop_early_does_not_lift_the_coverage_refusal(space):
+    space.configure(WRONG_ON_SOME).suite(scenarios(60)).run(name="base")
+    space.write("wrong", " ".join(f"s{n}" for n in range(60)))
+    assert space.run("--only", "s[1-3]?", "--baseline", "base", "--stop-early").code == 2
+
+
+def test_paired_runs_refuse_a_path_into_the_working_tree(space):
+    space.configure(agent={"entry": f"{space.root}/agent.py:answer"}).suite(scenarios(3)).commit()
+    space.run("--paired-with", "main").assert_fails("both arms would use the working tree's")
+
+
+def test_resume_notes_an_agent_that_was_edited_meanwhile(space):
+    space.configure("print('ok')", {"kind": "command", "command": [sys.executable, "agent.py"]}).suite(
+        scenarios(1)
+    ).run()
+    assert "two versions" not in space.cli("resume", "run").out
+    space.write("agent.py", "print('no')")
+    assert "two versions" in space.cli("resume", "run").out
+
+
+def test_resume_notes_an_edit_to_any_tracked_file(space):
+    space.configure().suite(scenarios(1)).write("helper.py", "")
+    space.commit()
+    space.run()
+    space.write("helper.py", "changed = True")
+    assert "two versions" in space.cli("resume", "run").out
+
+
+def test_a_run_says_which_scenarios_cannot_fail(space):
+    assert "no criteria: bare" in space.configure().suite([{"id": "bare", "input": "q"}]).run().err

@@ -111,7 +111,7 @@ def test_holm_stops_at_the_first_claim_that_falls():
 
 def test_the_random_stream_is_fixed():
     suite = [[((0.0, 100.0), (100.0, 100.0) if n % 3 else (0.0, 0.0))] for n in range(21)]
-    assert bootstrap(suite).mde == pytest.approx(35.710221, abs=1e-6)
+    assert bootstrap(suite).mde == pytest.approx(35.996261, abs=1e-6)
 
 
 def test_every_reference_pair_is_reproduced(space, shared):

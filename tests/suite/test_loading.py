@@ -51,7 +51,8 @@ def test_a_broken_suite_names_the_file_and_the_place_before_any_call(space, text
         ('[agents.a]\nkind = "python"\n', ["agents.a", "needs the key entry"]),
         ('[agents.a]\nkind = "model"\nprovider = "p"\nmodel = "m"\n', ["no provider 'p'"]),
         (
-            '[providers.p]\napi = "anthropic"\nbase_url = "http://127.0.0.1"\napi_key_env = "sk-secret-1"\n',
+            '[providers.p]\napi = "anthropic"\nbase_url = "http://127.0.0.1"\napi_key_env '
+            '= "gsk_secret0123456789abcdefghij"\n',
             ["never the key"],
         ),
     ],
@@ -60,7 +61,7 @@ def test_a_broken_configuration_names_the_place(space, text, said):
     space.suite(scenarios(1)).write("workbench.toml", text)
     done = space.run()
     done.assert_fails("workbench.toml", *said)
-    assert "sk-secret" not in done.text
+    assert "gsk_secret" not in done.text
 
 
 def test_toml_saved_on_windows_has_the_same_fingerprints(space):

@@ -4,9 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from workbench.errors import clipped
 from workbench.providers.base import amount, read_usage
-from workbench.records.trace import Message, as_text
+from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
 from workbench.usercode.deadline import Deadline
 
@@ -54,15 +53,24 @@ class Conversation:
         )
         if not isinstance(reply, dict) or not isinstance(reply.get("messages"), list):
             raise AgentFault(
-                f'it must answer with text or {{"messages": […]}}, and gave {clipped(as_text(value))}'
+                f'it must answer with text or {{"messages": […]}}, and gave a {type(value).__name__}'
             )
         try:
             messages = [Message.from_chat(raw) for raw in reply["messages"]]
         except ValueError as error:
             raise AgentFault(f"its messages are not in OpenAI's chat shape: {error}") from None
-        said = [(message.role, message.content) for message in self.messages]
-        if [(message.role, message.content) for message in messages[: len(said)]] == said:
-            messages = messages[len(said) :]  # Frameworks often return the whole history.
+        if any("[tool_use]" in message.content.split("\n") for message in messages):
+            raise AgentFault(
+                'its messages have tool_use blocks. Give tool calls in OpenAI\'s shape, as "tool_calls"'
+            )
+        said = [(message.role, message.content) for message in self.messages if message.role != "system"]
+        spoken = [at for at, message in enumerate(messages) if message.role != "system"][: len(said)]
+        if [(messages[at].role, messages[at].content) for at in spoken] == said:
+            # Frameworks often return the whole history, with or without a system prompt of their own.
+            known = {message.content for message in self.messages}
+            own = [m for m in messages[: spoken[-1]] if m.role == "system" and m.content not in known]
+            self.messages[:0] = own
+            messages = messages[spoken[-1] + 1 :]
         self.messages += messages
         timed = reply.get("calls")
         self.calls += map(_call, timed) if isinstance(timed, list) and timed else [_call(reply.get("usage"))]

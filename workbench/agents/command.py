@@ -24,7 +24,15 @@ class CommandAgent:
         if program is None:
             raise WorkbenchError(
                 f"workbench.toml, agents.{name}: '{command[0]}' is no program that can be run. "
-                f"Mend the command."
+                f"Write it as a list of words."
+            )
+        if (
+            command[1:]
+            and command[1].endswith((".py", ".js", ".ts", ".sh"))
+            and not (folder / command[1]).exists()
+        ):
+            raise WorkbenchError(
+                f"workbench.toml, agents.{name}: {folder / command[1]} does not exist. Mend the path."
             )
         self._command = [str(program), *command[1:]]
         self._folder = folder
@@ -62,4 +70,7 @@ class CommandAgent:
             if out.seek(0, os.SEEK_END) > _REPLY_BYTES:
                 raise AgentFault(f"its reply is over {_REPLY_BYTES >> 20} MB")
             out.seek(0)
-            conversation.take_text(out.read().decode("utf-8-sig", errors="replace"))
+            reply = out.read().decode("utf-8-sig", errors="replace").strip()
+            if reply.rpartition("\n")[2].startswith('{"messages":') and "\n" in reply:
+                raise AgentFault("it printed other text before its JSON reply. Send logs to standard error")
+            conversation.take_text(reply)

@@ -30,6 +30,7 @@ class Attempt:
     trial: Trial
     trace: Trace
     stops_run: bool = False
+    was_repeated: bool = False
 
 
 async def make_agent(
@@ -90,7 +91,7 @@ class TrialRunner:
         trial.error = redact(trial.error, self.secrets)
         trace = Trace(scenario.id, number, [self._storable(message) for message in conversation.messages])
         self._measure(trial, conversation, len(trace.replies))
-        return Attempt(trial, trace, stops_run)
+        return Attempt(trial, trace, stops_run, conversation.deadline.had_to_repeat)
 
     def _opening(self, scenario: Scenario, number: int) -> Conversation:
         seeds = {

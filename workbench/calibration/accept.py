@@ -7,7 +7,7 @@ from workbench.calibration.changes import grading_of
 from workbench.calibration.review import Review
 from workbench.errors import WorkbenchError, counted, listed
 from workbench.files.git import changed_files, commit_of, commit_only
-from workbench.runner.regrade import check_unchanged, store_regraded
+from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
 from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing
 from workbench.suite.load import load_suite
@@ -32,6 +32,7 @@ def accept(workspace: Workspace, review: Review) -> str:
             assert effect.stored.folder
             locks.enter_context(writing(effect.stored.folder))
             check_unchanged(effect.stored)
+            check_kept(workspace, effect.stored, effect.after)
         pins = sum(store_regraded(workspace, effect.stored, effect.after) for effect in review.runs)
     return (
         f"Regraded {counted(len(review.runs), 'run')}, and moved {counted(pins, 'pin')} to the new grading."

@@ -18,11 +18,12 @@ from workbench.calibration.evidence import (
 from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
 from workbench.calibration.runs import pinned_and_newest
 from workbench.errors import WorkbenchError, suggest
+from workbench.grading.judge import judge_settings
 from workbench.grading.selection import named_judge
 from workbench.providers.base import has_key
-from workbench.records.config import Config, JudgeConfig
+from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
 from workbench.records.label import Label, rubric_version
-from workbench.records.run import Run
+from workbench.records.run import Run, covers
 from workbench.runner.loop import Progress, no_progress
 from workbench.runner.resources import open_resources
 from workbench.stats.agreement import Agreement, simple_agreement
@@ -66,6 +67,15 @@ class JudgeReport:
     corrected: Corrected | None
 
     @property
+    def for_gate(self) -> Agreement | None:
+        """None when the judge answered for too few of the labels to be held to a bar."""
+        return (
+            self.agreement
+            if covers(len(self.judged), len(self.judged) + self.unjudged, DEFAULT_COVERAGE)
+            else None
+        )
+
+    @property
     def disagreements(self) -> list[JudgedExample]:
         return [each for each in self.judged if not each.agrees]
 
@@ -104,7 +114,9 @@ async def calibrate(
                             workspace, suite, rubric, config, runs, request.repeats, progress
                         )
                 else:
-                    judged = as_stored(examples, name, text)
+                    judged = as_stored(
+                        examples, name, text, judge_settings(workspace, config) if config else None
+                    )
                 own_labels = [label for label in labels if label.example.rubric == rubric]
                 reports.append(
                     JudgeReport(

@@ -11,7 +11,7 @@ from workbench.providers.base import AccessLost
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.trace import Trace
 from workbench.runner.loop import Progress, for_each, no_progress
-from workbench.stats.agreement import Agreement, Stratum, agreement
+from workbench.stats.agreement import FEW_LABELS, Agreement, Stratum, agreement
 
 Verdict = tuple[bool, str]
 _AT_ONCE = 8
@@ -58,18 +58,17 @@ def consensus(labels: Iterable[Label], rubric: str) -> list[Labelled]:
     return [Labelled(given[0].example, lead > 0, given) for given, lead in leads if lead]
 
 
-def stored_verdict(example: Example, judge: str | None, text: str) -> Verdict | None:
-    is_current = (example.judge, example.judge_rubric_version) == (judge, rubric_version(text))
-    return (
-        (example.judge_passed, example.judge_reason)
-        if is_current and example.judge_passed is not None
-        else None
-    )
-
-
-def as_stored(examples: Iterable[Labelled], judge: str | None, text: str) -> list[JudgedExample]:
-    found = ((each, stored_verdict(each.example, judge, text)) for each in examples)
-    return [JudgedExample(each, *verdict) for each, verdict in found if verdict]
+def as_stored(
+    examples: Iterable[Labelled], judge: str | None, text: str, settings: str | None = None
+) -> list[JudgedExample]:
+    """Those that carry this judge's verdict on this wording, and with these settings if given."""
+    return [
+        JudgedExample(each, example.judge_passed, example.judge_reason)
+        for each in examples
+        if (example := each.example).judge_passed is not None
+        and (example.judge, example.judge_rubric_version) == (judge, rubric_version(text))
+        and settings in (None, example.judge_settings)
+    ]
 
 
 async def judge_examples(
@@ -77,14 +76,9 @@ async def judge_examples(
     judge: Judge,
     text: str,
     progress: Progress = no_progress,
-    use_stored: bool = True,
 ) -> list[JudgedExample]:
     """Examples that get no verdict are left out."""
-    judged = (
-        {each.example.id: each for each in as_stored(examples, judge.config.model, text)}
-        if use_stored
-        else {}
-    )
+    judged = {each.example.id: each for each in as_stored(examples, judge.config.model, text, judge.settings)}
     missing = [each for each in examples if each.example.id not in judged]
     for each, verdict in zip(
         missing, await ask_all(judge, text, [m.trace for m in missing], progress), strict=True
@@ -150,6 +144,8 @@ def reading(result: Agreement) -> str:
     """What the figures mean, by the lower end of kappa's interval as well as its middle."""
     if result.kappa is None or result.kappa_ci is None:
         return "Kappa is undefined: every verdict and label is the same. Label examples of the other kind."
+    if result.n < FEW_LABELS:
+        return "These are too few labels to read anything from. Label 50 or more."
     low, high = (_band(bound) for bound in result.kappa_ci)
     said = (
         f"Agreement is {low}."

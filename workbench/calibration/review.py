@@ -171,9 +171,7 @@ async def _label_effects(
             before = await judge_examples(examples, resources.judge(usable[0]), old.text, progress)
         else:
             before = as_stored(examples, old_name, old.text)
-        after = await judge_examples(
-            examples, resources.judge(config), rubric.text, progress, not edit.judge_changed
-        )
+        after = await judge_examples(examples, resources.judge(config), rubric.text, progress)
         both = {each.example.id for each in before} & {each.example.id for each in after}
         if both:
             yield LabelEffect(
@@ -201,7 +199,7 @@ def _flips(effect: RunEffect) -> Iterator[Flip]:
 
 
 def _reason(criterion: Criterion | None, grade: Grade) -> str:
-    return criterion.reason if criterion else grade.reason or "every criterion passes"
+    return criterion.reason if criterion else grade.reason or "no such criterion, and the others pass"
 
 
 def _result_notes(workspace: Workspace, result: Review) -> Iterator[str]:

@@ -21,7 +21,7 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
     unlabelled, unmeasured = [], []
     for name, rubric in run.grading.rubrics.items():
         examples = consensus(labels, name)
-        judged = as_stored(examples, judge, rubric.text)
+        judged = as_stored(examples, judge, rubric.text, run.grading.judge_settings)
         known = {each.example.id for each in judged}
         rest = [each for each in examples if each.example.id not in known]
         cached = cached_verdicts(

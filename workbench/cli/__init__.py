@@ -68,8 +68,12 @@ def exit_code_of(arguments: list[str]) -> int:
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
     except click.UsageError as error:
+        extra = " A baseline goes after --baseline." * (
+            "extra argument" in error.message and "compare" in arguments
+        )
         return _fail(
-            f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'workbench'} --help`."
+            f"{error.format_message().rstrip('.')}.{extra} See "
+            f"`{error.ctx.command_path if error.ctx else 'workbench'} --help`."
         )
     except (WorkbenchError, OSError) as error:
         return _fail(explain(error))

@@ -73,7 +73,7 @@ def command(
             reports = run_to_end(
                 calibrate(workspace, loaded, CalibrationRequest(rubric, judges, repeats or 0), bar.set)
             )
-        code = gate([report.agreement for report in reports], min_kappa)
+        code = gate([report.for_gate for report in reports], min_kappa)
         if as_json:
             print_json({"reports": [report_payload(report) for report in reports], "exit_code": code})
         else:

@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -27,4 +29,7 @@ def command(folder: Path, no_tui: bool, as_json: bool) -> None:
         from workbench.tui.app import WorkbenchApp
 
         WorkbenchApp.comparing(workspace, scaffold.start_demo_candidate(workspace)).launch()
-    warn(f"Go on with: cd {quote(str(folder))} && workbench run warehouse --agent rewrite", "")
+    program = (
+        "workbench" if shutil.which("workbench") else quote(str(Path(sys.executable).with_name("workbench")))
+    )
+    warn(f"Go on with: cd {quote(str(folder))} && {program} run warehouse --agent rewrite", "")

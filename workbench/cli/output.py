@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.display.payloads import run_payload
 from workbench.display.printer import print_json, warn, write_out
 from workbench.display.report import print_reading
+from workbench.errors import WorkbenchError
 from workbench.files.text import write_whole
 from workbench.flows.reading import Reading
 
@@ -38,6 +39,10 @@ def write_table(text: str, form: str, output: Path | None) -> None:
 
 
 def table_form(output: Path | None, form: str | None = None) -> str:
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise WorkbenchError(
+            f"{output}: tables are written as CSV or JSONL. Name it .csv, which spreadsheets open."
+        )
     return form or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".json") else "csv")
 
 

@@ -49,10 +49,11 @@ class Comparison:
         decided_on = set(ending.decided_on) if ending and decided else set()
         self.stopped_early = bool(decided_on)
         self.pairing = Pairing(candidate, baseline, self.provisional, decided_on or None, earlier)
-        check_targets(self.pairing, options.targets)
+        check_targets(options.targets, (tag for pair in self.pairing.pairs for tag in pair.tags))
         self.reasons = refusal.mismatches(candidate, baseline)
         self._gaps: list[str] = []
-        if not self.provisional:
+        # Between two suites, gaps in coverage follow from the first reason and would bury it.
+        if not (self.provisional or refusal.differ(candidate.manifest.suite, baseline.manifest.suite)):
             self._gaps += refusal.coverage_gaps(candidate, baseline, self.pairing, options.min_coverage)
             self.reasons += [] if options.allow_partial or self.stopped_early else self._gaps
             self.reasons += refusal.too_few_clusters(self.pairing)

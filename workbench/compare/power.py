@@ -124,6 +124,11 @@ def advice(pairing: Pairing, estimate: Estimate, method: MethodChoice) -> str:
             f"than {reach:.1f} points either way."
         )
     noise = split_noise(pairing.scores, method)
+    if not noise.between and not noise.within:
+        return (
+            f"Add scenarios: every cluster moved alike, "
+            f"and with so few a change under {estimate.mde:.1f} points could hide."
+        )
     effect = min(max(abs(estimate.delta), SMALL_EFFECT), 0.9 * estimate.mde)
     trials, clusters = noise.trials_for(effect), noise.clusters_for(effect)
     if trials and noise.trials < trials <= _AFFORDABLE_GROWTH * noise.trials:

@@ -7,7 +7,7 @@ from workbench.compare.pairing import Pairing
 from workbench.errors import counted, listed
 from workbench.providers.families import families
 from workbench.records.manifest import NATIVE, Manifest
-from workbench.records.run import Run, Summary
+from workbench.records.run import Run, Summary, covers
 from workbench.stats.estimate import MIN_CLUSTERS
 
 _RERUN = "Run the baseline's agent again on the current suite, and pin that run."
@@ -19,7 +19,7 @@ def mismatches(candidate: Run, baseline: Run) -> list[str]:
     reasons = [
         f"{what}. {remedy}" for what, remedy in _header_mismatches(candidate.manifest, baseline.manifest)
     ]
-    if _differ(candidate.manifest.suite, baseline.manifest.suite):
+    if differ(candidate.manifest.suite, baseline.manifest.suite):
         return reasons + list(_judge_mismatch(candidate, baseline))
     inputs = [
         {name: each.scenario.fingerprint for name, each in run.results.items()}
@@ -43,7 +43,7 @@ def mismatches(candidate: Run, baseline: Run) -> list[str]:
         )
     same_tool = candidate.manifest.source == baseline.manifest.source
     if same_tool and not (candidate.grading.suite or baseline.grading.suite):
-        if _differ(candidate.grading.scoring, baseline.grading.scoring):
+        if differ(candidate.grading.scoring, baseline.grading.scoring):
             both = _both(baseline.grading.scoring, candidate.grading.scoring)
             reasons.append(f"The scorer differs: {both}. Pass --score with one that both files have.")
     elif bool(candidate.grading.suite) != bool(baseline.grading.suite) and not changed:
@@ -63,7 +63,7 @@ def listing_mismatch(candidate: tuple[Manifest, Summary], baseline: tuple[Manife
     for what, _ in _header_mismatches(candidate[0], baseline[0]):
         return what.partition(":")[0].removeprefix("The ")
     ours, theirs = candidate[1], baseline[1]
-    if _differ(ours.judge, theirs.judge):
+    if differ(ours.judge, theirs.judge):
         return "judge differs"
     if ours.scenario_ids == theirs.scenario_ids and candidate[0].source == baseline[0].source == NATIVE:
         if ours.scenario_inputs != theirs.scenario_inputs:
@@ -76,7 +76,7 @@ def listing_mismatch(candidate: tuple[Manifest, Summary], baseline: tuple[Manife
 def coverage_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[str]:
     """The reasons that --allow-partial lifts."""
     regular = [pair for pair in pairing.pairs if not pair.guardrail]
-    if len(pairing.scored) < least * len(regular) - 1e-9:
+    if not covers(len(pairing.scored), len(regular), least):
         yield (
             f"Only {len(pairing.scored):,} of {len(regular):,} scenarios are graded in both runs "
             f"({_both(len(baseline.scored), len(candidate.scored))}), and {least:.0%} are needed. "
@@ -87,7 +87,7 @@ def coverage_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float)
         for role, run in (("baseline", baseline), ("candidate", candidate)):
             results = [run.results[pair.id] for pair in shared]
             graded, planned = sum(len(r.scores) for r in results), sum(r.scenario.trials for r in results)
-            if graded < least * planned - 1e-9:
+            if not covers(graded, planned, least):
                 yield (
                     f"Only {graded:,} of the {role}'s {planned:,} trials are graded, "
                     f"and {least:.0%} are needed. "
@@ -110,7 +110,8 @@ def too_few_clusters(pairing: Pairing) -> Iterator[str]:
         yield (
             f"The scenarios graded in both runs form {counted(len(pairing.sizes), 'cluster')}, "
             f"and an interval needs "
-            f"{MIN_CLUSTERS}. Add scenarios that share no fixture or variant group with the others."
+            f"{MIN_CLUSTERS}. Grade more, or add scenarios that share no fixture "
+            f"or variant group with the others."
         )
 
 
@@ -126,7 +127,7 @@ def coverage_remedy(*runs: Run) -> str:
             return f"Wait for {run.name} to finish"
         if run.manifest.source == NATIVE and counts.graded < run.planned:
             return f"Run `workbench resume {name}`"
-    return "Run both on the same scenarios"
+    return "Run both on the same scenarios and pin again"
 
 
 def unchecked(candidate: Run, baseline: Run) -> list[str]:
@@ -147,13 +148,13 @@ def unchecked(candidate: Run, baseline: Run) -> list[str]:
 
 
 def _header_mismatches(candidate: Manifest, baseline: Manifest) -> Iterator[tuple[str, str]]:
-    if _differ(candidate.suite, baseline.suite):
+    if differ(candidate.suite, baseline.suite):
         yield (
             f"The suite differs: {_both(baseline.suite, candidate.suite)}",
             "Choose a baseline of the same suite.",
         )
         return
-    if _differ(candidate.suite_version, baseline.suite_version):
+    if differ(candidate.suite_version, baseline.suite_version):
         yield f"The suite version differs: {_both(baseline.suite_version, candidate.suite_version)}", _RERUN
     for name in sorted(candidate.fixtures.keys() & baseline.fixtures.keys()):
         ours, theirs = candidate.fixtures[name], baseline.fixtures[name]
@@ -165,10 +166,15 @@ def _header_mismatches(candidate: Manifest, baseline: Manifest) -> Iterator[tupl
 
 def _judge_mismatch(candidate: Run, baseline: Run) -> Iterator[str]:
     ours, theirs = candidate.grading.judge, baseline.grading.judge
-    if not _differ(ours, theirs):
+    if not differ(ours, theirs):
+        if differ(*(versions := (baseline.grading.judge_version, candidate.grading.judge_version))):
+            yield (
+                f"The parameters or code of the judge {ours} differ: {_both(*versions)}. "
+                f"{_regrade_remedy(candidate, baseline)}"
+            )
         return
     remedy = "Grade both with the same model."
-    if candidate.grading.suite and baseline.grading.suite:
+    if candidate.grading.suite and candidate.grading.suite == baseline.grading.suite:
         # Name a judge that may grade the other run, where one of the two may.
         if not set(families(theirs)) & set(candidate.manifest.families):
             remedy = f"Run: workbench regrade {quote(candidate.id)} --judge {quote(theirs or '')}"
@@ -201,7 +207,7 @@ def _share_a_source(*sides: list[str | None] | list[str]) -> bool:
     return bool(first & second)
 
 
-def _differ(first: str | None, second: str | None) -> bool:
+def differ(first: str | None, second: str | None) -> bool:
     return bool(first and second and first != second)
 
 

@@ -1,7 +1,7 @@
 """The delta of each tag, flagged only after correcting for how many were looked at."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from workbench.compare.pairing import Pairing
@@ -24,12 +24,11 @@ class TagResult:
     flagged: bool = False
 
 
-def check_targets(pairing: Pairing, targets: Sequence[str]) -> None:
-    if targets:
-        known = {tag for pair in pairing.pairs for tag in pair.tags}
-        for tag in targets:
-            if tag not in known:
-                raise WorkbenchError(f"--target {tag}: no scenario has that tag. {suggest(tag, known)}")
+def check_targets(targets: Sequence[str], tags: Iterable[str]) -> None:
+    known = set(tags) if targets else set()
+    for tag in targets:
+        if tag not in known:
+            raise WorkbenchError(f"--target {tag}: no scenario has that tag. {suggest(tag, known)}")
 
 
 def compare_tags(pairing: Pairing, targets: Sequence[str], provisional: bool) -> list[TagResult]:

@@ -23,6 +23,7 @@ from workbench.display.marks import (
     dotted,
     interval,
     number,
+    points_interval,
     signed,
     tone,
     trial_marks,
@@ -120,7 +121,7 @@ def tag_grid(reading: Reading) -> Grid[TagResult]:
         return [
             safe(tag.tag, "bold" if tag.targeted else ""),
             Text(signed(tag.delta), style if tag.flagged else ""),
-            Text(interval(max(-100, estimate.low), min(100, estimate.high)) if estimate else "–"),
+            Text(points_interval(estimate.low, estimate.high) if estimate else "–"),
             interval_bar(estimate.low, tag.delta, estimate.high, reach, 25, style) if estimate else Text(),
             Text(f"{tag.clusters:,}"),
             Text.assemble((said, style), (" (target)" * tag.targeted, ACCENT)),

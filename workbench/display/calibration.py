@@ -7,7 +7,17 @@ from rich.text import Text
 from workbench.calibration.calibrate import JudgeReport
 from workbench.calibration.evidence import JudgedExample, reading
 from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import BAD, GOOD, MUTED, WARN, interval, number, pass_or_fail, signed
+from workbench.display.marks import (
+    BAD,
+    GOOD,
+    MUTED,
+    WARN,
+    interval,
+    number,
+    pass_or_fail,
+    points_interval,
+    signed,
+)
 from workbench.display.printer import Printer
 from workbench.display.safe import safe
 from workbench.errors import counted
@@ -92,7 +102,7 @@ def report_lines(report: JudgeReport) -> Iterator[Text]:
         if delta := corrected.delta:
             said = (
                 f"delta {signed(corrected.judged_delta)} → {signed(delta.delta)} "
-                f"{interval(delta.low, delta.high)}"
+                f"{points_interval(delta.low, delta.high)}"
             )
             yield _line("Corrected", said, (" (a diagnostic, never the gate)", MUTED))
 
@@ -144,7 +154,7 @@ def report_grid(reports: Sequence[JudgeReport]) -> Grid[JudgeReport]:
         return [
             safe(report.rubric, "bold"),
             Text.assemble(("simulated " * report.simulated, WARN), safe(report.judge)),
-            Text(f"{result.n if result else 0:,}"),
+            Text(f"{result.n if result else len(report.judged):,}"),
             rate_text(result.kappa, result.kappa_ci) if result else Text("unmeasured", MUTED),
             *(Text(number(rate, 2)) for rate in ((result.tpr, result.tnr) if result else (None, None))),
         ]

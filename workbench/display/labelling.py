@@ -36,7 +36,7 @@ def rubric_lines(queue: LabelQueue, note: str) -> Iterator[Text]:
         yield Text(
             _EMPTY[queue.mode]
             if queue.suite.rubrics
-            else "This suite has no rubric, so there is nothing to label."
+            else "This suite has no rubric to label. Go back, and pick a run of one that has."
         )
         return
     yield Text.assemble(

@@ -32,6 +32,11 @@ def interval(low: float, high: float, digits: int = 1) -> str:
     return f"[{signed(low, digits)}, {signed(high, digits)}]"
 
 
+def points_interval(low: float, high: float) -> str:
+    """A t interval can reach past what a delta can be."""
+    return interval(max(-100.0, low), min(100.0, high))
+
+
 def chance(value: float) -> str:
     return "<1%" if value < 0.01 else ">99%" if value > 0.99 else f"{value:.0%}"
 

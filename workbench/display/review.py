@@ -15,9 +15,9 @@ from workbench.display.marks import (
     MUTED,
     WARN,
     dollars,
-    interval,
     number,
     pass_or_fail,
+    points_interval,
     signed,
     verdict_mark,
 )
@@ -89,7 +89,7 @@ def effect_lines(review: Review) -> Iterator[Text]:
 
 def _verdict(comparison: Comparison) -> str:
     estimate = comparison.estimate
-    size = f" {signed(estimate.delta)} {interval(estimate.low, estimate.high)}" if estimate else ""
+    size = f" {signed(estimate.delta)} {points_interval(estimate.low, estimate.high)}" if estimate else ""
     return comparison.verdict.replace("-", " ") + size
 
 

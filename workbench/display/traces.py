@@ -22,7 +22,7 @@ _SQL = re.compile(
     r"|THEN|ELSE|END|DISTINCT|UNION|DESC|ASC|SUM|COUNT|AVG|MIN|MAX|ROUND|INSERT|UPDATE|DELETE|CREATE|TABLE)\b",
     re.IGNORECASE,
 )
-_JSON_KEY = re.compile(r'"(?:[^"\\\n]|\\.){0,80}"(?=:)|(?m:^\w+(?=: ))')
+_JSON_KEY = re.compile(r'"(?:[^"\\\n]|\\.){0,80}"(?=:)|(?m:(?:^|(?<=, ))\w+(?=: ))')
 
 
 def outcome_line(grade: Grade) -> Text:
@@ -65,7 +65,9 @@ def step_body(step: Step, most: int | None = None) -> Text:
         return safe(step.text[:most], MUTED if _ROLES.get(step.title) == MUTED else "", lines=True)
     text = step.text
     if step.kind == "call" and (arguments := ToolCall("", "", text).parsed()) is not None:
-        text = "\n".join(f"{name}: {as_text(value)}" for name, value in arguments.items())
+        text = (", " if len(text) < 120 else "\n").join(
+            f"{name}: {as_text(value)}" for name, value in arguments.items()
+        )
     elif most is None:
         with suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(text), indent=1, ensure_ascii=False) if len(text) > 200 else text

@@ -13,8 +13,8 @@ from workbench.display.marks import (
     chance,
     delta_text,
     dotted,
-    interval,
     number,
+    points_interval,
     signed,
 )
 from workbench.display.safe import safe
@@ -68,7 +68,7 @@ def headline(reading: Reading) -> Text:
     return line + Text.assemble(
         (f"  {signed(estimate.delta)} points", "bold"),
         ("  95% CI ", MUTED),
-        interval(estimate.low, estimate.high),
+        points_interval(estimate.low, estimate.high),
     )
 
 

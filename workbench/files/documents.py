@@ -125,6 +125,8 @@ def _remedy(kind: str, message: str, location: Location, model: type[BaseModel])
         return f"unknown key. {suggest(str(location[-1]), _keys_at(model, location[:-1]))}"
     if kind == "missing":
         return "this key is missing. Add it."
+    if kind in ("model_type", "dict_type"):
+        return "it should be a table, as in { key = value }."
     if kind == "string_pattern_mismatch":
         return "it is empty. Fill it in."
     return message.removeprefix("Value error, ").replace("Input should", "it should").rstrip(".") + "."

@@ -7,6 +7,14 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 
+# Stored runs and labels are results, and no part of the code under test.
+_CODE = (
+    ":/",
+    ":(exclude)runs",
+    ":(exclude,glob)suites/*/labels.jsonl",
+    ":(exclude,glob)suites/*/.gitattributes",
+)
+
 
 def git(folder: Path, *arguments: str) -> str:
     try:
@@ -40,13 +48,14 @@ def commit_of(folder: Path, ref: str = "HEAD") -> str | None:
 
 
 def is_dirty(root: Path) -> bool:
-    """Stored runs and labels are results, so they do not make the code under test dirty."""
-    results = (
-        ":(exclude)runs",
-        ":(exclude,glob)suites/*/labels.jsonl",
-        ":(exclude,glob)suites/*/.gitattributes",
+    return bool(ask_git(root, "status", "--porcelain", "--", *_CODE))
+
+
+def code_state(root: Path) -> str | None:
+    """The commit, and every uncommitted change to a tracked file."""
+    return (sha := commit_of(root)) and sha + (
+        ask_git(root, "diff", "--no-ext-diff", "HEAD", "--", *_CODE) or ""
     )
-    return bool(ask_git(root, "status", "--porcelain", "--", ":/", *results))
 
 
 def text_at_head(path: Path) -> str | None:

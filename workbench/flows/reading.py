@@ -14,7 +14,7 @@ from workbench.errors import WorkbenchError, listed, suggest
 from workbench.flows.sources import Source, choices, open_source, open_sources
 from workbench.importers.base import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
-from workbench.records.run import Run
+from workbench.records.run import Run, covers
 from workbench.records.suite import clean_id
 from workbench.store.pins import find_pin, open_pin, pin_key, read_pins
 from workbench.store.reader import RunReader
@@ -65,7 +65,7 @@ class Reading:
         options, planned = self.matchup.options, self.run.planned
         if self.comparison or (options.allow_partial and self.counts.graded):
             return None
-        if not self.counts.graded or self.counts.graded < options.min_coverage * planned - 1e-9:
+        if not self.counts.graded or not covers(self.counts.graded, planned, options.min_coverage):
             problem = (
                 f"Only {self.counts.graded:,} of {planned:,} trials are graded, "
                 f"and {options.min_coverage:.0%} are needed"
@@ -149,7 +149,24 @@ def open_matchup(
     imports: ImportOptions | None = None,
     options: CompareOptions | None = None,
 ) -> Matchup:
-    imports = imports or ImportOptions()
+    matchup = _open(workspace, reference, baseline, imports or ImportOptions(), options)
+    is_stored = all(source.run.folder for source in (matchup.candidate, matchup.baseline) if source)
+    if is_stored and imports and (imports.score or imports.cluster_by or imports.scale or imports.columns):
+        raise WorkbenchError(
+            f"--score, --cluster-by, --scale and --column say how to read a file, "
+            f"and {reference} is a stored run. "
+            "Import its file again with them."
+        )
+    return matchup
+
+
+def _open(
+    workspace: Workspace | None,
+    reference: str,
+    baseline: str | None,
+    imports: ImportOptions,
+    options: CompareOptions | None,
+) -> Matchup:
     if baseline is not None:
         return match(
             workspace,
@@ -192,7 +209,11 @@ def match(
     else:
         pin, matchup.note = find_pin(read_pins(workspace.runs), *pin_key(run.manifest))
         if pin is None:
-            pinning = f"Pin one with `workbench pin {quote(run.id)}`, or pass" if run.folder else "Pass"
+            pinning = (
+                f"Pin one with `workbench pin {quote(run.id)}`, or pass"
+                if run.folder and run.counts.graded
+                else "Pass"
+            )
             matchup.note += f" {pinning} --baseline."
         elif pin.run == run.id:
             matchup.note = "This run is itself the pinned baseline. Run a candidate, or pass --baseline."

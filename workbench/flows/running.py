@@ -1,7 +1,8 @@
 """Running and resuming, each ending in a comparison."""
 
 from workbench.compare.comparison import CompareOptions
-from workbench.errors import WorkbenchError, suggest
+from workbench.compare.tags import check_targets
+from workbench.errors import WorkbenchError
 from workbench.flows.reading import Reading, match
 from workbench.flows.sources import Source, open_source
 from workbench.runner.execute import Watcher
@@ -26,10 +27,10 @@ def run_and_compare(
             "--paired-with runs its own baseline, so it cannot go with --baseline. Keep one."
         )
     suite = load_suite(workspace.suite_folder(request.suite))
-    tags = {tag for scenario in suite.scenarios.values() for tag in scenario.all_tags}
-    for target in options.targets if options else ():
-        if target not in tags:
-            raise WorkbenchError(f"--target {target}: no scenario has that tag. {suggest(target, tags)}")
+    check_targets(
+        options.targets if options else (),
+        (tag for each in suite.scenarios.values() for tag in each.all_tags),
+    )
     given, note = open_source(workspace, baseline) if baseline else None, ""
     pin = None
     if given is None and not request.paired_with:

@@ -61,9 +61,10 @@ class Grader:
         scenario = self.scenarios[trial.scenario]
         criteria = run_checks(scenario.expected, trace, self.suite.settings.refusal_phrases)
         if trial.status == "errored":
-            return Grade(
-                trial.scenario, trial.trial, "errored", criteria=_breaches(criteria), error=trial.error
-            )
+            # A breach stands however the trial ended; as an error, `resume` would wipe it out.
+            if not (criteria := list(_breaches(criteria))):
+                return Grade(trial.scenario, trial.trial, "errored", error=trial.error)
+            return Grade(trial.scenario, trial.trial, "failed", 0.0, tuple(criteria), trial.error)
         if trial.status == "agent-fault":
             criteria = [Criterion("agent", "agent", False, trial.error), *_breaches(criteria)]
         elif entry := scenario.expected.python:
@@ -99,7 +100,8 @@ class Grader:
         return any(each.passed is False and (all_must_pass or each.kind == "agent") for each in criteria)
 
     def _scored(self, trial: Trial, criteria: list[Criterion]) -> Grade:
-        if broken := next((criterion for criterion in criteria if criterion.passed is None), None):
+        broken = next((criterion for criterion in criteria if criterion.passed is None), None)
+        if broken and not self._is_settled(criteria):
             return Grade(
                 trial.scenario,
                 trial.trial,

@@ -54,6 +54,14 @@ def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
     return fingerprint(settings, provider.api, provider.base_url, provider.entry, code, TASKS)
 
 
+def judge_version(workspace: Workspace, config: JudgeConfig) -> str:
+    """A file that also holds an agent is left out, since editing the agent is the change under test."""
+    entry, root = workspace.config.providers[config.provider].entry, workspace.root
+    agents = {entry_file(agent.entry, root) for agent in workspace.config.agents.values() if agent.entry}
+    code = read_text(file) if entry and (file := entry_file(entry, root)) not in agents else None
+    return fingerprint(config.temperature, config.params, code)[:8]
+
+
 class Judge:
     def __init__(
         self,

@@ -51,7 +51,9 @@ def compare_value(truth: Truth, claimed: Any) -> Criterion:
         passed = got == wanted
         if truth.type == "number" and got is not None:
             allowed = max(truth.value.tolerance, truth.value.relative_tolerance * abs(wanted))
-            passed = abs(got - wanted) <= allowed + 1e-12 * max(1000.0, abs(wanted))
+            # A sum of floats is a little off; a whole number is not.
+            dust = 1e-12 * max(1000.0, abs(wanted)) * (not wanted.is_integer() or not got.is_integer())
+            passed = abs(got - wanted) <= allowed + dust
         reason = f"claimed {_shown(claimed)}, truth {_shown(truth.truth)}"
     claimed = None if isinstance(claimed, float) and not isfinite(claimed) else claimed
     return Criterion(value_criterion(truth.value.name), "value", passed, reason, claimed, truth.truth)
@@ -62,6 +64,8 @@ def _queried(value: Value, scenario: Scenario, fixtures: Fixtures) -> Any:
     if (path := fixtures[name].path) is None:
         raise ValueError(f"the fixture {name} has no path or build, so there is nothing to query")
     columns, rows = query(path, value.sql or "", _MOST_ROWS)
+    if len(rows) == _MOST_ROWS:
+        raise ValueError(f"its query gives {_MOST_ROWS:,} rows or more")
     if len(columns) != 1:
         raise ValueError(f"its query gives {len(columns)} columns, and must give one")
     if value.type == "list" or (value.type is None and len(rows) > 1):

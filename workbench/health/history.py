@@ -66,7 +66,7 @@ def saturated(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
             trials = sum(len(result.scores) for _, result in graded)
             message = (
                 f"It passes all {trials} trials of {_models(graded)}, so it tells none apart. "
-                f"Make it a guardrail."
+                f"If it must always pass, make it a guardrail."
             )
             yield Finding("saturated", message, scenario.id)
 

@@ -49,6 +49,10 @@ def build_run(path: Path, name: str, sheet: Sheet, options: ImportOptions) -> Ru
             trial = replace(row.trial, scenario=scenario, trial=number)
             if row.error:
                 trial.status, trial.error = "errored", row.error
+            elif fault := next(
+                (each for each in row.criteria if each.kind == "agent" and not each.passed), None
+            ):
+                trial.status, trial.error = "agent-fault", fault.reason
             if row.messages is not None:
                 trial.trace_offset = len(traces)
                 traces.append(Trace(scenario, number, row.messages, row.metadata))

@@ -31,7 +31,7 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     scorer = pick_scorer(path, ["score", "pass", *named], options, notes)
     rows = list(each_record(path, "result", results, lambda result, place: _row(result, place, scorer)))
     scale_log(rows, options.scale, notes)
-    _tell_apart(rows)
+    _tell_apart(results, rows)
     columns: defaultdict[tuple[str, str], list[tuple[Any, Row]]] = defaultdict(list)
     for result, row in zip(results, rows, strict=True):
         provider, prompt = result.get("provider") or {}, result.get("prompt") or {}
@@ -101,14 +101,20 @@ def _row(result: Any, place: str, scorer: str) -> Row:
     return row
 
 
-def _tell_apart(rows: list[Row]) -> None:
-    """Several tests may share a description; repeats of one test share their variables too."""
+def _tell_apart(results: list[Any], rows: list[Row]) -> None:
+    """Several tests may share a description, or variables; repeats of one test share its assertions too."""
     inputs: defaultdict[str, set[str | None]] = defaultdict(set)
     for row in rows:
         inputs[row.scenario].add(row.input_fingerprint)
-    for row in rows:
+    tests: defaultdict[str, list[str | None]] = defaultdict(list)
+    # In the configuration's order, so that an edited assertion keeps its id.
+    for _, row in sorted(zip(results, rows, strict=True), key=lambda each: each[0].get("testIdx") or 0):
         if len(inputs[row.scenario]) > 1:
             row.scenario += f" {(row.input_fingerprint or '')[-6:]}"
+        if row.criteria_fingerprint not in (known := tests[row.scenario]):
+            known.append(row.criteria_fingerprint)
+        if number := known.index(row.criteria_fingerprint):
+            row.scenario += f" ({number + 1})"
 
 
 def _criterion(part: Any) -> Criterion:

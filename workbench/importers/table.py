@@ -81,6 +81,8 @@ class _RowReader:
         self._bare: list[Row] = []
         """Rows whose score is a plain number, of a scale yet to be settled."""
         self._percent: Row | None = None
+        self._explained: list[Row] = []
+        """Rows whose reason became a criterion, which passes or fails once the scale is settled."""
 
     def text(self, source: tables.Row, role: str) -> str:
         return source.text(self._column[role]) if role in self._column else ""
@@ -114,6 +116,8 @@ class _RowReader:
                 "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
             )
         reading = scale_to_points(self._bare, scale)
+        for row in self._explained:
+            row.criteria[0].passed = row.outcome == "passed" if row.outcome else row.score == FULL_SCORE
         explicit = "percentages" if self._percent else "pass or fail"
         return f"Scores were read as {reading if self._bare else explicit}."
 
@@ -176,8 +180,8 @@ class _RowReader:
             row.messages = exchange("\n".join(row.input), self._value(source, "output"))
         if reason and not row.criteria and row.score is not None:
             name, found, rest = reason.partition(": ") if row.outcome else ("", "", "")
-            passed = row.outcome == "passed" if row.outcome else row.score in (1, FULL_SCORE)
-            row.criteria = [Criterion(name if found else "score", "check", passed, rest if found else reason)]
+            row.criteria = [Criterion(name if found else "score", "check", None, rest if found else reason)]
+            self._explained.append(row)
 
     def _records(self, source: tables.Row, role: str, kind: type) -> tuple[Any, ...]:
         listed = self._value(source, role)

@@ -1,10 +1,9 @@
 """A model behind HTTP, in any of the three wire formats."""
 
 import json
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from workbench.errors import clipped, redact
+from workbench.errors import clipped
 from workbench.providers.base import Completion, Json, ModelRequest, ProviderError, Transient, read_key
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.records.config import ProviderConfig
@@ -30,16 +29,8 @@ class Wire(Protocol):
 
 
 class HostedProvider:
-    def __init__(
-        self, name: str, config: ProviderConfig, wire: Wire, clients: "HttpClients", secrets: Sequence[str]
-    ) -> None:
-        self._name, self._config, self._wire, self._clients, self._secrets = (
-            name,
-            config,
-            wire,
-            clients,
-            secrets,
-        )
+    def __init__(self, name: str, config: ProviderConfig, wire: Wire, clients: "HttpClients") -> None:
+        self._name, self._config, self._wire, self._clients = name, config, wire, clients
         key = read_key(config.api_key_env, f"providers.{name}")
         self._url, self._headers = wire.address((config.base_url or "").rstrip("/"), key)
         self._cap = RateCap(config.requests_per_minute)
@@ -62,11 +53,11 @@ class HostedProvider:
         if exchange.broke_off:
             raise Transient(exchange.broke_off)
         if not 200 <= exchange.status < 300:
-            raise classify(exchange.status, self._parse(exchange.text), exchange.headers)
+            raise classify(exchange.status, _parse(exchange.text), exchange.headers)
         try:
             completion = self._read(exchange)
         except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-            sample = redact(exchange.text or str(exchange.events), self._secrets)
+            sample = exchange.text or str(exchange.events)
             raise ProviderError(
                 f"the reply is not in the {self._config.api} format: {clipped(sample)}. "
                 f"Check api and base_url"
@@ -76,8 +67,8 @@ class HostedProvider:
 
     def _read(self, exchange: "Exchange") -> Completion:
         if exchange.events is None:
-            return self._wire.read(_checked(self._parse(exchange.text)))
-        parsed = ((seconds, name, self._parse(data)) for seconds, name, data in exchange.events)
+            return self._wire.read(_checked(_parse(exchange.text)))
+        parsed = ((seconds, name, _parse(data)) for seconds, name, data in exchange.events)
         events = [
             (seconds, _checked(e, name))
             for seconds, name, e in parsed
@@ -93,12 +84,12 @@ class HostedProvider:
         completion.call.first_token_seconds = next(first, None)
         return completion
 
-    def _parse(self, text: str) -> Any:
-        text = redact(text, self._secrets)
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            return text
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _checked(reply: Any, event_name: str = "") -> Json:

@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import anyio
 import httpx
 from httpx_sse import EventSource
 
+from workbench.errors import redact
 from workbench.files.text import encode
 from workbench.providers.base import Transient
 
@@ -31,7 +32,8 @@ class Exchange:
 class HttpClients:
     """One client for each request in flight: a shared pool spends its time scanning its connections."""
 
-    def __init__(self) -> None:
+    def __init__(self, secrets: Sequence[str]) -> None:
+        self._secrets = secrets
         self._idle: dict[bool, list[httpx.AsyncClient]] = {True: [], False: []}
         self._all = [httpx.AsyncClient(verify=self._unused)]
         self._idle[False] += self._all
@@ -65,10 +67,12 @@ class HttpClients:
                 if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
                     exchange.events = []
                     async for event in EventSource(response).aiter_sse():
-                        exchange.events.append((time.monotonic() - started, event.event, event.data))
+                        exchange.events.append(
+                            (time.monotonic() - started, event.event, redact(event.data, self._secrets))
+                        )
                 else:
                     await response.aread()
-                    exchange.text = response.text
+                    exchange.text = redact(response.text, self._secrets)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             raise Transient(
                 f"cannot connect to {url.partition('?')[0]} ({str(error) or 'timed out'})"

@@ -31,7 +31,7 @@ class Providers:
     def clients(self) -> "HttpClients":
         from workbench.providers.http import HttpClients  # httpx is slow to import, and many runs need none
 
-        return HttpClients()
+        return HttpClients(self._secrets)
 
     async def get(self, name: str, config: ProviderConfig, root: Path) -> Provider:
         key = (name, config, root if config.api == "python" else None)
@@ -41,7 +41,7 @@ class Providers:
                 await function.start()
                 self._open[key] = PythonProvider(name, config, function)
             else:
-                self._open[key] = HostedProvider(name, config, WIRES[config.api], self.clients, self._secrets)
+                self._open[key] = HostedProvider(name, config, WIRES[config.api], self.clients)
         return self._open[key]
 
     async def aclose(self) -> None:

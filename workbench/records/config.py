@@ -14,7 +14,7 @@ _NEEDS = {"model": ("provider", "model"), "python": ("entry",), "command": ("com
 
 def _variable(name: str) -> str:
     # The message leaves the value out: it may be a pasted key.
-    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", name):
         raise ValueError("give the name of an environment variable, never the key itself")
     return name
 

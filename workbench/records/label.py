@@ -26,6 +26,7 @@ class Example:
     families: list[str] = field(default_factory=list)
     simulated: bool = False
     judge: str | None = None
+    judge_settings: str | None = None
     judge_rubric_version: str | None = None
     judge_passed: bool | None = None
     judge_reason: str = ""

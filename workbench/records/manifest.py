@@ -80,6 +80,9 @@ class Grading:
     """The suite's scoring rule, or the scorer that an import took its scores from."""
     judge: str | None = None
     judge_settings: str | None = None
+    """A fingerprint of all that shapes its replies, its address included."""
+    judge_version: str | None = None
+    """Of its parameters and code alone. Runs whose judges differ in it cannot be compared."""
     judge_simulated: bool = False
     rubrics: dict[str, StoredRubric] = field(default_factory=dict)
     expected: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -175,6 +175,10 @@ class Run:
         )
 
 
+def covers(part: int, whole: int, least: float) -> bool:
+    return part >= least * whole - 1e-9
+
+
 def empty_results(scenarios: Iterable[StoredScenario]) -> dict[str, ScenarioResult]:
     return {scenario.id: ScenarioResult(scenario, {}, {}) for scenario in scenarios}
 

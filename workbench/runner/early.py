@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from workbench.compare.pairing import Pairing
 from workbench.compare.refusal import mismatches
-from workbench.records.config import DEFAULT_COVERAGE
-from workbench.records.run import Run
+from workbench.records.run import Run, covers
 from workbench.stats.sequential import FIRST_LOOK, LARGEST_SHARE, can_stop_early, is_certain_regression
 from workbench.store.reader import RunReader
 
@@ -18,11 +17,17 @@ class CertainRegression(Exception):
         self.scenarios = scenarios
 
 
-def why_no_early_stop(candidate: Run, baseline: Run | None, clusters: Sequence[Sequence[str]]) -> str | None:
+def why_no_early_stop(
+    candidate: Run, baseline: Run | None, clusters: Sequence[Sequence[str]], least: float
+) -> str | None:
     if baseline is None:
         return "there is no baseline"
     if mismatches(candidate, baseline):
         return "the baseline cannot be compared with this run"
+    if not covers(
+        len(candidate.results.keys() & baseline.results), len(candidate.results | baseline.results), least
+    ):
+        return "too few scenarios are in both runs"
     if not can_stop_early([len(cluster) for cluster in clusters]):
         return f"it needs over {FIRST_LOOK} clusters, none holding over {LARGEST_SHARE:.0%} of the scenarios"
     return None
@@ -35,7 +40,9 @@ class EarlyStop:
         baseline: RunReader | Run,
         clusters: Sequence[Sequence[str]],
         jobs_each: int,
+        least: float,
     ) -> None:
+        self._least = least
         self._candidate, self._baseline = candidate, baseline
         self._clusters, self._jobs_each = clusters, jobs_each
         self._guardrails = [
@@ -68,5 +75,5 @@ class EarlyStop:
         graded = sum(len(pair.scores[1]) for pair in pairing.scored)
         planned = sum(self._candidate.run.results[name].scenario.trials for name in prefix)
         share_done = len(prefix) / sum(map(len, self._clusters))
-        if graded >= DEFAULT_COVERAGE * planned and is_certain_regression(pairing.scores, share_done):
+        if covers(graded, planned, self._least) and is_certain_regression(pairing.scores, share_done):
             raise CertainRegression(prefix)

@@ -19,6 +19,10 @@ from workbench.store.reader import load_run
 from workbench.store.writer import RunWriter
 
 _STOP_POLL_SECONDS = 0.2
+_REPEATED = (
+    "The agent's process died or froze with several trials in it, so each was repeated alone. A crash that "
+    "did not recur is not in the score; --concurrency 1 counts every crash."
+)
 
 
 @dataclass
@@ -119,6 +123,8 @@ async def _perform(job: Job) -> Grade:
         attempt = await bench.attempt(job.scenario, job.number)
         trial, trace, lost = attempt.trial, attempt.trace, attempt.stops_run
         writer.add_trial(trial, trace)
+        if attempt.was_repeated:
+            writer.add_note(_REPEATED)
     try:
         grade = await bench.grade(trial, trace)
     except AccessLost as error:

@@ -1,14 +1,15 @@
 """What a run will do: its scenarios, their order, its arms, and the records that say so."""
 
+import os
 import random
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from hashlib import sha256
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.files.git import commit_of, is_dirty
-from workbench.files.text import read_text
-from workbench.grading.judge import judge_settings
+from workbench.files.git import code_state, commit_of, is_dirty
+from workbench.grading.judge import judge_settings, judge_version
 from workbench.grading.selection import JudgeChoice
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig
@@ -56,12 +57,27 @@ class Arm:
         return families(self.config.model, self.config.family)
 
     def settings_fingerprint(self) -> str:
-        shaping = {"kind", "model", "entry", "command", "temperature", "params", "tools"}
+        shaping = {"kind", "model", "entry", "temperature", "params", "tools"}
         return fingerprint(self.config.model_dump(include=shaping), self.home.system_prompt(self.config))
 
-    def code_fingerprint(self) -> str | None:
-        entry = self.config.entry
-        return fingerprint(read_text(entry_file(entry, self.home.root))) if entry else None
+    def code_fingerprint(self) -> str:
+        """Of what may be mended between a run and its resume, and is then worth a note."""
+        config, root = self.config, self.home.root
+        files = (
+            [entry_file(config.entry, root)]
+            if config.entry
+            else [root / word for word in config.command or ()]
+        )
+        contents = [sha256(file.read_bytes()).hexdigest() for file in files if os.path.isfile(file)]  # noqa: PTH113 - a word may be too long for a path
+        return fingerprint(
+            contents,
+            code_state(root),
+            config.command,
+            config.url,
+            config.provider,
+            config.max_tokens,
+            config.max_steps,
+        )
 
 
 def choose_scenarios(suite: Suite, request: RunRequest) -> list[Scenario]:
@@ -145,6 +161,7 @@ def describe_grading(
     if needs_judge and choice.judge:
         grading.judge = choice.judge.model
         grading.judge_settings = judge_settings(workspace, choice.judge)
+        grading.judge_version = judge_version(workspace, choice.judge)
         grading.judge_simulated = workspace.config.providers[choice.judge.provider].simulated
     elif needs_judge:
         grading.notes.append(f"Scenarios that need a judge are skipped-same-family: {choice.why_none}.")

@@ -7,10 +7,10 @@ from workbench.errors import WorkbenchError, counted, listed, suggest
 from workbench.grading.grader import Earlier
 from workbench.grading.selection import JudgeChoice, choose_judge, require_judge
 from workbench.providers.base import AccessLost
-from workbench.records.manifest import NATIVE
-from workbench.records.run import Run
+from workbench.records.manifest import NATIVE, Grading
+from workbench.records.run import Run, covers
 from workbench.records.suite import Expected, Scenario
-from workbench.records.trial import Trial
+from workbench.records.trial import Grade, Trial
 from workbench.runner.loop import Progress, for_each, no_progress
 from workbench.runner.plan import describe_grading
 from workbench.runner.resources import Resources, open_resources
@@ -18,7 +18,7 @@ from workbench.store import layout
 from workbench.store.pins import move_pin
 from workbench.store.reader import load_run
 from workbench.store.writer import add_grading, writing
-from workbench.suite.fixtures import fixture_states
+from workbench.suite.fixtures import changed_fixtures
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
@@ -57,6 +57,7 @@ async def regrade(
         run = load_run(folder)
         async with open_resources(workspace, "bypass" if request.fresh else "normal") as resources:
             after = await grade_again(resources, run, suite, choice, progress, request)
+        check_kept(workspace, run, after)
         return Regraded(run, after, store_regraded(workspace, run, after))
 
 
@@ -79,8 +80,7 @@ async def grade_again(
     scenarios = _gradable(run, suite, request.rubrics)
     fixtures = await resources.fixtures(suite, scenarios)
     if run.manifest.source == NATIVE:
-        states = fixture_states(suite, fixtures)
-        moved = {name for name, state in run.manifest.fixtures.items() if states.get(name, state) != state}
+        moved = set(changed_fixtures(suite, fixtures, run.manifest.fixtures))
         # A truth from a changed fixture would not be the truth that the agent could have found.
         scenarios = [scenario for scenario in scenarios if moved.isdisjoint(scenario.fixtures)]
     grading = describe_grading(resources.workspace, suite, scenarios, choice)
@@ -95,16 +95,10 @@ async def grade_again(
         or (new_judge and scenario.expected.needs_judge)
         or run.results[scenario.id].first("errored")
     }
-    if stale := [name for name in run.results if name not in grading.fingerprints]:
-        grading.notes.append(
-            f"{counted(len(stale), 'scenario')} changed or left the suite, so kept the old grades: "
-            f"{listed(stale)}."
-        )
-        grading.expected |= {name: old for name, old in run.grading.expected.items() if name in stale}
-        grading.fingerprints |= {name: old for name, old in run.grading.fingerprints.items() if name in stale}
+    grades = {(grade.scenario, grade.trial): grade for grade in run.grades()}
+    _keep_stale(run, grading, choice, grades)
     grader = await resources.grader(suite, touched.values(), fixtures, choice.judge, run.manifest.families)
     trials = [trial for trial in run.trials() if trial.scenario in touched and trial.status != "errored"]
-    grades = {(grade.scenario, grade.trial): grade for grade in run.grades()}
     done = 0
 
     async def work(trial: Trial) -> None:
@@ -122,6 +116,46 @@ async def grade_again(
             f"Regrading stopped: {error}. The run is unchanged, and verdicts so far are cached."
         ) from None
     return run.with_grades(grading, grades.values())
+
+
+def _keep_stale(
+    run: Run, grading: Grading, choice: JudgeChoice, grades: dict[tuple[str, int], Grade]
+) -> None:
+    """Scenarios that changed or left the suite keep their grades, unless those came from another judge."""
+    old = run.grading
+    if not (stale := {name for name in run.results if name not in grading.fingerprints}):
+        return
+    grading.notes.append(
+        f"{counted(len(stale), 'scenario')} changed or left the suite, so could not be regraded: "
+        f"{listed(sorted(stale))}."
+    )
+    grading.expected |= {name: each for name, each in old.expected.items() if name in stale}
+    grading.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
+    grading.rubrics = old.rubrics | grading.rubrics
+    if old.judge and choice.judge and choice.judge.model != old.judge:
+        for key, grade in grades.items():
+            if grade.scenario in stale and grading.expected[grade.scenario].keys() & {"values", "rubrics"}:
+                grades[key] = Grade(
+                    *key, "errored", error="its scenario or fixture changed, so the new judge cannot grade it"
+                )
+    elif grading.judge is None:
+        grading.judge_version = old.judge_version
+        grading.judge, grading.judge_settings, grading.judge_simulated = (
+            old.judge,
+            old.judge_settings,
+            old.judge_simulated,
+        )
+
+
+def check_kept(workspace: Workspace, before: Run, after: Run) -> None:
+    """A judge's outage must not replace good grades, and a pin's, with errors."""
+    if not covers(after.counts.graded, before.counts.graded, workspace.config.min_coverage):
+        why = next((grade.error for grade in after.grades() if grade.score is None), "")
+        raise WorkbenchError(
+            f"Only {after.counts.graded:,} of the {before.counts.graded:,} graded "
+            f"trials of {before.id} could be graded "
+            f"again, so the run is unchanged. Mend the cause and try again: {why}"
+        )
 
 
 def check_unchanged(run: Run) -> None:

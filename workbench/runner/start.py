@@ -8,7 +8,7 @@ from typing import Protocol
 from workbench.errors import WorkbenchError, listed
 from workbench.grading.selection import choose_judge
 from workbench.providers.base import has_key
-from workbench.records.manifest import NATIVE, Manifest
+from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.bench import Bench, Setup, open_bench
@@ -26,7 +26,7 @@ from workbench.runner.resources import Resources, open_resources
 from workbench.runner.worktree import arm_at
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
-from workbench.suite.fixtures import Fixtures, fixture_states
+from workbench.suite.fixtures import Fixtures, changed_fixtures
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
@@ -95,6 +95,10 @@ async def start_run(
         # The baseline's arm is made first, so that the candidate can name it.
         for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
             manifest = describe_run(run_name, arm, suite, fixtures, concurrency)
+            if unchecked := [name for name, expected in grading.expected.items() if not expected]:
+                manifest.notes.append(
+                    f"Any answer passes these, since they have no criteria: {listed(unchecked)}."
+                )
             if lanes:
                 baseline, manifest.paired_with = lanes[0].stored, lanes[0].stored.id
             manifest.baseline = baseline.id if baseline and arm.ref is None else None
@@ -102,7 +106,11 @@ async def start_run(
             stack.callback(writer.close)
             lanes.insert(0, Lane(bench, writer, load_run(writer.folder)))
         clusters = running_order(scenarios, suite.name)
-        early = _early_stop(lanes, baseline, clusters, trials) if request.stop_early else None
+        early = (
+            _early_stop(lanes, baseline, clusters, trials, workspace.config.min_coverage)
+            if request.stop_early
+            else None
+        )
         return await execute(lanes, _order(scenarios, clusters), concurrency, watcher, early)
 
 
@@ -133,7 +141,11 @@ async def resume_run(
             scenarios = _unchanged_scenarios(run, suite)
             fixtures = await resources.fixtures(suite, scenarios)
             setup = _setup_as_before(workspace, suite, scenarios, fixtures, run, site)
-            _note_changed_code(writer.manifest, setup.arm)
+            if setup.arm.code_fingerprint() != writer.manifest.agent_code:
+                writer.add_note(
+                    "The agent or its repository changed before a resume, "
+                    "so its trials may come from two versions."
+                )
             lanes.append(Lane(await site.bench(setup), writer, run))
         for writer in writers:
             writer.set_ending(None)
@@ -156,14 +168,16 @@ def _order(scenarios: Sequence[Scenario], clusters: list[list[str]]) -> list[str
 
 
 def _early_stop(
-    lanes: list[Lane], baseline: Run | None, clusters: list[list[str]], trials: int
+    lanes: list[Lane], baseline: Run | None, clusters: list[list[str]], trials: int, least: float
 ) -> EarlyStop | None:
-    why_not = why_no_early_stop(lanes[0].stored, baseline, clusters)
+    why_not = why_no_early_stop(lanes[0].stored, baseline, clusters, least)
     if why_not or baseline is None:
-        lanes[0].writer.manifest.notes.append(f"--stop-early was off: {why_not}.")
+        lanes[0].writer.add_note(f"--stop-early was off: {why_not}.")
         return None
     readers = [RunReader(lane.writer.folder) for lane in lanes]
-    return EarlyStop(readers[0], readers[1] if readers[1:] else baseline, clusters, trials * len(lanes))
+    return EarlyStop(
+        readers[0], readers[1] if readers[1:] else baseline, clusters, trials * len(lanes), least
+    )
 
 
 def _refuse(run: Run, what: str, remedy: str = "Undo the change, or start a new run.") -> WorkbenchError:
@@ -190,8 +204,7 @@ def _setup_as_before(
     workspace: Workspace, suite: Suite, scenarios: list[Scenario], fixtures: Fixtures, run: Run, site: _Site
 ) -> Setup:
     manifest, agent = run.manifest, run.manifest.agent or ""
-    states = fixture_states(suite, fixtures)
-    if changed := [name for name, state in manifest.fixtures.items() if states.get(name, state) != state]:
+    if changed := changed_fixtures(suite, fixtures, manifest.fixtures):
         raise _refuse(run, f"the suite's fixtures changed ({listed(changed)})")
     arm = (
         arm_at(workspace, manifest.git_sha or "", agent, suite)
@@ -211,9 +224,3 @@ def _setup_as_before(
                 run, f"its judge {run.grading.judge} has gone from workbench.toml, or lost its key,", remedy
             )
     return Setup(arm, suite, scenarios, fixtures, judge)
-
-
-def _note_changed_code(manifest: Manifest, arm: Arm) -> None:
-    note = "The agent's file changed before this run was resumed, so its trials come from two versions."
-    if arm.code_fingerprint() != manifest.agent_code and note not in manifest.notes:
-        manifest.notes.append(note)

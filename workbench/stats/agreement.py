@@ -14,6 +14,7 @@ Judged = tuple[bool, bool]
 """The judge's verdict, then the label."""
 
 WANTED_HALF_WIDTH = 0.1
+FEW_LABELS = 10
 _CELLS: tuple[Judged, ...] = ((True, True), (True, False), (False, True), (False, False))
 _DRAWS = 10_000
 
@@ -87,11 +88,11 @@ def agreement(strata: Sequence[Stratum]) -> Agreement:
     return Agreement(
         *(tp, fp, fn, tn),
         kappa=_number(kappa),
-        kappa_ci=None if np.isnan(kappa) else _percentiles(kappas),
+        kappa_ci=None if np.isnan(kappa) else _percentiles(kappas, kappa),
         tpr=_number(tpr),
-        tpr_ci=_percentiles(tprs, tpr) if weighted and tp + fn else wilson(tp, tp + fn),
+        tpr_ci=_rate_interval(tp, tp + fn, _percentiles(tprs, tpr) if weighted else None),
         tnr=_number(tnr),
-        tnr_ci=_percentiles(tnrs, tnr) if weighted and tn + fp else wilson(tn, tn + fp),
+        tnr_ci=_rate_interval(tn, tn + fp, _percentiles(tnrs, tnr) if weighted else None),
         leniency=float(leniency),
         leniency_ci=_percentiles(leniencies, leniency),
         weighted=weighted,
@@ -111,6 +112,14 @@ def wilson(hits: int, total: int) -> Interval | None:
     return max(0.0, centre - reach), min(1.0, centre + reach)
 
 
+def _rate_interval(hits: int, total: int, weighted: Interval | None) -> Interval | None:
+    plain = wilson(hits, total)
+    if plain is None or weighted is None:
+        return plain
+    # On a handful of labels the weighted interval is mostly its prior, so it may not be the narrower one.
+    return weighted if total >= FEW_LABELS else (min(plain[0], weighted[0]), max(plain[1], weighted[1]))
+
+
 def _figures(cells: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     tp, fp, fn, tn = cells
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -122,7 +131,7 @@ def _number(value: Floats) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _percentiles(draws: Floats, estimate: Floats | None = None) -> Interval:
+def _percentiles(draws: Floats, estimate: Floats) -> Interval:
     low, high = (float(bound) for bound in np.percentile(draws, [2.5, 97.5]))
     # A rate seen at 0 or 1 lies outside its smoothed percentiles.
-    return (low, high) if estimate is None else (min(low, float(estimate)), max(high, float(estimate)))
+    return min(low, float(estimate)), max(high, float(estimate))

@@ -49,6 +49,11 @@ class RunWriter:
     def add_grade(self, grade: Grade) -> None:
         self._grades.append(to_line(grade))
 
+    def add_note(self, note: str) -> None:
+        """It is saved with the next change of ending."""
+        if note not in self.manifest.notes:
+            self.manifest.notes.append(note)
+
     def set_ending(self, ending: Ending | None) -> None:
         self.manifest.ending = ending
         (self.folder / layout.STOP_REQUEST).unlink(missing_ok=True)

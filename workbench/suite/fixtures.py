@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +62,11 @@ def fixture_states(suite: Suite, fixtures: Fixtures) -> dict[str, FixtureState]:
         if tool.results
     }
     return {name: fixture.state for name, fixture in fixtures.items()} | canned
+
+
+def changed_fixtures(suite: Suite, fixtures: Fixtures, recorded: Mapping[str, FixtureState]) -> list[str]:
+    states = fixture_states(suite, fixtures)
+    return [name for name, state in recorded.items() if states.get(name, state) != state]
 
 
 async def _built(

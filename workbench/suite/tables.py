@@ -8,6 +8,7 @@ from workbench.errors import WorkbenchError
 from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
 from workbench.files.documents import validate
 from workbench.files.tables import Row, Table, read_table
+from workbench.files.text import slug
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id
 from workbench.records.trace import content_text
@@ -35,7 +36,9 @@ def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tu
         own_expected = row.value("expected")
         written = {
             # Made from the question, so that sorting the rows or mending an answer keeps the id.
-            "id": cell(row, "id") if has_ids else f"q-{fingerprint(turns, group)[:10]}",
+            "id": cell(row, "id")
+            if has_ids
+            else f"{slug(' '.join(turns))[:18].lower().rstrip('-')}-{fingerprint(turns, group)[:8]}",
             "input": turns,
             "category": clean_id(cell(row, "category")) or None,
             "tags": split_list(row.value(column.get("tags", "tags"))),

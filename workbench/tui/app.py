@@ -29,7 +29,7 @@ class WorkbenchApp(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
     BINDINGS = [
         Binding("question_mark", "help", "Help", tooltip="List every key of this screen"),
-        Binding("q", "quit", "Quit", show=False, tooltip="Quit; runs go on"),
+        Binding("q", "quit", "Quit", tooltip="Quit; runs go on"),
         Binding("ctrl+t", "switch_theme", "Theme", show=False, tooltip="Switch between dark and light"),
     ]
 

@@ -11,6 +11,7 @@ class Deadline:
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
+        self.had_to_repeat = False
         self._started = time.monotonic()
         self._timeout: asyncio.Timeout | None = None
 

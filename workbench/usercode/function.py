@@ -76,11 +76,11 @@ class UserFunction:
             reply = await self._ask(host, deadline, request)
         except _BlameUnclear:
             host = await self._new_host()
-            host.usable = False
+            host.usable, deadline.had_to_repeat = False, True
             deadline.excuse(deadline.used - used)
             reply = await self._ask(host, deadline, request)
         if "error" in reply:
-            raise FunctionFailed(reply["error"])
+            raise FunctionFailed(redact(reply["error"], self._log.secrets))
         return reply["value"]
 
     async def close(self) -> None:

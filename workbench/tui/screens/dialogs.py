@@ -113,7 +113,7 @@ class EditDialog(Dialog[bool]):
     def body(self) -> Iterator[Widget]:
         if self._about:
             yield Static(safe(self._about, MUTED))
-        yield TextArea(self._text, soft_wrap=True)
+        yield TextArea(self._text, soft_wrap=True, show_line_numbers=True)
         yield Static(id="problem")
 
     def on_mount(self) -> None:
@@ -135,7 +135,7 @@ def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
     """The one list of actions, for the help and the palette alike."""
     own = (active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled)
     first_keys: dict[str, tuple[DOMNode, Binding]] = {}
-    for active in own:
+    for active in sorted(own, key=lambda active: active.binding.key == "ctrl+q"):
         first_keys.setdefault(active.binding.action, (active.node, active.binding))
     return list(first_keys.values())
 

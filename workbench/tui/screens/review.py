@@ -157,6 +157,8 @@ class ReviewScreen(Page):
             self.app.push_screen(dialog, lambda saved: self._review(may_call=False) if saved else None)
 
     def action_regrade(self) -> None:
+        if self.review and not self.review.edit.changes:
+            self.say("The grading has not changed, so there is nothing to regrade.")
         # The calls and their cost must have been on the screen first.
         self._review(may_call=bool(self.review and self.review.calls_needed))
 

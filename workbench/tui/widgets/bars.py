@@ -55,4 +55,4 @@ class FilterInput(Input):
 
 
 def footer() -> Footer:
-    return Footer(show_command_palette=False)
+    return Footer(show_command_palette=False, compact=True)

@@ -66,10 +66,13 @@ def test_screen(still, snap_compare, screen, size):
     if screen == "review":
         still.replace("suites/travel/suite.toml", "Every hotel and price", "Every hotel, price and detail")
     references, keys = SCREENS.get(screen, ((), []))
+    last_rows = []
 
     async def show(pilot):
         await Driver(pilot).settle()
         await Driver(pilot).press(*keys)
+        last_rows.append(Driver(pilot).text.splitlines()[-1])
 
     app = WorkbenchApp.labelling(still.workspace, queue) if screen == "label" else app_on(still, *references)
     assert snap_compare(app, terminal_size=size, run_before=show)
+    assert "q Quit" in last_rows[0], "the footer's last key is cut off"

@@ -26,6 +26,7 @@ _THREAD_TURN_SECONDS = 0.0005
 class WorkbenchApp(App[None]):
     TITLE = "Eval Workbench"
     CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
     BINDINGS = [
         Binding("question_mark", "help", "Help", tooltip="List every key of this screen"),

@@ -238,6 +238,16 @@ def test_a_judge_whose_alias_hides_the_agents_family_errors(space, server):
     assert "served by glm-5" in space.grade().error
 
 
+def test_a_reply_cached_for_another_agent_still_cannot_grade_its_own_family(space, server):
+    server.script(
+        Reply({"model": "glm-5", "choices": [{"message": {"content": PASS}, "finish_reason": "stop"}]})
+    )
+    assert judged(space, server, agent={"model": "qwen3"}).run(name="other").json["counts"]["passed"] == 1
+    assert judged(space, server).run().json["counts"]["errored"] == 1
+    assert "served by glm-5" in space.grade().error
+    assert len(server.requests) == 1
+
+
 def test_regrade_asks_only_what_changed_and_keeps_the_old_grading(space, server):
     server.respond = lambda body: verdict("strict" not in material(body)["rubric"])
     listed = [

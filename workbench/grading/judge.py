@@ -19,7 +19,7 @@ from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import Trace
 from workbench.records.trial import Call
-from workbench.store.cache import ReplyCache
+from workbench.store.cache import JudgeReply, ReplyCache
 from workbench.suite.workspace import Workspace
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import entry_file
@@ -102,26 +102,26 @@ class Judge:
         self, question: Question, read: Callable[[str], Answer], bill: Bill, agent: Sequence[str]
     ) -> Answer:
         if self._use == "bypass":
-            return _read(await self._call(question, bill, agent), read)
+            return self._read(await self._call(question, bill), read, agent)
         key = _cache_key(self.settings, question)
         while key in self._in_flight:
             await self._in_flight[key].wait()
         if (cached := self._cache.get(key)) is not None:
-            return _read(cached, read)
+            return self._read(cached, read, agent)
         if self._use == "only":
             characters = sum(len(message.content) for message in question.messages)
             self.unasked[key] = Call(characters // _CHARACTERS_PER_TOKEN, _USUAL_REPLY_TOKENS)
             raise JudgeError("the judge has not been asked yet")
         self._in_flight[key] = asyncio.Event()
         try:
-            reply = await self._call(question, bill, agent)
-            answer = _read(reply, read)
+            reply = await self._call(question, bill)
+            answer = self._read(reply, read, agent)
             self._cache.put(key, reply)
             return answer
         finally:
             self._in_flight.pop(key).set()
 
-    async def _call(self, question: Question, bill: Bill, agent: Sequence[str]) -> str:
+    async def _call(self, question: Question, bill: Bill) -> JudgeReply:
         config, workspace, deadline = self.config, self._workspace, Deadline(_SECONDS)
         provider = await self._providers.get(
             config.provider, workspace.config.providers[config.provider], workspace.root
@@ -142,11 +142,18 @@ class Judge:
             raise JudgeError(
                 f"the judge stopped at its token limit. Raise max_tokens under it. {_raw(reply)}"
             )
-        if not config.family and set(families(completion.served_model)) & set(agent):
+        return JudgeReply(reply, completion.served_model or "")
+
+    def _read(self, reply: JudgeReply, read: Callable[[str], Answer], agent: Sequence[str]) -> Answer:
+        # Checked at each use, since a cached reply may have been asked for on behalf of another agent.
+        if not self.config.family and set(families(reply.served_model)) & set(agent):
             raise JudgeError(
-                f"{config.model} was served by {completion.served_model}, which is of the agent's family"
+                f"{self.config.model} was served by {reply.served_model}, which is of the agent's family"
             )
-        return reply
+        try:
+            return read(reply.text)
+        except UnreadableReply as problem:
+            raise JudgeError(f"the judge's reply is unreadable: {problem}. {_raw(reply.text)}") from None
 
 
 def cached_verdicts(
@@ -157,20 +164,13 @@ def cached_verdicts(
     with closing(ReplyCache(workspace.cache())) as cache:
         replies = [cache.get(_cache_key(settings, rubric_question(rubric, trace))) for trace in traces]
     return [
-        None if reply is None else read_verdict(reply, trace)
+        None if reply is None else read_verdict(reply.text, trace)
         for reply, trace in zip(replies, traces, strict=True)
     ]
 
 
 def _cache_key(settings: str, question: Question) -> str:
     return settings + fingerprint(question.schema, [message.content for message in question.messages])
-
-
-def _read(reply: str, read: Callable[[str], Answer]) -> Answer:
-    try:
-        return read(reply)
-    except UnreadableReply as problem:
-        raise JudgeError(f"the judge's reply is unreadable: {problem}. {_raw(reply)}") from None
 
 
 def _raw(reply: str) -> str:

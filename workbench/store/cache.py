@@ -4,8 +4,14 @@ import sqlite3
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.files.text import encode
+
+
+class JudgeReply(NamedTuple):
+    text: str
+    served_model: str
 
 
 class ReplyCache:
@@ -17,19 +23,23 @@ class ReplyCache:
         database = sqlite3.connect(self._path, isolation_level=None, timeout=5)
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB)"
+            "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB, model BLOB)"
         )
         return database
 
-    def get(self, key: str) -> str | None:
+    def get(self, key: str) -> JudgeReply | None:
         with suppress(sqlite3.Error):
-            for (reply,) in self._database.execute("SELECT reply FROM replies WHERE key = ?", (key,)):
-                return str(reply.decode())
+            for text, model in self._database.execute(
+                "SELECT reply, model FROM replies WHERE key = ?", (key,)
+            ):
+                return JudgeReply(text.decode(), model.decode())
         return None
 
-    def put(self, key: str, reply: str) -> None:
+    def put(self, key: str, reply: JudgeReply) -> None:
         with suppress(sqlite3.Error):
-            self._database.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, encode(reply)))
+            self._database.execute(
+                "INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", (key, *map(encode, reply))
+            )
 
     def close(self) -> None:
         if "_database" in self.__dict__:

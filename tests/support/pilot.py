@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+from textual.notifications import Notify
+
 from workbench.flows.reading import open_matchup
 from workbench.suite.workspace import find_workspace
 from workbench.tui.app import WorkbenchApp
@@ -18,8 +20,8 @@ def app_on(space, *references):
 
 
 class Driver:
-    def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
+    def __init__(self, pilot, told=()):
+        self.pilot, self.app, self._told = pilot, pilot.app, told
 
     @property
     def text(self):
@@ -49,14 +51,25 @@ class Driver:
             assert time.monotonic() < deadline, f"{condition!r} never held:\n{self.text}"
             await self.pilot.pause(0.03)
 
+    async def until_told(self, words):
+        """The toast with these words. It may have left the screen by now, as toasts expire."""
+        await self.until(lambda: any(words in message for message in self._told))
+        return next(message for message in self._told if words in message)
+
 
 def drive(app, size=(120, 40)):
     """Decorates a coroutine function, and runs it at once against the app."""
 
     def run(script):
+        told = []
+
+        def listen(message):
+            if isinstance(message, Notify):
+                told.append(message.notification.message)
+
         async def session():
-            async with app.run_test(size=size, notifications=True) as pilot:
-                driver = Driver(pilot)
+            async with app.run_test(size=size, notifications=True, message_hook=listen) as pilot:
+                driver = Driver(pilot, told)
                 await driver.settle()
                 await script(driver)
 

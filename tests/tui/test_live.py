@@ -106,7 +106,7 @@ def test_a_run_that_cannot_start_says_why_and_an_empty_workspace_says_what_to_do
     async def _(ui):
         await ui.until("Press n to start one")
         await ui.press("n", "ctrl+s")
-        await ui.until("cannot be loaded")
+        await ui.until_told("cannot be loaded")
 
 
 def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):

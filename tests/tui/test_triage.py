@@ -105,7 +105,7 @@ def test_marking_a_baseline_dims_what_cannot_be_compared_and_a_refusal_has_no_de
         await ui.press("escape", "a")
         await ui.until("NO BASELINE")
         await ui.press("escape", "p")
-        await ui.until("Pinned")
+        await ui.until_told("Pinned")
 
     assert "sim-small" in json.loads(demo.read("runs/baselines.json"))["warehouse"]
 
@@ -168,7 +168,7 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
             "rooftop terrace, which no tool mentioned" in ui.text and demo.stored("travel").grading_id == "1"
         )
         await ui.press("a", "y")
-        await ui.until("Committed as")
+        await ui.until_told("Committed as")
 
     assert demo.git("show", "--name-only", "--format=").split() == ["suites/travel/suite.toml"]
     assert "1 fixed" in demo.git("log", "-1") and "A  other.txt" in demo.git("status", "--porcelain")
@@ -244,6 +244,7 @@ def test_a_real_comparison_shows_tool_calls_and_judge_reasons_one_enter_away(spa
 
 
 NASTY = "[/b][@click=app.quit]x[i]\x1b]52;c;eA==\x07\x9b2J\u202e世界"
+CONTROLS = set("\x1b\x07\x9b\u202e")
 
 
 def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
@@ -290,19 +291,37 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
     space.suite(listed, trials=3, rubrics={NASTY: {"text": NASTY + "!"}})
 
     def assert_plain(text):
-        assert "[/b][@click" in text and not set(text) & set("\x1b\x07\x9b\u202e")
+        assert "[/b][@click" in text and not set(text) & CONTROLS
 
     @drive(app_on(space), (160, 48))
     async def _(ui):
-        keys = (
-            "enter 2 3 4 7 1 enter z t t m escape l escape h escape l p p f f p f d tab "
-            "tab enter escape R r enter escape e escape"
-        )
+        async def visit(screen, keys):
+            for key in keys.split():
+                await ui.press(key)
+                assert not set(ui.text) & CONTROLS
+                # A toast with the same text would pass for the screen beneath it.
+                ui.app.clear_notifications()
+                await ui.until(lambda: not ui.app.screen.query("Toast") and "[/b][@click" in ui.text)
+                assert_plain(ui.text)
+            assert type(ui.app.screen).__name__ == screen
+
         assert_plain(ui.text)
-        for key in keys.split():
-            await ui.press(key)
-            await ui.until("[/b][@click")
-            assert_plain(ui.text)
+        await visit("CompareScreen", "enter 2 3 4 7 1")
+        await visit("ScenarioScreen", "enter z t t")
+        await visit("ChoiceDialog", "m")
+        await visit("ScenarioScreen", "escape l")
+        assert_plain(await ui.until_told("Queued for labelling"))
+        await visit("HealthScreen", "escape h")
+        await visit("LabelScreen", "escape l")
+        for _ in range(4):  # The edited rubric turns every verdict, so these become disagreements.
+            await visit("LabelScreen", "p" if ui.app.screen.queue.current.judge_passed else "f")
+        await visit("CalibrationScreen", "d a y")
+        await visit("ExampleScreen", "tab tab enter")
+        await visit("ReviewScreen", "escape R r")
+        await visit("ExampleScreen", "enter")
+        await visit("ChoiceDialog", "escape e")
+        await visit("ReviewScreen", "1")
+        await ui.until_told("holds control characters")
 
     for command in (
         ["runs"],

@@ -178,6 +178,19 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
     ]
 
 
+def test_no_disagreement_is_claimed_only_of_labels_that_were_compared(demo):
+    @drive(app_on(demo, "travel"))
+    async def _(ui):
+        await ui.press("C")
+        await ui.until("none can be compared")
+        await ui.press("escape", "l")
+        await ui.press("p" if ui.app.screen.queue.current.judge_passed else "f", "d")
+        await ui.until(lambda: ui.app.screen.reports)
+        labelled = next(at for at, report in enumerate(ui.app.screen.reports) if report.judged)
+        await ui.press(*["down"] * labelled)
+        await ui.until("No disagreement in 1 label with")
+
+
 def test_discarding_a_review_restores_the_file(demo):
     before = demo.read("suites/travel/suite.toml")
 

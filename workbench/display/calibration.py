@@ -136,7 +136,7 @@ def print_reports(reports: Sequence[JudgeReport]) -> None:
                 *report_lines(report),
             ]
         )
-        out.grid(disagreement_grid(report.disagreements), 10, "The Calibration screen opens each.")
+        out.grid(disagreement_grid(report), 10, "The Calibration screen opens each.")
 
 
 def report_grid(reports: Sequence[JudgeReport]) -> Grid[JudgeReport]:
@@ -168,7 +168,8 @@ def report_grid(reports: Sequence[JudgeReport]) -> Grid[JudgeReport]:
     )
 
 
-def disagreement_grid(judged: Sequence[JudgedExample]) -> Grid[JudgedExample]:
+def disagreement_grid(report: JudgeReport | None) -> Grid[JudgedExample]:
+    judged = report.disagreements if report else []
     columns = [
         Column("Disagreement", name_width([each.example.scenario for each in judged], 12, 22)),
         *(
@@ -187,4 +188,10 @@ def disagreement_grid(judged: Sequence[JudgedExample]) -> Grid[JudgedExample]:
             safe(each.reason),
         ]
 
-    return Grid(columns, judged, cells, lambda each: each.example.id, "No label disagrees with the judge.")
+    compared = len(report.judged) if report else 0
+    empty = (
+        f"No disagreement in {counted(compared, 'label')} with this judge's verdict."
+        if compared
+        else "No label has this judge's verdict yet, so none can be compared."
+    )
+    return Grid(columns, judged, cells, lambda each: each.example.id, empty)

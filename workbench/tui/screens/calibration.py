@@ -78,9 +78,7 @@ class CalibrationScreen(Page):
         if event.table.id == "reports":
             report: JudgeReport | None = event.table.current
             self.query_one(TextView).show(report_lines(report) if report else [])
-            self.query_one("#disagreements", LineTable).show(
-                disagreement_grid(report.disagreements if report else [])
-            )
+            self.query_one("#disagreements", LineTable).show(disagreement_grid(report))
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         if not isinstance(each := event.item, JudgedExample):

@@ -51,6 +51,10 @@ class Driver:
             assert time.monotonic() < deadline, f"{condition!r} never held:\n{self.text}"
             await self.pilot.pause(0.03)
 
+    async def until_all(self, *texts):
+        """For texts of several panes, which do not all paint in the same frame."""
+        await self.until(lambda: all(text in self.text for text in texts))
+
     async def until_told(self, words):
         """The toast with these words. It may have left the screen by now, as toasts expire."""
         await self.until(lambda: any(words in message for message in self._told))

@@ -40,7 +40,8 @@ def test_filters_groups_and_the_mouse(demo):
         await ui.press("enter")
         assert rows(ui) == ["revenue-by-region"]
         await ui.press("escape", "2", "down", "down", "enter")
-        assert rows(ui) == ["logs-count"] and "failed not_contains" in ui.text
+        await ui.until("failed not_contains")
+        assert rows(ui) == ["logs-count"]
         await ui.press("escape", "3", "enter")
         assert len(rows(ui)) == 8
         for tab, seen in (
@@ -77,7 +78,8 @@ def test_search_copy_trials_editor_variant_and_rerun(demo, monkeypatch):
     @drive(app_on(demo, "cheaper"), (80, 24))
     async def _(ui):
         await ui.press("enter", "t")
-        assert "trial 1 ✗ failed" in ui.text and "Monday" not in ui.text
+        await ui.until("trial 1 ✗ failed")
+        assert "Monday" not in ui.text
         await ui.press("slash")
         await ui.type("monday")
         await ui.press("enter", "y")
@@ -100,8 +102,8 @@ def test_marking_a_baseline_dims_what_cannot_be_compared_and_a_refusal_has_no_de
         await ui.press("end", "b", "home")
         await ui.until("suite differs")
         await ui.press("enter")
-        await ui.until("REFUSED")
-        assert "baseline travel, candidate warehouse" in ui.text and "Δ" not in ui.text
+        await ui.until_all("REFUSED", "baseline travel, candidate warehouse")
+        assert "Δ" not in ui.text
         await ui.press("escape", "a")
         await ui.until("NO BASELINE")
         await ui.press("escape", "p")
@@ -114,7 +116,7 @@ def test_help_palette_and_theme(demo):
     @drive(app_on(demo, "cheaper"))
     async def _(ui):
         await ui.press("question_mark")
-        assert "Walk the cluster map" in ui.text
+        await ui.until("Walk the cluster map")
         await ui.press("escape", "ctrl+t")
         assert not ui.app.current_theme.dark
         await ui.pilot.press("ctrl+p", *"health")
@@ -151,11 +153,9 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
         await ui.press("slash")
         await ui.type("vienna-hotels")
         await ui.press("enter", "enter", "t", "l", "escape", "l")
-        await ui.until("Does this hold? grounded")
+        await ui.until_all("Does this hold? grounded", "rooftop")
         example = ui.app.screen.queue.current
-        assert "rooftop" in ui.text and not any(
-            hidden in ui.text for hidden in (example.judge_reason, "sim-large", example.run)
-        )
+        assert not any(hidden in ui.text for hidden in (example.judge_reason, "sim-large", example.run))
         await ui.press("p", "u", "n", "x", "enter", "f", "s")
         await ui.until("the judge disagrees")
         await ui.press("d", "tab", "tab", "enter")
@@ -163,10 +163,8 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
         await ui.press("escape", "R", "e", "1", "end")
         await ui.type(" And detail.")
         await ui.press("ctrl+s", "r")
-        await ui.until("1 fixed, 0 broken")
-        assert (
-            "rooftop terrace, which no tool mentioned" in ui.text and demo.stored("travel").grading_id == "1"
-        )
+        await ui.until_all("1 fixed, 0 broken", "rooftop terrace, which no tool mentioned")
+        assert demo.stored("travel").grading_id == "1"
         await ui.press("a", "y")
         await ui.until_told("Committed as")
 
@@ -252,8 +250,7 @@ def test_a_real_comparison_shows_tool_calls_and_judge_reasons_one_enter_away(spa
     async def _(ui):
         await ui.until("NO RELIABLE CHANGE   +15.0 points")
         await ui.press("enter")
-        await ui.until("→ calculate")
-        assert "The agent communicated a total savings" in ui.text
+        await ui.until_all("→ calculate", "The agent communicated a total savings")
 
 
 NASTY = "[/b][@click=app.quit]x[i]\x1b]52;c;eA==\x07\x9b2J\u202e世界"
@@ -318,6 +315,7 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
                 assert_plain(ui.text)
             assert type(ui.app.screen).__name__ == screen
 
+        await ui.until("[/b][@click")
         assert_plain(ui.text)
         await visit("CompareScreen", "enter 2 3 4 7 1")
         await visit("ScenarioScreen", "enter z t t")

@@ -44,16 +44,12 @@ class Driver:
         await self.pilot.press(*text)
         await self.settle()
 
-    async def until(self, condition, seconds=40):
-        """A text is waited for on the screen."""
+    async def until(self, *conditions, seconds=40):
+        """Wait until all hold at once. A text is looked for on the screen, whose panes paint apart."""
         deadline = time.monotonic() + seconds
-        while not (condition in self.text if isinstance(condition, str) else condition()):
-            assert time.monotonic() < deadline, f"{condition!r} never held:\n{self.text}"
+        while not all(each in self.text if isinstance(each, str) else each() for each in conditions):
+            assert time.monotonic() < deadline, f"{conditions!r} never held:\n{self.text}"
             await self.pilot.pause(0.03)
-
-    async def until_all(self, *texts):
-        """For texts of several panes, which do not all paint in the same frame."""
-        await self.until(lambda: all(text in self.text for text in texts))
 
     async def until_told(self, words):
         """The toast with these words. It may have left the screen by now, as toasts expire."""

@@ -40,7 +40,7 @@ def test_a_run_of_another_process_goes_from_provisional_to_what_compare_prints(s
             space.write("allowed", "2")
             await ui.until("GUARDRAIL")
             space.write("allowed", "30")
-            await ui.until_all("live 30/82", "PROVISIONAL", "□", " left")
+            await ui.until("live 30/82", "PROVISIONAL", "□", " left")
             assert "REGRESSION" not in ui.text
             table = ui.app.screen.query_one(LineTable)
             await ui.pilot.press("pagedown", "pagedown")
@@ -57,9 +57,10 @@ def test_a_run_of_another_process_goes_from_provisional_to_what_compare_prints(s
             space.write("allowed", "999")
             process.communicate()
         result = space.cli("compare", "cand", "--json").json
+        printed = space.cli("compare", "cand").out
         for figure in (signed(result["delta"]), interval(*result["ci"]), f"detects ≥ {result['mde']:.1f}"):
             await ui.until(figure)
-            assert figure in space.cli("compare", "cand").out
+            assert figure in printed
         await ui.press("o", "1")
         assert [pair.delta for pair in table.items[1:]] == sorted(pair.delta for pair in table.items[1:])
 
@@ -72,7 +73,7 @@ def test_a_dead_writer_shows_as_interrupted(space):
         await ui.until("● live")
         process.kill()
         process.communicate()
-        await ui.until_all("! interrupted", "r resumes it")
+        await ui.until("! interrupted", "r resumes it")
 
 
 def test_start_stop_and_resume_from_the_app_and_the_run_outlives_it(space):
@@ -114,7 +115,7 @@ def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):
 
     @drive(app_on(space, space.root / "cand", space.root / "base"), (80, 24))
     async def _(ui):
-        await ui.until_all("×900", "Worst cluster huge −33 · carries −10.3")
+        await ui.until("×900", "Worst cluster huge −33 · carries −10.3")
         await ui.press("c", "end")
         await ui.until("Cluster ")
         assert ui.app.screen.query_one(ClusterMap).cursor == 1999

@@ -102,7 +102,7 @@ def test_marking_a_baseline_dims_what_cannot_be_compared_and_a_refusal_has_no_de
         await ui.press("end", "b", "home")
         await ui.until("suite differs")
         await ui.press("enter")
-        await ui.until_all("REFUSED", "baseline travel, candidate warehouse")
+        await ui.until("REFUSED", "baseline travel, candidate warehouse")
         assert "Δ" not in ui.text
         await ui.press("escape", "a")
         await ui.until("NO BASELINE")
@@ -153,7 +153,7 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
         await ui.press("slash")
         await ui.type("vienna-hotels")
         await ui.press("enter", "enter", "t", "l", "escape", "l")
-        await ui.until_all("Does this hold? grounded", "rooftop")
+        await ui.until("Does this hold? grounded", "rooftop")
         example = ui.app.screen.queue.current
         assert not any(hidden in ui.text for hidden in (example.judge_reason, "sim-large", example.run))
         await ui.press("p", "u", "n", "x", "enter", "f", "s")
@@ -163,7 +163,7 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
         await ui.press("escape", "R", "e", "1", "end")
         await ui.type(" And detail.")
         await ui.press("ctrl+s", "r")
-        await ui.until_all("1 fixed, 0 broken", "rooftop terrace, which no tool mentioned")
+        await ui.until("1 fixed, 0 broken", "rooftop terrace, which no tool mentioned")
         assert demo.stored("travel").grading_id == "1"
         await ui.press("a", "y")
         await ui.until_told("Committed as")
@@ -250,7 +250,7 @@ def test_a_real_comparison_shows_tool_calls_and_judge_reasons_one_enter_away(spa
     async def _(ui):
         await ui.until("NO RELIABLE CHANGE   +15.0 points")
         await ui.press("enter")
-        await ui.until_all("→ calculate", "The agent communicated a total savings")
+        await ui.until("→ calculate", "The agent communicated a total savings")
 
 
 NASTY = "[/b][@click=app.quit]x[i]\x1b]52;c;eA==\x07\x9b2J\u202e世界"

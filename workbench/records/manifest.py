@@ -12,6 +12,21 @@ NATIVE = "workbench"
 class FixtureState:
     seed: int | None = None
     content: str | None = None
+    other_line_ends: list[str] = field(default_factory=list)
+    """What `content` would be in a checkout where git gave its text files other line ends."""
+    was_written: bool = False
+    """It changed while the run's trials used it, so `content` says only how it began."""
+
+    def began_like(self, other: "FixtureState") -> bool:
+        ours = {self.content, *self.other_line_ends}
+        theirs = {other.content, *other.other_line_ends}
+        return self.seed == other.seed and not ours.isdisjoint(theirs)
+
+    def has_same_content(self, other: "FixtureState") -> bool:
+        """Whether the trials of two runs saw the same data."""
+        if self.was_written or other.was_written:
+            return False
+        return self.began_like(other)
 
 
 @dataclass(slots=True)
@@ -49,6 +64,13 @@ class Manifest:
     """The git ref that this arm's agent was taken from."""
     ending: Ending | None = None
     notes: list[str] = field(default_factory=list)
+    left_out: list[str] | None = None
+    """The suite's scenarios, guardrails apart, that a filter left out. None where it was not recorded."""
+    left_out_guardrails: list[str] = field(default_factory=list)
+    limits: dict[str, float] | None = None
+    """`timeout`, and a model agent's `max_steps`, as the run began. None where they were not recorded."""
+    redone: int = 0
+    """Errored trials whose agent a resume set out to run again, summed over resumes."""
 
 
 @dataclass(slots=True)
@@ -88,6 +110,10 @@ class Grading:
     expected: dict[str, dict[str, Any]] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    check_code: dict[str, str] | None = None
+    """By scenario, a digest of the modules that its Python check imports. None where it was not recorded."""
+    judge_code: str | None = None
+    """A digest of the workspace's code behind the judge. None where it was not recorded."""
 
 
 def now() -> str:

@@ -28,6 +28,7 @@ class Conversation:
     tool_seconds: float | None = 0.0
     reported_cost: float | None = 0.0
     served_model: str | None = None
+    retries: int = 0
 
     def request(self) -> dict[str, Any]:
         return {

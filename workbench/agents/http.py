@@ -26,10 +26,17 @@ class HttpAgent:
 
     async def respond(self, conversation: Conversation) -> None:
         body = json.dumps(conversation.request())
+        was_sent = False
+
+        async def send() -> "Exchange":
+            nonlocal was_sent
+            if was_sent:
+                conversation.retries += 1
+            was_sent = True
+            return await self._post(body)
+
         async with conversation.deadline.enforced():
-            exchange = await with_retries(
-                lambda: self._post(body), _RETRIES, RateCap(), conversation.deadline
-            )
+            exchange = await with_retries(send, _RETRIES, RateCap(), conversation.deadline)
         if exchange.events is not None:
             _take_stream(conversation, exchange)
         elif exchange.broke_off:

@@ -110,6 +110,7 @@ class TrialRunner:
     def _measure(self, trial: Trial, conversation: Conversation, replies: int) -> None:
         trial.seconds, trial.ended_at = round(conversation.deadline.used, 4), round(time.time(), 3)
         trial.served_model = conversation.served_model
+        trial.retries = conversation.retries
         if not (calls := conversation.calls):
             return
         trial.round_trips = max(replies, len(calls))

@@ -41,6 +41,8 @@ class Trial:
     calls: tuple[Call, ...] = ()
     served_model: str | None = None
     trace_offset: int | None = None
+    retries: int = 0
+    """How often an http agent's request was sent again."""
 
 
 @dataclass(slots=True)

@@ -15,13 +15,13 @@ from typing import Any
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files import limits
 from workbench.files.documents import parse_json_lines
+from workbench.files.summary_rows import find_summary_row
 from workbench.files.text import read_text
 from workbench.records.trace import as_text
 
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_ROWS = 30
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_SUMMARY_ROW = re.compile(r"(grand |sub)?(totals?|sum|average|avg|mean|overall):?", re.IGNORECASE)
 
 
 def column_key(header: str) -> str:
@@ -66,7 +66,8 @@ class Table:
 def read_table(path: Path, required: Sequence[str], remedy: str, text: str | None = None) -> Table:
     """The header is the first row that has every required column."""
     text = unicodedata.normalize("NFC", read_text(path) if text is None else text)
-    if "\0" in text:
+    # UTF-16 has a NUL in its first line. Further down, one is part of a cell.
+    if "\0" in text.lstrip().partition("\n")[0]:
         raise WorkbenchError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, as "CSV UTF-8").')
     wanted = {column_key(header) for header in required}
     table = _read_json_lines(path, text) if re.match(r"\s*\{", text) else _read_csv(path, text, wanted)
@@ -77,6 +78,7 @@ def read_table(path: Path, required: Sequence[str], remedy: str, text: str | Non
         )
     if not table.rows:
         raise WorkbenchError(f"{path} has a header and no rows. Export it again with its data.")
+    _refuse_summary_row(table)
     return table
 
 
@@ -148,7 +150,6 @@ def _read_csv(path: Path, text: str, wanted: set[str]) -> Table:
             table.notes.append(
                 f"{path.name}: the header is on line {header_line}; the rows above it are titles."
             )
-    _refuse_summary_row(table)
     return table
 
 
@@ -165,15 +166,26 @@ def _row(path: Path, line: int, keys: list[str], cells: list[str], delimiter: st
 
 
 def _refuse_summary_row(table: Table) -> None:
-    if len(table.rows) > 1:
-        last = table.rows[-1]
-        first_cell = next(filter(None, map(last.text, table.columns)), "")
-        is_own_export = "outcome" in table.columns and last.text("outcome")
-        if _SUMMARY_ROW.fullmatch(first_cell) and not is_own_export:
+    readings = [[row.text("scenario") for row in table.rows]]
+    if table.delimiter:
+        readings.append([_first_label(row) for row in table.rows])
+    for labels in readings:
+        index = find_summary_row(labels)
+        if index is not None and not _is_exported(table.rows[index]):
             raise WorkbenchError(
-                f"{last.place}: '{first_cell}' looks like a summary row, which would count as data. "
-                "Delete it, or move it up if it is data."
+                f"{table.rows[index].place}: '{labels[index]}' looks like a summary row, which would count "
+                "as data. Delete it and any like it, or move it to the top if it is data."
             )
+
+
+def _first_label(row: Row) -> str:
+    """A run or a rubric may well be named "overall", on any number of rows."""
+    cells = (row.text(column) for column in row.cells if column not in ("run", "rubric"))
+    return next(filter(None, cells), "")
+
+
+def _is_exported(row: Row) -> bool:
+    return any(row.text(column) for column in ("outcome", "simulated", "example"))
 
 
 def _unguard(cell: str) -> str:

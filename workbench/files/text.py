@@ -10,6 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.files import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
 def read_text(path: Path) -> str:
@@ -17,6 +18,11 @@ def read_text(path: Path) -> str:
         limits.check_size(path, path.stat().st_size, limits.FILE_BYTES)
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
+        for opening, program in _COMPRESSED.items():
+            if error.object.startswith(opening):
+                raise WorkbenchError(
+                    f"{path} is compressed with {program}. Unpack it first, with `{program} -dk`."
+                ) from None
         line = error.object.count(b"\n", 0, error.start) + 1
         raise WorkbenchError(
             f"{path}, line {line}: the file is not UTF-8 text. "

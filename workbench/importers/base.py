@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from workbench.errors import WorkbenchError, listed, suggest
+from workbench.records.manifest import Grading, Manifest, Scale
 from workbench.records.trace import Message
 from workbench.records.trial import Criterion, Outcome, Trial
+
+TABLE = "table"
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,27 @@ class Row:
     outcome: Outcome | None = None
     """Given only where the file says more than the score does."""
     error: str = ""
+    """What kept the agent from finishing, through no fault of its own."""
+    grading_error: str = ""
+    """What kept a finished trial from being graded. A regrade can mend that."""
     criteria: Sequence[Criterion] = ()
     messages: list[Message] | None = None
     input: Sequence[str] = ()
     input_fingerprint: str | None = None
     criteria_fingerprint: str | None = None
+    check_code: str | None = None
+    """A fingerprint of what else decides the score. Apart, since the other two recipes are fixed."""
+    persona: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     tags: Sequence[str] = ()
     links: Sequence[str] = ()
     guardrail: bool = False
     judge_tokens: int | None = None
+    judge_cost: float | None = None
+    ran: bool = True
+    """False for a row that only holds the place of a planned trial."""
+    exported: bool = False
+    """The workbench wrote it in full, so nothing about it is inferred."""
 
 
 @dataclass
@@ -65,6 +79,10 @@ class Sheet:
     planned: Mapping[str, int] = field(default_factory=dict)
     """Trials that were meant to run, so that a cancelled log does not look complete."""
     notes: list[str] = field(default_factory=list)
+    scale: Scale | None = None
+    manifest: Manifest | None = None
+    grading: Grading | None = None
+    """With `manifest`, the records of the run that an export was made from."""
 
 
 class Importer(Protocol):

@@ -1,7 +1,7 @@
 """From an importer's rows to a run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from workbench.files.records import adapter
 from workbench.files.tables import column_key
 from workbench.importers.base import ImportOptions, Row, Sheet
 from workbench.providers.families import families
-from workbench.records.manifest import FORMAT_VERSION, Ending, Grading, Manifest, StoredScenario, now
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario, now
 from workbench.records.run import Run, empty_results
 from workbench.records.suite import clean_id
 from workbench.records.trace import Trace, as_text
@@ -24,9 +25,7 @@ from workbench.records.trial import FULL_SCORE, Grade, Outcome, Trial
 
 def build_run(path: Path, name: str, sheet: Sheet, options: ImportOptions) -> Run:
     limits.check_trials(path, max(len(sheet.rows), sum(sheet.planned.values())))
-    if all(row.score is None for row in sheet.rows) and not any(
-        row.outcome or row.messages for row in sheet.rows
-    ):
+    if not any(row.score is not None or row.outcome or row.messages or not row.ran for row in sheet.rows):
         raise WorkbenchError(
             f"{path} has no scores. Fill them in, or name their column with --column score=HEADER."
         )
@@ -45,43 +44,86 @@ def build_run(path: Path, name: str, sheet: Sheet, options: ImportOptions) -> Ru
     trials, grades = [], []
     traces: list[Trace] = []
     for scenario, rows in by_scenario.items():
-        for number, row in _numbered(scenario, rows):
-            trial = replace(row.trial, scenario=scenario, trial=number)
-            if row.error:
-                trial.status, trial.error = "errored", row.error
-            elif fault := next(
-                (each for each in row.criteria if each.kind == "agent" and not each.passed), None
-            ):
-                trial.status, trial.error = "agent-fault", fault.reason
+        for number, row in _numbered(scenario, [row for row in rows if row.ran]):
+            trial = _trial(row, scenario, number)
             if row.messages is not None:
                 trial.trace_offset = len(traces)
                 traces.append(Trace(scenario, number, row.messages, row.metadata))
             trials.append(trial)
             grades.append(_grade(row, trial))
+    manifest = _manifest(name, sheet, options)
+    grading = _grading(sheet, by_scenario, manifest)
+    run = Run(manifest, grading, empty_results(scenarios), lambda trial: _trace(traces, trial))
+    if manifest.ending:
+        run.state = manifest.ending.state
+    run.absorb(trials, grades)
+    return run
+
+
+def _manifest(name: str, sheet: Sheet, options: ImportOptions) -> Manifest:
+    """An export's own manifest is the start, and the columns that people may edit overrule it."""
+    known = sheet.manifest or Manifest(
+        format=FORMAT_VERSION,
+        id=name,
+        name=name,
+        created=now(),
+        source=sheet.source,
+        git_sha=sheet.git_sha,
+        git_dirty=sheet.git_dirty,
+    )
     model = options.model or sheet.model
-    manifest = Manifest(
-        *(FORMAT_VERSION, name, name, now(), sheet.source),
+    only_the_judge = sheet.grading is not None and sheet.grading.judge_simulated and not known.simulated
+    return replace(
+        known,
+        format=FORMAT_VERSION,
+        id=name,
+        name=name,
+        created=now(),
+        source=sheet.source if known.source == NATIVE else known.source,
         suite=options.suite or sheet.suite,
         suite_version=sheet.version,
         model=model,
-        families=families(model),
-        simulated=sheet.simulated,
-        git_sha=sheet.git_sha,
-        git_dirty=sheet.git_dirty,
-        ending=Ending("finished"),
-        notes=sheet.notes,
+        families=known.families if known.model == model else families(model),
+        simulated=sheet.simulated and not only_the_judge,
+        ending=known.ending or Ending("finished"),
+        notes=list(dict.fromkeys([*known.notes, *sheet.notes])),
     )
-    prints = {each: rows[0].criteria_fingerprint for each, rows in by_scenario.items()}
-    grading = Grading(
-        now(), None, sheet.scorer, sheet.judge, fingerprints={k: v for k, v in prints.items() if v}
+
+
+def _grading(sheet: Sheet, by_scenario: Mapping[str, Sequence[Row]], manifest: Manifest) -> Grading:
+    known = sheet.grading or Grading(now(), scoring=sheet.scorer)
+    grading = replace(known, created=now(), judge=sheet.judge, scale=sheet.scale or known.scale)
+    check_code = {}
+    for scenario, rows in by_scenario.items():
+        if rows[0].criteria_fingerprint:
+            grading.fingerprints[scenario] = rows[0].criteria_fingerprint
+        digests = sorted({row.check_code for row in rows if row.check_code})
+        if len(digests) == 1:
+            check_code[scenario] = digests[0]
+        elif digests:
+            check_code[scenario] = f"{sheet.source}:{fingerprint(digests)}"
+    if check_code:
+        grading.check_code = check_code
+    favour = (
+        f"Its judge {sheet.judge} is of the same family as its agent {manifest.model}, and may favour it."
     )
-    if set(families(sheet.judge)) & set(manifest.families):
-        grading.notes.append(
-            f"Its judge {sheet.judge} is of the same family as its agent {model}, and may favour it."
-        )
-    run = Run(manifest, grading, empty_results(scenarios), lambda trial: _trace(traces, trial))
-    run.absorb(trials, grades)
-    return run
+    if set(families(sheet.judge)) & set(manifest.families) and favour not in grading.notes:
+        grading.notes.append(favour)
+    return grading
+
+
+def _trial(row: Row, scenario: str, number: int) -> Trial:
+    trial = replace(row.trial, scenario=scenario, trial=number)
+    if row.exported:
+        return trial
+    faults = [each for each in row.criteria if each.kind == "agent" and not each.passed]
+    if row.error:
+        trial.status = "errored"
+        trial.error = row.error
+    elif faults:
+        trial.status = "agent-fault"
+        trial.error = faults[0].reason
+    return trial
 
 
 def check_types(path: Path, sheet: Sheet) -> None:
@@ -109,9 +151,18 @@ def _grade(row: Row, trial: Trial) -> Grade:
         outcome = row.outcome
     else:
         outcome = "passed" if row.score == FULL_SCORE else "failed"
-    error = row.error or ("the file has no score for it" if outcome == "errored" else "")
+    error = row.error or row.grading_error
+    if outcome == "errored" and not error:
+        error = "the file has no score for it"
     return Grade(
-        trial.scenario, trial.trial, outcome, row.score, tuple(row.criteria), error, row.judge_tokens, None
+        scenario=trial.scenario,
+        trial=trial.trial,
+        outcome=outcome,
+        score=row.score,
+        criteria=tuple(row.criteria),
+        error=error,
+        judge_tokens=row.judge_tokens,
+        judge_cost=row.judge_cost,
     )
 
 
@@ -138,14 +189,20 @@ def _scenario(name: str, rows: Sequence[Row], planned: int, options: ImportOptio
             for key in options.cluster_by
             for value in _cluster_values(_lookup(row.metadata, key))
         ]
-    tags = [tag for row in rows for tag in (*row.tags, *split_list(row.metadata.get("tags")))]
+    # An export's metadata is whatever the agent sent, and says nothing of the scenario.
+    described = [row.metadata for row in rows if not row.exported]
+    tags = [tag for row in rows for tag in row.tags]
+    tags += [tag for metadata in described for tag in split_list(metadata.get("tags"))]
+    is_guardrail = any(row.guardrail for row in rows)
+    is_guardrail |= any(metadata.get("guardrail") is True for metadata in described)
     return StoredScenario(
         id=name,
         trials=max(len(rows), planned),
         input=list(rows[0].input),
+        persona=rows[0].persona,
         tags=list(dict.fromkeys(tags)),
         links=list(dict.fromkeys(links)),
-        guardrail=any(row.guardrail or row.metadata.get("guardrail") is True for row in rows),
+        guardrail=is_guardrail,
         fingerprint=rows[0].input_fingerprint,
     )
 

@@ -7,70 +7,93 @@ from workbench.errors import WorkbenchError
 from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
-from workbench.importers.table import AMOUNTS, COUNTS, ROLES
+from workbench.importers import details
+from workbench.importers.details import CHECK_CODE, RUN_DETAILS, TRIAL_DETAILS
+from workbench.importers.table_rows import ROLES
 from workbench.records.run import Run, ScenarioResult
-from workbench.records.trial import FULL_SCORE
+from workbench.records.trial import FULL_SCORE, Criterion
 
-_CSV_COLUMNS = ROLES[: ROLES.index("input")]
+_DETAILS = (CHECK_CODE, TRIAL_DETAILS, RUN_DETAILS)
+_COLUMNS = {"csv": (*ROLES[: ROLES.index("input")], "criteria", *_DETAILS), "jsonl": (*ROLES, *_DETAILS)}
 
 
 def export_runs(runs: Sequence[Run], form: str) -> str:
-    """One row a planned trial. JSONL also carries the criteria and the messages."""
-    names = [run.name for run in runs]
-    labels = (
-        names
-        if len(set(names)) == len(names)
-        else [f"{number} {name}" for number, name in enumerate(names, 1)]
-    )
-    rows = (
-        row for run, label in zip(runs, labels, strict=True) for row in _rows(run, label, form == "jsonl")
-    )
-    return format_table(rows, ROLES if form == "jsonl" else _CSV_COLUMNS, form)
+    """One row a planned trial. JSONL also carries the input and the messages."""
+    folders = [run.folder for run in runs if run.folder]
+    if len(set(folders)) < len(folders):
+        raise WorkbenchError(
+            f"Both names stand for {runs[0].id}, and a run is not compared with itself. "
+            "Name the baseline by its id, which `workbench runs` lists."
+        )
+    labels = [run.name for run in runs]
+    if len(set(labels)) < len(labels):
+        labels = [f"{number} {name}" for number, name in enumerate(labels, 1)]
+    rows = (row for run, label in zip(runs, labels, strict=True) for row in _run_rows(run, label, form))
+    return format_table(rows, _COLUMNS[form], form)
 
 
-def _rows(run: Run, label: str, in_full: bool) -> Iterator[dict[str, Any]]:
-    manifest = run.manifest
-    for name, result in run.results.items():
-        scenario = result.scenario
-        common = {
-            "run": label,
-            "suite": manifest.suite,
-            "version": manifest.suite_version,
-            "model": manifest.model,
-            "judge": run.grading.judge,
-            "simulated": run.is_simulated,
-            "scenario": name,
-            "cluster": join_list(link.removeprefix("cluster ") for link in scenario.links),
-            "tags": join_list(scenario.tags),
-            "guardrail": scenario.guardrail,
-            "input": scenario.input,
-            "input_fingerprint": scenario.fingerprint,
-            "criteria_fingerprint": run.grading.fingerprints.get(name),
-        }
-        for number in result.grades:
-            yield common | _trial(run, result, number, in_full)
-        # Trials that never ran stay as ungraded rows, or the run would come back looking complete.
-        yield from [common | {"reason": "it did not run"}] * result.pending
+def _run_rows(run: Run, label: str, form: str) -> Iterator[dict[str, Any]]:
+    about_run = {
+        "run": label,
+        "suite": run.manifest.suite,
+        "version": run.manifest.suite_version,
+        "model": run.manifest.model,
+        "judge": run.grading.judge,
+        "simulated": run.is_simulated,
+    }
+    # The details can list every scenario, so only the run's first row has them.
+    once = {RUN_DETAILS: details.write_cell(details.run_details(run), details.RunDetails, form)}
+    for result in run.results.values():
+        for row in _scenario_rows(run, result, form):
+            yield about_run | row | once
+            once = {}
 
 
-def _trial(run: Run, result: ScenarioResult, number: int, in_full: bool) -> dict[str, Any]:
-    grade, trial = result.grades[number], result.trials.get(number)
+def _scenario_rows(run: Run, result: ScenarioResult, form: str) -> Iterator[dict[str, Any]]:
+    scenario = result.scenario
+    about_scenario = {
+        "scenario": scenario.id,
+        "cluster": join_list(link.removeprefix("cluster ") for link in scenario.links),
+        "tags": join_list(scenario.tags),
+        "guardrail": scenario.guardrail,
+        "input": scenario.input,
+        "input_fingerprint": scenario.fingerprint,
+        "criteria_fingerprint": run.grading.fingerprints.get(scenario.id),
+        CHECK_CODE: (run.grading.check_code or {}).get(scenario.id),
+    }
+    for number in result.grades:
+        yield about_scenario | _trial_row(run, result, number, form)
+    # Trials that never ran stay as rows, or the run would come back looking complete.
+    for _ in range(result.pending):
+        yield about_scenario | {"reason": details.NOT_RUN}
+
+
+def _trial_row(run: Run, result: ScenarioResult, number: int, form: str) -> dict[str, Any]:
+    grade = result.grades[number]
+    trial = result.trials.get(number)
+    more = details.trial_details(trial, grade, result.scenario.persona)
     row: dict[str, Any] = {
         "trial": number,
-        "score": None if grade.score is None else round(grade.score / FULL_SCORE, 11),
         "outcome": grade.outcome,
-        "reason": grade.error if grade.outcome == "errored" else grade.reason if grade.failures else "",
+        TRIAL_DETAILS: details.write_cell(more, details.TrialDetails, form),
     }
-    if trial:
-        row |= {name: getattr(trial, name) for name in (*COUNTS, *AMOUNTS)}
-    if trial and in_full:
-        row |= {
-            "criteria": [plain(each) for each in grade.criteria],
-            "calls": [plain(call) for call in trial.calls],
-        }
+    if grade.score is not None:
+        row["score"] = round(grade.score / FULL_SCORE, 11)
+    if grade.outcome == "errored":
+        row["reason"] = grade.error
+    elif grade.failures:
+        row["reason"] = grade.reason
+    if grade.criteria:
+        row["criteria"] = details.write_cell(list(grade.criteria), list[Criterion], form)
+    if trial is None:
+        return row
+    row |= {name: getattr(trial, name) for name in (*details.COUNTS, *details.AMOUNTS)}
+    if form == "jsonl":
+        row["calls"] = [plain(call) for call in trial.calls]
         try:
             trace = run.read_trace(trial)
         except WorkbenchError:
             return row
-        row |= {"messages": [message.to_chat() for message in trace.messages], "metadata": trace.metadata}
+        row["messages"] = [details.write_message(message) for message in trace.messages]
+        row["metadata"] = trace.metadata
     return row

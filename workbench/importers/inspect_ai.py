@@ -7,6 +7,7 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.files.cells import small_number, word_truth
 from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.blame import record_error
 from workbench.importers.fields import IdCheck, each_record, optional_text, trial_of
 from workbench.importers.scale import scale_log
 from workbench.providers.base import amount, whole_number
@@ -16,6 +17,10 @@ from workbench.records.trial import Call, Criterion, CriterionKind, known_sum
 
 FORMAT = "Inspect"
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+# Inspect's model graders say this of a reply without a grade, which older versions then score as I.
+_NO_GRADE = "Grade not found in model output"
+_WORDING = ("template", "instructions")
+_JUDGE_OPTIONS = ("model", "model_role")
 
 
 @dataclass
@@ -24,6 +29,9 @@ class _Sample:
     values: dict[str, Any]
     judges: dict[str, str]
     target: Any
+    choices: Any
+    error: str
+    """What Inspect recorded, whether the agent or a scorer met it."""
 
 
 def recognises(document: Any) -> bool:
@@ -44,17 +52,11 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     declared = {each["name"]: each.get("options") or {} for each in spec.get("scorers") or ()}
     settings = declared.get(scorer) or declared.get(scorer.partition(".")[0]) or {}
     for sample in samples:
-        row, value = sample.row, sample.values.get(scorer)
-        row.score = None if row.error else _number(value)
-        if row.score is None and value is not None and not row.error:
-            raise WorkbenchError(
-                f"{row.place}: {scorer} is {value!r:.60}, which is no score. Pick another with --score."
-            )
-        row.criteria = sorted(row.criteria, key=lambda criterion: criterion.name != scorer)
-        wording = {key: settings[key] for key in ("template", "instructions") if settings.get(key)}
-        row.criteria_fingerprint = f"inspect:{fingerprint(sample.target, wording)}"
+        _score(sample, scorer)
+        _take_fingerprints(sample, settings)
     rows = [sample.row for sample in samples]
-    scale_log(rows, options.scale, notes)
+    has_numbers = any(_is_number(sample.values.get(scorer)) for sample in samples)
+    scale = scale_log(rows, options.scale, notes, always_fractions=not has_numbers)
     if (status := document.get("status")) != "success":
         notes.append(f"The log's status is {as_text(status)}, so trials may be missing.")
     role = (spec.get("model_roles") or {}).get("grader")
@@ -77,6 +79,7 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
         "inspect", rows, None, as_text(spec["task"]), optional_text(spec.get("task_version")), notes=notes
     )
     sheet.model, sheet.judge, sheet.scorer = optional_text(spec.get("model")), optional_text(judge), scorer
+    sheet.scale = scale
     sheet.git_sha, sheet.git_dirty = optional_text(revision.get("commit")), revision.get("dirty")
     if status != "success":
         epochs = int((spec.get("config") or {}).get("epochs") or 1)
@@ -84,6 +87,35 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
             as_text(each): epochs for each in (spec.get("dataset") or {}).get("sample_ids") or ()
         }
     return [sheet]
+
+
+def _score(sample: _Sample, scorer: str) -> None:
+    row = sample.row
+    row.criteria = sorted(row.criteria, key=lambda criterion: criterion.name != scorer)
+    value = sample.values.get(scorer)
+    if row.error or row.grading_error:
+        return
+    if sample.error:
+        record_error(row, sample.error)
+    elif row.criteria and row.criteria[0].name == scorer and row.criteria[0].reason.startswith(_NO_GRADE):
+        row.grading_error = f"{scorer}: {row.criteria[0].reason}"
+    elif value is not None:
+        row.score = _number(value)
+        if row.score is None:
+            raise WorkbenchError(
+                f"{row.place}: {scorer} is {value!r:.60}, which is no score. Pick another with --score."
+            )
+
+
+def _take_fingerprints(sample: _Sample, settings: dict[str, Any]) -> None:
+    wording = {key: settings[key] for key in _WORDING if settings.get(key)}
+    sample.row.criteria_fingerprint = f"inspect:{fingerprint(sample.target, wording)}"
+    others = {
+        key: value
+        for key, value in settings.items()
+        if key not in (*_WORDING, *_JUDGE_OPTIONS) and value is not None
+    }
+    sample.row.check_code = f"inspect:{fingerprint(sample.choices or None, others)}"
 
 
 def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
@@ -95,9 +127,7 @@ def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
         else [given]
     )
     turns = [_attached(as_text(turn), attachments) for turn in turns]
-    error = sample.get("error")
     row = Row(place, ids.text(sample["id"], place), int(sample.get("epoch") or 1) - 1, None, input=turns)
-    row.error = as_text(error.get("message") if isinstance(error, dict) else error)
     row.input_fingerprint = f"inspect:{fingerprint(turns)}"
     row.metadata = dict(sample.get("metadata") or {})
     row.messages = [_message(message, attachments) for message in sample.get("messages") or ()]
@@ -114,20 +144,45 @@ def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
             values[label], number = part, _number(part)
             reason = _attached(as_text(score.get("explanation")), attachments) or f"scored {as_text(part)}"
             kind: CriterionKind = "rubric" if "grading" in (score.get("metadata") or {}) else "check"
-            passed = None if number is None else number >= 1
+            passed = None if number is None or reason.startswith(_NO_GRADE) else number >= 1
             criteria.append(Criterion(label, kind, passed, reason, truth=sample.get("target") or None))
     row.criteria = criteria
     judges = _measure(row, sample, spec)
-    return _Sample(row, values, judges, sample.get("target"))
+    raised = sample.get("error")
+    error = as_text(raised.get("message") if isinstance(raised, dict) else raised)
+    if invalidation := sample.get("invalidation"):
+        row.error = f"it was invalidated: {as_text(invalidation.get('reason')) or 'no reason given'}"
+        row.criteria = ()
+    elif error and _reached_scoring(sample):
+        row.grading_error = error
+    return _Sample(row, values, judges, sample.get("target"), sample.get("choices"), error)
+
+
+def _reached_scoring(sample: Any) -> bool:
+    """Before its error. Inspect can also score a sample after one."""
+    for event in _events(sample):
+        if event.get("event") == "error":
+            return False
+        if _begins_scorer(event):
+            return True
+    return False
+
+
+def _events(sample: Any) -> Any:
+    return sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
+
+
+def _begins_scorer(event: Any) -> bool:
+    return event.get("event") in ("span_begin", "step") and event.get("type") == "scorer"
 
 
 def _measure(row: Row, sample: Any, spec: Any) -> dict[str, str]:
     """Set the row's usage and timings, keeping the judge's apart. Returns each scorer's model."""
     calls, judge_calls, tool_seconds, judges = [], [], [], {}
     scorer = None
-    for event in sample.get("events") or (sample.get("transcript") or {}).get("events") or ():
+    for event in _events(sample):
         kind = event.get("event")
-        if kind in ("span_begin", "step") and event.get("type") == "scorer":
+        if _begins_scorer(event):
             scorer = as_text(event.get("name"))
         elif kind == "model" and not event.get("error"):
             output = event.get("output") or {}
@@ -188,6 +243,11 @@ def _attached(text: str, attachments: Any) -> str:
         if text.startswith("attachment://")
         else text
     )
+
+
+def _is_number(value: Any) -> bool:
+    """As against a letter or a truth, whose scale is known."""
+    return small_number(as_text(value)) is not None
 
 
 def _number(value: Any) -> float | None:

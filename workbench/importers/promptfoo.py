@@ -1,12 +1,14 @@
 """promptfoo results, format versions 1 to 3. Each prompt and provider becomes a run."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from workbench.errors import clipped
 from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.blame import record_error
 from workbench.importers.fields import chat_messages, each_record, exchange, optional_text, trial_of
 from workbench.importers.scale import scale_log
 from workbench.providers.base import whole_number
@@ -17,6 +19,9 @@ from workbench.records.trial import Criterion
 FORMAT = "promptfoo"
 _ERROR = 2
 _JUDGED = ("llm-rubric", "model-graded", "factuality", "g-eval", "answer-relevance", "context-")
+# How a grader's failure reads in versions that do not mark it with graderError.
+_GRADER_DOWN = ("API error:", "API call error:", "Could not extract JSON from")
+_CHECK_SETTINGS = ("type", "value", "threshold", "weight", "transform", "rubricPrompt", "config")
 
 
 def recognises(document: Any) -> bool:
@@ -30,7 +35,7 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     named = (name for result in results for name in result.get("namedScores") or ())
     scorer = pick_scorer(path, ["score", "pass", *named], options, notes)
     rows = list(each_record(path, "result", results, lambda result, place: _row(result, place, scorer)))
-    scale_log(rows, options.scale, notes)
+    scale = scale_log(rows, options.scale, notes, always_fractions=scorer == "pass")
     _tell_apart(results, rows)
     columns: defaultdict[tuple[str, str], list[tuple[Any, Row]]] = defaultdict(list)
     for result, row in zip(results, rows, strict=True):
@@ -46,12 +51,18 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
         earlier = sum(sheet.model == (provider_name or None) for sheet in sheets)
         label = " ".join(filter(None, [provider_name, f"prompt {earlier + 1}" if prompts > 1 else ""]))
         judge = next(filter(None, (_judge(result) for result, _ in members)), None)
-        own_rows = [row for _, row in members]
-        sheets.append(
-            Sheet(
-                "promptfoo", own_rows, label, suite, None, provider_name or None, judge, scorer, notes=notes
-            )
+        sheet = Sheet(
+            "promptfoo",
+            [row for _, row in members],
+            label=label,
+            suite=suite,
+            model=provider_name or None,
+            judge=judge,
+            scorer=scorer,
+            notes=notes,
+            scale=scale,
         )
+        sheets.append(sheet)
     return sheets
 
 
@@ -71,21 +82,23 @@ def _row(result: Any, place: str, scorer: str) -> Row:
         (check.get("type"), check.get("value"), check.get("threshold")) for check in case.get("assert") or ()
     ]
     row.criteria_fingerprint = f"promptfoo:{fingerprint(checks)}" if "assert" in case else None
+    if "assert" in case:
+        row.check_code = f"promptfoo:{_grading_digest(case)}"
     row.metadata = dict(variables) | dict(case.get("metadata") or {})
     grading = result.get("gradingResult")
+    parts = (grading.get("componentResults") or [grading]) if grading else []
+    row.criteria = [_criterion(part) for part in parts]
     # A failed assertion also fills `error`.
-    if result.get("failureReason") == _ERROR or (
-        result.get("error") and not grading and not response.get("output")
-    ):
-        row.error = as_text(result.get("error")) or "promptfoo recorded an error"
+    is_error = result.get("error") and not grading and not response.get("output")
+    if result.get("failureReason") == _ERROR or is_error:
+        record_error(row, as_text(result.get("error")) or "promptfoo recorded an error")
+    elif broken := _deciding_grader_error(result, parts, scorer):
+        row.grading_error = f"its grader failed: {as_text(broken.get('reason'))}"
     elif scorer in ("score", "pass"):
         row.score = float(result["success"] if scorer == "pass" else result.get("score", result["success"]))
         row.outcome = "passed" if result["success"] else "failed"
     elif (named := (result.get("namedScores") or {}).get(scorer)) is not None:
         row.score = float(named)
-    row.criteria = [
-        _criterion(part) for part in (grading.get("componentResults") or [grading] if grading else ())
-    ]
     row.messages = _messages(result, response)
     usage = response.get("tokenUsage") or {}
     row.trial = trial_of(
@@ -99,6 +112,52 @@ def _row(result: Any, place: str, scorer: str) -> Row:
     row.trial.round_trips = whole_number(usage.get("numRequests"))
     row.judge_tokens = whole_number(((grading or {}).get("tokensUsed") or {}).get("total"))
     return row
+
+
+def _grading_digest(case: Any) -> str:
+    checks = [_settings(check) for check in case.get("assert") or ()]
+    return fingerprint(checks, case.get("threshold"), (case.get("options") or {}).get("rubricPrompt"))
+
+
+def _settings(check: Any) -> dict[str, Any]:
+    settings = {key: check[key] for key in _CHECK_SETTINGS if check.get(key) is not None}
+    settings["assert"] = [_settings(inner) for inner in check.get("assert") or ()]
+    return settings
+
+
+def _deciding_grader_error(result: Any, parts: list[Any], scorer: str) -> Any:
+    """The result of a grader that failed, unless the score stands whatever it would have said."""
+    broken = [error for part in parts for error in _grader_errors(part)]
+    if not broken:
+        return None
+    if scorer == "pass":
+        case = result.get("testCase") or {}
+        checks = _all_checks(case)
+        all_must_pass = not any(each.get("threshold") and "assert" in each for each in (case, *checks))
+        failed_anyway = any(_criterion(part).passed is False for part in parts)
+        if result["success"] or (all_must_pass and failed_anyway):
+            return None
+    elif scorer != "score":
+        own = [part for part in parts if (part.get("assertion") or {}).get("metric") == scorer]
+        if own and not any(_grader_errors(part) for part in own):
+            return None
+    return broken[0]
+
+
+def _grader_errors(part: Any) -> list[Any]:
+    inner = [error for each in part.get("componentResults") or () for error in _grader_errors(each)]
+    if inner:
+        return inner
+    is_judged = as_text((part.get("assertion") or {}).get("type")).startswith(_JUDGED)
+    says_so = is_judged and not part.get("pass") and as_text(part.get("reason")).startswith(_GRADER_DOWN)
+    return [part] if (part.get("metadata") or {}).get("graderError") or says_so else []
+
+
+def _all_checks(holder: Any) -> Iterator[Any]:
+    """Of a test, with those inside each assert-set."""
+    for check in holder.get("assert") or ():
+        yield check
+        yield from _all_checks(check)
 
 
 def _tell_apart(results: list[Any], rows: list[Row]) -> None:
@@ -124,7 +183,7 @@ def _criterion(part: Any) -> Criterion:
     return Criterion(
         name,
         "rubric" if kind.startswith(_JUDGED) else "check",
-        bool(part["pass"]),
+        None if _grader_errors(part) else bool(part["pass"]),
         as_text(part.get("reason")),
     )
 
@@ -137,7 +196,7 @@ def _messages(result: Any, response: Any) -> list[Message]:
 
 def _judge(result: Any) -> str | None:
     case = result.get("testCase") or {}
-    for check in case.get("assert") or ():
+    for check in _all_checks(case):
         if as_text(check.get("type")).startswith(_JUDGED):
             provider = check.get("provider") or (case.get("options") or {}).get("provider")
             return optional_text(provider.get("id") if isinstance(provider, dict) else provider)

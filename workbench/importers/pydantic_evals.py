@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.blame import record_error
 from workbench.importers.fields import each_record, exchange, optional_text, trial_of
 from workbench.importers.scale import scale_log
 from workbench.providers.base import whole_number
@@ -31,17 +32,17 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     # Errored trials stand only under `failures`.
     records = [*cases, *(document.get("failures") or ())]
     rows = list(each_record(path, "case", records, lambda case, place: _row(case, place, scorer)))
-    graded = {row.scenario: row.criteria_fingerprint for row in rows if row.score is not None}
+    graded = {row.scenario: row.criteria_fingerprint for row in rows if row.check_code}
     for row in rows:
         row.criteria_fingerprint = graded.get(row.scenario)
-    scale_log(rows, options.scale, notes)
+    scale = scale_log(rows, options.scale, notes, always_fractions=scorer == _POOLED)
     judges = (_arguments(result).get("model") for case in cases for result in _results(case).values())
     model = optional_text((document.get("experiment_metadata") or {}).get("model"))
     suite, judge = (
         optional_text(document.get("dataset_name")),
         optional_text(next(filter(None, judges), None)),
     )
-    return [Sheet("pydantic-evals", rows, None, suite, None, model, judge, scorer, notes=notes)]
+    return [Sheet("pydantic-evals", rows, None, suite, None, model, judge, scorer, notes=notes, scale=scale)]
 
 
 def _results(case: Any) -> dict[str, Any]:
@@ -51,6 +52,12 @@ def _results(case: Any) -> dict[str, Any]:
 def _arguments(result: Any) -> dict[str, Any]:
     arguments = (result.get("source") or {}).get("arguments")
     return arguments if isinstance(arguments, dict) else {"arguments": arguments}
+
+
+def _evaluator(result: Any) -> list[Any]:
+    """All that sets an evaluator's behaviour, apart from its model, which is compared as the judge."""
+    arguments = {key: value for key, value in _arguments(result).items() if key != "model"}
+    return [(result.get("source") or {}).get("name"), arguments, result.get("evaluator_version")]
 
 
 def _row(case: Any, place: str, scorer: str) -> Row:
@@ -66,19 +73,20 @@ def _row(case: Any, place: str, scorer: str) -> Row:
         f"pydantic-evals:{fingerprint(case.get('inputs'))}",
     )
     row.metadata = case["metadata"] if isinstance(case.get("metadata"), dict) else {}
-    row.error = as_text(case.get("error_message"))
     results = _results(case)
-    used = (
-        case.get("assertions") or {}
-        if scorer == _POOLED
-        else {scorer: results[scorer]}
-        if scorer in results
-        else {}
-    )
+    used: dict[str, Any] = {}
+    if scorer == _POOLED:
+        used = case.get("assertions") or {}
+    elif scorer in results:
+        used = {scorer: results[scorer]}
     crashed = [as_text(failure.get("error_message")) for failure in case.get("evaluator_failures") or ()]
     # A crashed grader leaves its assertion out, which would lift the pooled rate.
     if used and not (crashed and scorer == _POOLED):
         row.score = sum(float(result["value"]) for result in used.values()) / len(used)
+        evaluators = {name: _evaluator(result) for name, result in used.items()}
+        row.check_code = f"pydantic-evals:{fingerprint(evaluators)}"
+    elif crashed:
+        row.grading_error = f"an evaluator crashed: {crashed[0]}"
     rubrics = sorted(as_text(_arguments(result).get("rubric")) for result in used.values())
     row.criteria_fingerprint = (
         f"pydantic-evals:{fingerprint(case.get('expected_output'), sorted(used), rubrics)}"
@@ -87,6 +95,8 @@ def _row(case: Any, place: str, scorer: str) -> Row:
         *(_criterion(name, result) for name, result in (used | results).items()),
         *(Criterion("evaluator", "check", None, message) for message in crashed),
     ]
+    if error := as_text(case.get("error_message")):
+        record_error(row, error)
     row.messages = _messages((case.get("attributes") or {}).get("messages")) or exchange(
         case.get("inputs"), case.get("output")
     )

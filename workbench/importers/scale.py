@@ -5,13 +5,18 @@ from math import isfinite
 
 from workbench.errors import WorkbenchError
 from workbench.importers.base import Row
+from workbench.records.manifest import Scale
 from workbench.records.trial import FULL_SCORE
 
+_HIGHEST_RATING = 10
 
-def scale_to_points(rows: Sequence[Row], scale: float | None) -> str:
-    """Rescale in place, and say how the scores were read."""
+
+def scale_to_points(rows: Sequence[Row], given: float | None, notes: list[str]) -> Scale | None:
+    """Rescale in place. Returns the scale, or None where every scale reads the scores alike."""
     scored = [(row, row.score) for row in rows if row.score is not None]
-    full = scale or (1.0 if all(score <= 1 for _, score in scored) else FULL_SCORE)
+    scores = [score for _, score in scored]
+    highest = max(scores, default=0.0)
+    full = given or (1.0 if highest <= 1 else FULL_SCORE)
     for row, score in scored:
         if not isfinite(score) or not 0 <= score <= full:
             raise WorkbenchError(
@@ -19,10 +24,23 @@ def scale_to_points(rows: Sequence[Row], scale: float | None) -> str:
                 "Mend it, or pass --scale with the score that means full marks."
             )
         row.score = round(score * FULL_SCORE / full, 9) + 0.0
-    return {1.0: "fractions of 1", FULL_SCORE: "points out of 100"}.get(full, f"marks out of {full:g}")
+    if given is None and 1 < highest <= _HIGHEST_RATING:
+        notes.append(
+            f"The scores run from {min(scores):g} to {highest:g}, which looks like ratings, yet each counts "
+            "as points out of 100. Pass --scale with the top rating, as in --scale 5."
+        )
+    return Scale(full, guessed=given is None) if highest else None
 
 
-def scale_log(rows: Sequence[Row], scale: float | None, notes: list[str]) -> None:
+def scale_log(
+    rows: Sequence[Row], given: float | None, notes: list[str], always_fractions: bool = False
+) -> Scale | None:
     """For another tool's log, where fractions are the rule and need no remark."""
-    if (reading := scale_to_points(rows, scale)) != "fractions of 1":
-        notes.append(f"Scores were read as {reading}; --scale overrides that.")
+    scale = scale_to_points(rows, given, notes)
+    if scale is None:
+        return None
+    if scale.full != 1:
+        notes.append(f"Scores were read as {scale}; --scale overrides that.")
+    elif always_fractions:
+        return None
+    return scale

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
+from workbench.importers.blame import record_error
 from workbench.importers.fields import IdCheck, chat_messages, each_record
 from workbench.importers.scale import scale_log
 from workbench.records.fingerprint import fingerprint
@@ -26,17 +27,14 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     notes: list[str] = []
     scorer, ids = pick_scorer(path, ["reward"], options, notes), IdCheck()
     rows = list(each_record(path, "record", document, lambda record, place: _row(record, place, ids)))
-    scale_log(rows, options.scale, notes)
-    return [Sheet("tau-bench", rows, scorer=scorer, notes=notes)]
+    scale = scale_log(rows, options.scale, notes, always_fractions=True)
+    return [Sheet("tau-bench", rows, scorer=scorer, notes=notes, scale=scale)]
 
 
 def _row(record: Any, place: str, ids: IdCheck) -> Row:
     info = record.get("info") or {}
     task = info.get("task") or {}
-    row = Row(
-        place, ids.text(record["task_id"], place), record.get("trial"), None, error=as_text(info.get("error"))
-    )
-    row.score = None if row.error else float(record["reward"])
+    row = Row(place, ids.text(record["task_id"], place), record.get("trial"), None)
     row.messages = chat_messages(record["traj"])
     row.trial.round_trips = sum(message.role == "assistant" for message in row.messages)
     if task:
@@ -49,4 +47,8 @@ def _row(record: Any, place: str, ids: IdCheck) -> Row:
         for key, (name, reason, words) in _PARTS.items()
         if key in parts
     ]
+    if error := as_text(info.get("error")):
+        record_error(row, error)
+    else:
+        row.score = float(record["reward"])
     return row

@@ -13,6 +13,11 @@ from workbench.records.trace import Message, as_text
 from workbench.records.trial import Criterion
 
 FORMAT = "tau2-bench"
+_NOT_THE_AGENTS = {
+    "infrastructure_error": "the simulation ended in an infrastructure error",
+    "unexpected_error": "the simulation ended in an unexpected error",
+    "user_error": "the simulated user made an error",
+}
 
 
 def recognises(document: Any) -> bool:
@@ -28,11 +33,12 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
             path, "simulation", document["simulations"], lambda each, place: _row(each, place, tasks, ids)
         )
     )
-    scale_log(rows, options.scale, notes)
+    scale = scale_log(rows, options.scale, notes, always_fractions=True)
     info = document.get("info") or {}
     sheet = Sheet(
         "tau2-bench", rows, scorer=scorer, git_sha=optional_text(info.get("git_commit")), notes=notes
     )
+    sheet.scale = scale
     sheet.suite = optional_text((info.get("environment_info") or {}).get("domain_name"))
     sheet.model = optional_text((info.get("agent_info") or {}).get("llm"))
     return [sheet]
@@ -43,8 +49,11 @@ def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> Ro
     row = Row(place, ids.text(simulation["task_id"], place), simulation.get("trial"), None)
     row.score = None if reward.get("reward") is None else float(reward["reward"])
     ended = as_text(simulation.get("termination_reason"))
-    if ended == "infrastructure_error":
-        row.score, row.error = None, "the simulation ended in an infrastructure error"
+    if ended in _NOT_THE_AGENTS:
+        row.score = None
+        row.error = _NOT_THE_AGENTS[ended]
+    elif row.score is None and _is_agent_fault(ended):
+        row.score = 0.0
     # What decides the reward comes first, so that a failure is explained by its cause.
     row.criteria = sorted(
         _criteria(reward, ended), key=lambda criterion: criterion.name.endswith("(not scored)")
@@ -76,13 +85,17 @@ def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> Ro
     return row
 
 
+def _is_agent_fault(ended: str) -> bool:
+    return bool(ended) and not ended.endswith("_stop") and ended not in _NOT_THE_AGENTS
+
+
 def _criteria(reward: Any, ended: str) -> Iterator[Criterion]:
     basis = reward.get("reward_basis")
 
     def named(name: str, part: str) -> str:
         return name if not basis or part in basis else f"{name} (not scored)"
 
-    if ended and not ended.endswith("_stop"):
+    if _is_agent_fault(ended):
         yield Criterion("agent", "agent", False, f"the conversation ended by {ended}")
     if database := reward.get("db_check"):
         matches = bool(database["db_match"])

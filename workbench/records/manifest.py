@@ -94,6 +94,27 @@ class StoredRubric:
 
 
 @dataclass(slots=True)
+class Scale:
+    """How the numbers in an imported file became points."""
+
+    full: float
+    """The score that meant 100 points."""
+    guessed: bool = False
+    """It was taken from the range of the scores, since --scale was not given."""
+
+    def clashes_with(self, other: "Scale") -> bool:
+        """Marks of 0, 1 or 2 look like fractions in a run that earned no 2, so a guess cannot differ."""
+        return self.full != other.full and (self.guessed or other.guessed)
+
+    def __str__(self) -> str:
+        if self.full == 1:
+            return "fractions of 1"
+        if self.full == 100:
+            return "points out of 100"
+        return f"marks out of {self.full:g}"
+
+
+@dataclass(slots=True)
 class Grading:
     created: str
     suite: str | None = None
@@ -114,6 +135,8 @@ class Grading:
     """By scenario, a digest of the modules that its Python check imports. None where it was not recorded."""
     judge_code: str | None = None
     """A digest of the workspace's code behind the judge. None where it was not recorded."""
+    scale: Scale | None = None
+    """None where the scores allow only one reading, or where it was not recorded."""
 
 
 def now() -> str:

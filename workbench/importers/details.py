@@ -1,0 +1,114 @@
+"""What an export holds beyond the columns that people read, written and read in one place.
+
+Records go in whole, less the fields named here, so that a field added to one is exported too.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from workbench.errors import WorkbenchError
+from workbench.files import tables
+from workbench.files.documents import parse_json
+from workbench.files.records import adapter, plain
+from workbench.importers.base import TABLE
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
+from workbench.records.run import Run
+from workbench.records.trace import Message
+from workbench.records.trial import Grade, Trial
+
+Record = TypeVar("Record")
+
+RUN_DETAILS = "run_details"
+TRIAL_DETAILS = "trial_details"
+CHECK_CODE = "check_code"
+COUNTS = ("round_trips", "input_tokens", "output_tokens")
+AMOUNTS = ("seconds", "tool_seconds", "cost")
+NOT_RUN = "it did not run"
+"""The reason on the row of a trial that was planned and has no grade."""
+
+
+@dataclass
+class RunDetails:
+    manifest: Manifest
+    grading: Grading
+
+
+@dataclass
+class TrialDetails:
+    trial: Trial = field(default_factory=lambda: Trial("", 0))
+    grading_error: str = ""
+    judge_tokens: int | None = None
+    judge_cost: float | None = None
+    persona: str | None = None
+
+
+def run_details(run: Run) -> RunDetails:
+    # Ids and times belong to the workspace that stored the run.
+    manifest = replace(
+        run.manifest, format=FORMAT_VERSION, id="", name="", created="", baseline=None, paired_with=None
+    )
+    if manifest.ending is None:
+        manifest.ending = Ending("stopped", "it was exported before it finished")
+    # What goes by scenario has a column. An empty table still says that it was recorded.
+    check_code: dict[str, str] | None = None if run.grading.check_code is None else {}
+    grading = replace(run.grading, created="", expected={}, fingerprints={}, check_code=check_code)
+    if manifest.source == NATIVE:
+        # It cannot be resumed from a table, whose scores stand until a regrade names a suite.
+        manifest.source = TABLE
+        grading = replace(grading, suite=None, scoring="", rubrics={})
+    return RunDetails(manifest, grading)
+
+
+def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> TrialDetails:
+    details = TrialDetails(
+        grading_error=grade.error,
+        judge_tokens=grade.judge_tokens,
+        judge_cost=grade.judge_cost,
+        persona=persona,
+    )
+    if trial:
+        in_columns: dict[str, Any] = dict.fromkeys((*COUNTS, *AMOUNTS))
+        details.trial = replace(trial, scenario="", trial=0, calls=(), trace_offset=None, **in_columns)
+    return details
+
+
+def write_cell(value: Any, kind: Any, form: str) -> Any:
+    """In CSV as ASCII JSON, which no change of line ends or accents can touch."""
+    values = plain(value, kind)
+    return values if form == "jsonl" else json.dumps(values, default=str)
+
+
+def read_cell(row: tables.Row, column: str, kind: type[Record]) -> Record:
+    place = f"{row.place}, column {column}"
+    value = row.value(column)
+    try:
+        record: Record = adapter(kind).validate_python(
+            parse_json(value, place) if isinstance(value, str) else value
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"]
+        raise WorkbenchError(f"{place}: not as it was exported ({problem}). Export the run again.") from None
+    return record
+
+
+def write_message(message: Message) -> dict[str, Any]:
+    """The chat shape, with what the checks and the judge read besides."""
+    more = {
+        "name": message.name,
+        "reasoning": message.reasoning,
+        "refused": message.refused,
+        "cut_off": message.cut_off,
+    }
+    return message.to_chat() | {key: value for key, value in more.items() if value}
+
+
+def read_message(raw: Any) -> Message:
+    message = Message.from_chat(raw)
+    if raw.get("refused") is True:
+        message.refused = True
+    if raw.get("cut_off") is True:
+        message.cut_off = True
+    return message

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from workbench.calibration.calibrate import POOR_KAPPA
 from workbench.calibration.evidence import JudgedExample, as_stored, consensus, measure
-from workbench.errors import listed
+from workbench.errors import counted, explain, listed
 from workbench.grading.judge import cached_verdicts
 from workbench.records.run import Run
-from workbench.store.labels import read_labels
+from workbench.store.labels import read_sound_labels
 from workbench.suite.workspace import Workspace
 
 
@@ -17,7 +17,14 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
         yield f"This rests on the judge {judge}, which has no labels here to check it against."
     if not (judge and workspace and suite and run.grading.rubrics):
         return
-    labels = read_labels(workspace.root / "suites" / suite)
+    # Labels only inform a note, so no fault in them may stop a verdict.
+    try:
+        labels, faults = read_sound_labels(workspace.root / "suites" / suite)
+    except OSError as error:
+        yield f"The judge {judge} is unchecked, since its labels cannot be read: {explain(error)}"
+        return
+    if faults:
+        yield f"The check of the judge leaves out {counted(len(faults), 'line')} of labels: {faults[0]}"
     unlabelled, unmeasured = [], []
     for name, rubric in run.grading.rubrics.items():
         examples = consensus(labels, name)

@@ -43,14 +43,12 @@ def command(
     from workbench.suite.workspace import find_workspace
 
     workspace, form = find_workspace(), table_form(output, form)
+    references = [name for name in (baseline, run) if name]
     if form == "triage":
         reading = open_matchup(workspace, run, baseline, imports).read()
-        write_table(triage_markdown(reading, Marks(reading.run)), form, output)
+        text = triage_markdown(reading, Marks(reading.run))
     else:
-        runs = [
-            source.run
-            for name in (baseline, run)
-            if name
-            for source in open_sources(workspace, name, imports)
-        ]
-        write_table(export_runs(runs, form), form, output)
+        runs = [source.run for name in references for source in open_sources(workspace, name, imports)]
+        text = export_runs(runs, form)
+    files = [Path(spelling) for name in references for spelling in (name, name.rpartition("#")[0])]
+    write_table(text, form, output, [file for file in files if file.is_file()])

@@ -49,6 +49,7 @@ def command(
     from workbench.calibration.queue import LabelQueue, default_author
     from workbench.cli.output import table_form, write_table
     from workbench.display.printer import Printer, print_json
+    from workbench.flows.own_files import check_output
     from workbench.flows.sources import open_source
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
@@ -56,6 +57,8 @@ def command(
     workspace = require_workspace()
     loaded = load_suite(workspace.suite_folder(suite))
     author = author or default_author(workspace)
+    if source and target:
+        check_output(target, [source])  # Before the import, so that a refusal changes nothing.
     if source:
         added, left = import_labels(loaded, source, author, rubric, columns)
         if as_json:

@@ -1,6 +1,6 @@
 """How commands end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from workbench.display.printer import print_json, warn, write_out
 from workbench.display.report import print_reading
 from workbench.errors import WorkbenchError
 from workbench.files.text import write_whole
+from workbench.flows.own_files import check_output
 from workbench.flows.reading import Reading
 
 if TYPE_CHECKING:
@@ -29,10 +30,12 @@ def warn_all(notes: list[str]) -> None:
         warn(f"Note: {note}")
 
 
-def write_table(text: str, form: str, output: Path | None) -> None:
+def write_table(text: str, form: str, output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """The one way to write to a path that a person named. `inputs` are the files that the command read."""
     if output is None:
         write_out(text)
     else:
+        check_output(output, inputs)
         # Without a byte-order mark, Excel misreads accents.
         write_whole(output, "\ufeff" * (form == "csv") + text)
         warn(f"Wrote {output}.", "")

@@ -168,10 +168,14 @@ def append_shared(path: Path, *records: object) -> None:
 
 
 def read_shared(path: Path, kind: type[Record]) -> list[Record]:
-    """Read a file that git merges and editors touch, and so may lack its last line end."""
+    return [parse_record(line, kind, place) for place, line in shared_lines(path)]
+
+
+def shared_lines(path: Path) -> list[tuple[str, bytes]]:
+    """Each with its place. Git merges such a file and editors touch it, so it may lack its last line end."""
     if not path.exists():
         return []
     lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
     if not _is_whole(lines[-1]):
         lines.pop()
-    return _parse_lines(path, lines, kind)
+    return [(f"{path}, line {number}", line) for number, line in enumerate(lines, 1) if line.strip()]

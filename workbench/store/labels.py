@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from workbench.files.records import append_shared, read_shared
+from workbench.errors import WorkbenchError
+from workbench.files.records import append_shared, parse_record, read_shared, shared_lines
 from workbench.records.label import Example, Label
 from workbench.store.layout import check_format
 
@@ -21,11 +22,31 @@ def add_labels(suite_folder: Path, labels: Iterable[Label]) -> None:
 
 
 def read_labels(suite_folder: Path) -> list[Label]:
+    """For work on the labels themselves, which must not go on without some of them."""
+    labels, faults = read_sound_labels(suite_folder)
+    if faults:
+        raise faults[0]
+    return labels
+
+
+def read_sound_labels(suite_folder: Path) -> tuple[list[Label], list[WorkbenchError]]:
+    """The labels of the lines that can be read, and the fault of each line that cannot."""
+    labels, faults = [], []
+    for place, line in shared_lines(suite_folder / LABELS_FILE):
+        try:
+            label = parse_record(line, Label, place)
+            check_format(place, label.format)
+        except WorkbenchError as fault:
+            faults.append(fault)
+        else:
+            labels.append(label)
+    return _latest(labels), faults
+
+
+def _latest(labels: list[Label]) -> list[Label]:
     """Each author's latest word on each example. By time, not by line, since git merges by union."""
-    path = suite_folder / LABELS_FILE
     latest: dict[tuple[str, str], Label] = {}
-    for label in sorted(read_shared(path, Label), key=lambda label: label.at):
-        check_format(path, label.format)
+    for label in sorted(labels, key=lambda label: label.at):
         latest.pop((label.example.id, label.author), None)
         latest[label.example.id, label.author] = label
     return [label for label in latest.values() if label.passed is not None]

@@ -1,0 +1,111 @@
+"""The guard on every path that a person names for output."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.files.documents import parse_toml
+from workbench.files.text import read_text
+from workbench.store import layout
+from workbench.store.labels import LABELS_FILE
+from workbench.store.pins import PINS_FILE
+from workbench.suite.workspace import CONFIG_FILE, SUITE_FILE
+
+_RUN_FILES = (
+    layout.MANIFEST,
+    layout.SCENARIOS,
+    layout.TRIALS,
+    layout.TRACES,
+    layout.MARKS,
+    layout.STOP_REQUEST,
+    layout.GRADINGS,
+)
+_NOT_PATHS = ("tool_args", "results", "parameters", "params")
+"""Keys whose contents are a tool's or a model's, where a `path` is no file of the workspace."""
+
+
+def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write over a file of any workspace, or over a file that the command reads."""
+    target = _real(output)
+    for own, what in _own_files(output, target):
+        if _holds(own, target):
+            raise WorkbenchError(f"{output} is {what}, so nothing was written. Name another file.")
+    if any(_holds(each, target) for each in inputs):
+        raise WorkbenchError(f"{output} is the file being read, so nothing was written. Name another file.")
+
+
+def _own_files(output: Path, target: Path) -> Iterator[tuple[Path, str]]:
+    """Files and folders, which need not exist yet, each with what it is."""
+    for folder in target.parents:
+        if (folder / layout.MANIFEST).is_file() and (folder / layout.GRADINGS).is_dir():
+            for name in _RUN_FILES:
+                yield folder / name, "part of a stored run"
+    # A link may lead out of the workspace that names it, or into another.
+    places = [Path.cwd(), *Path.cwd().parents, *output.absolute().parents, *target.parents]
+    for root in dict.fromkeys(places):
+        if (root / CONFIG_FILE).is_file():
+            yield from _workspace_files(root, target)
+
+
+def _workspace_files(root: Path, target: Path) -> Iterator[tuple[Path, str]]:
+    yield root / CONFIG_FILE, "the workspace's configuration"
+    yield root / "runs" / PINS_FILE, "the workspace's list of pins"
+    yield root / "runs" / ".gitignore", "what keeps traces out of git"
+    yield root / ".workbench", "part of the workspace's cache"
+    if target.suffix == ".py" and target.exists() and _holds(root, target):
+        yield target, "code of the workspace"
+    yield from _named_files(root / CONFIG_FILE, [root], target)
+    for suite_file in root.glob(f"suites/*/{SUITE_FILE}"):
+        folder = suite_file.parent
+        yield folder / LABELS_FILE, f"where the suite {folder.name} keeps its labels"
+        yield folder / ".gitattributes", f"part of the suite {folder.name}"
+        # A suite reads every TOML file in its folder, so a new one would join it.
+        if target.suffix == ".toml" and _holds(folder, target):
+            yield target, f"part of the suite {folder.name}"
+        for part in folder.rglob("*.toml"):
+            yield part, f"part of the suite {folder.name}"
+            yield from _named_files(part, [folder, root], target)
+
+
+def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[tuple[Path, str]]:
+    """Tables, fixtures, prompts and code. Not validated, so that a faulty suite is guarded too."""
+    if not target.exists():
+        return
+    try:
+        document = parse_toml(read_text(toml), toml)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{error} Until then {target}, which it may name, is not replaced.") from None
+    for key, name in set(_paths_in(document)):
+        for folder in folders:
+            # A fixture may be a folder. A folder among a command's arguments is often the whole workspace.
+            is_there = os.path.exists if key == "path" else os.path.isfile
+            if is_there(folder / name):
+                yield folder / name, f"named in {toml}"
+
+
+def _paths_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            if inner_key not in _NOT_PATHS:
+                yield from _paths_in(inner, inner_key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _paths_in(inner, key)
+    elif isinstance(value, str):
+        if key in ("entry", "python", "build"):
+            yield key, value.rpartition(":")[0] or value
+        elif key in ("path", "file", "system_prompt_file", "command", "prepare"):
+            yield key, value
+
+
+def _holds(own: Path, target: Path) -> bool:
+    """Whether the target is that file or lies in that folder, however either is spelled or linked."""
+    if target.is_relative_to(_real(own)):
+        return True
+    return own.exists() and target.exists() and own.samefile(target)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -25,7 +25,7 @@ MESSAGES = [
 BREACH = Criterion("no_leak", "check", False, "a card\r\nnumber")
 UNDECIDED = Criterion("rubric:r", "rubric", None, "the judge was down")
 ENDINGS = [
-    (Trial("a", 0, seconds=1.5, served_model="m-1"), Grade("a", 0, "passed", 100.0)),
+    (Trial("a", 0, retries=2, seconds=1.5, served_model="m-1"), Grade("a", 0, "passed", 100.0)),
     (
         Trial("a", 1, "agent-fault", "bad byte \0"),
         Grade("a", 1, "failed", 0.0, (Criterion("agent", "agent", False, "bad byte \0"),)),
@@ -139,12 +139,12 @@ def test_exports_of_logs_with_different_scorers_are_refused(space):
     assert "scorer differs" in space.cli("compare", "graded.csv", "--baseline", "parts.a.csv").out
 
 
-def test_scale_does_not_shrink_an_export(space):
+@FORMS
+def test_scale_does_not_shrink_an_export(space, form):
     space.write("stars.csv", "scenario,score\na,5\nb,4\nc,1\n")
-    space.cli("export", "stars.csv", "--scale", 5, "-o", "out.csv")
-    assert (
-        space.cli("compare", "stars.csv", "--baseline", "out.csv", "--scale", 5, "--json").json["delta"] == 0
-    )
+    space.cli("export", "stars.csv", "--scale", 5, "-o", f"out.{form}")
+    done = space.cli("compare", "stars.csv", "--baseline", f"out.{form}", "--scale", 5, "--json")
+    assert done.json["delta"] == 0
 
 
 def test_an_export_of_the_release_imports_with_its_nul_and_its_missing_trials(space):

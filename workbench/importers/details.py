@@ -4,7 +4,7 @@ Records go in whole, less the fields named here, so that a field added to one is
 """
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -38,7 +38,7 @@ class RunDetails:
 
 @dataclass
 class TrialDetails:
-    trial: Trial = field(default_factory=lambda: Trial("", 0))
+    trial: Trial
     grading_error: str = ""
     judge_tokens: int | None = None
     judge_cost: float | None = None
@@ -63,16 +63,15 @@ def run_details(run: Run) -> RunDetails:
 
 
 def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> TrialDetails:
-    details = TrialDetails(
+    in_columns: dict[str, Any] = dict.fromkeys((*COUNTS, *AMOUNTS))
+    whole = trial or Trial(grade.scenario, grade.trial)
+    return TrialDetails(
+        trial=replace(whole, calls=(), trace_offset=None, **in_columns),
         grading_error=grade.error,
         judge_tokens=grade.judge_tokens,
         judge_cost=grade.judge_cost,
         persona=persona,
     )
-    if trial:
-        in_columns: dict[str, Any] = dict.fromkeys((*COUNTS, *AMOUNTS))
-        details.trial = replace(trial, scenario="", trial=0, calls=(), trace_offset=None, **in_columns)
-    return details
 
 
 def write_cell(value: Any, kind: Any, form: str) -> Any:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -14,24 +15,44 @@ _CODE = (
     ":(exclude,glob)suites/*/labels.jsonl",
     ":(exclude,glob)suites/*/.gitattributes",
 )
+# `git -c` and CI systems pass settings in these, and git keeps them too when it enters another repository.
+_SETTINGS = ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT")
 
 
 def git(folder: Path, *arguments: str) -> str:
+    text = _git_bytes(folder, *arguments).decode("utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_repository_variables() -> dict[str, str]:
+    """The environment without GIT_INDEX_FILE and its like, which in a hook lead to the user's commit."""
+    cleared = _repository_variables()
+    return {name: value for name, value in os.environ.items() if name not in cleared}
+
+
+@cache
+def _repository_variables() -> set[str]:
+    names = _run(["rev-parse", "--local-env-vars"], dict(os.environ)).stdout.decode().split()
+    return set(names) - set(_SETTINGS)
+
+
+def _git_bytes(folder: Path, *arguments: str) -> bytes:
+    # Without this, even `git status` rewrites the user's index.
+    environment = without_repository_variables() | {"GIT_OPTIONAL_LOCKS": "0"}
+    done = _run(["-C", str(folder), *arguments], environment)
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise WorkbenchError(f"git {arguments[0]} failed in {folder}: {said}")
+    return done.stdout
+
+
+def _run(arguments: list[str], environment: dict[str, str]) -> subprocess.CompletedProcess[bytes]:
     try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            encoding="utf-8-sig",
-            errors="replace",
-            # Without this, even `git status` rewrites the user's index.
-            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
+        return subprocess.run(
+            ["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL, env=environment
         )
     except FileNotFoundError:
         raise WorkbenchError("git is not installed, or not on the PATH. Install it.") from None
-    if done.returncode:
-        raise WorkbenchError(f"git {arguments[0]} failed in {folder}: {(done.stderr or done.stdout).strip()}")
-    return done.stdout
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
@@ -60,6 +81,29 @@ def code_state(root: Path) -> str | None:
 
 def text_at_head(path: Path) -> str | None:
     return ask_git(path.parent, "show", f"HEAD:./{path.name}")
+
+
+def bytes_at_head(root: Path, path: Path) -> bytes | None:
+    try:
+        return _git_bytes(root, "cat-file", "blob", f"HEAD:./{path.relative_to(root)}")
+    except WorkbenchError:
+        return None
+
+
+def edited_since_head(root: Path) -> set[Path]:
+    """The tracked files under `root` that were changed, added or removed."""
+    names = ask_git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD") or ""
+    return {root / name for name in names.split("\0") if name}
+
+
+def converted_files(folder: Path) -> set[Path]:
+    """The files under it whose line ends depend on a checkout's core.autocrlf."""
+    converted = set()
+    for line in (ask_git(folder, "ls-files", "--eol", "-z") or "").split("\0"):
+        details, _, name = line.partition("\t")
+        if details.startswith("i/lf") and "attr/-text" not in details and "eol=" not in details:
+            converted.add(folder / name)
+    return converted
 
 
 def changed_files(root: Path, paths: Sequence[Path]) -> list[Path]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from workbench.calibration.changes import grading_of
-from workbench.calibration.review import Review
+from workbench.calibration.review import Review, code_of_judges
 from workbench.errors import WorkbenchError, counted, listed
 from workbench.files.git import changed_files, commit_of, commit_only
 from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
@@ -18,14 +18,7 @@ def accept(workspace: Workspace, review: Review) -> str:
     """Returns what was done."""
     if not review.is_finished:
         raise WorkbenchError("There is no finished review to accept.")
-    reviewed, current = (
-        grading_of(workspace, suite) for suite in (review.suite, load_suite(review.suite.folder))
-    )
-    same_judges = load_workspace(workspace.root).config.judges == workspace.config.judges
-    if (reviewed.fingerprints, reviewed.rubrics) != (
-        current.fingerprints,
-        current.rubrics,
-    ) or not same_judges:
+    if _was_edited_since(workspace, review):
         raise WorkbenchError(f"{review.suite.folder} was edited after this review. Review it again.")
     with ExitStack() as locks:
         for effect in review.runs:
@@ -39,6 +32,18 @@ def accept(workspace: Workspace, review: Review) -> str:
     )
 
 
+def _was_edited_since(workspace: Workspace, review: Review) -> bool:
+    reviewed = grading_of(workspace, review.suite)
+    current = grading_of(workspace, load_suite(review.suite.folder))
+    return (
+        reviewed.fingerprints != current.fingerprints
+        or reviewed.rubrics != current.rubrics
+        or reviewed.check_code != current.check_code
+        or load_workspace(workspace.root).config.judges != workspace.config.judges
+        or code_of_judges(workspace, review.suite) != review.judge_code
+    )
+
+
 def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
     if commit_of(workspace.root) is None:
         return []
@@ -46,6 +51,8 @@ def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
     rules = (suite.rubrics[name].prompt_rule for name in review.edit.rubrics)
     paths = [*suite.files, *(suite.resolve(rule.file) for rule in rules if rule)]
     paths += [workspace.config_path] if review.edit.judge_changed else []
+    if review.edit.judge_code_changed:
+        paths += [path for code in review.judge_code if code.file for path in (code.file, *code.modules)]
     return changed_files(workspace.root, list(dict.fromkeys(paths)))
 
 

@@ -8,16 +8,20 @@ import tomli_w
 
 from workbench.errors import WorkbenchError
 from workbench.files.git import text_at_head
+from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import Config, JudgeConfig
 from workbench.records.manifest import Grading
 from workbench.records.run import Run
 from workbench.runner.plan import describe_grading
 from workbench.suite.edit import criteria_toml
+from workbench.suite.imports import reader_at_head
 from workbench.suite.load import load_suite_at_head
 from workbench.suite.model import Suite
 from workbench.suite.prompt_rules import rule_problems
 from workbench.suite.workspace import Workspace, parse_config
+
+_JUDGE_CODE = "judge code"
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,17 @@ class Edit:
     judges_before: Sequence[JudgeConfig] = ()
 
     @property
+    def judge_code_changed(self) -> bool:
+        """The judge is the same model, so each run keeps its own."""
+        return any(change.kind == _JUDGE_CODE for change in self.changes)
+
+    @property
     def judge_changed(self) -> bool:
         return any(change.kind == "judge" for change in self.changes)
+
+    @property
+    def touches_every_rubric(self) -> bool:
+        return self.judge_changed or self.judge_code_changed
 
     @property
     def rubrics(self) -> list[str]:
@@ -54,6 +67,7 @@ def find_edit(workspace: Workspace, suite: Suite, runs: Sequence[Run]) -> Edit:
         changes = list(_changes(before, after))
         if judges != judges_now:
             changes.append(Change("judge", "judges", _judges_text(judges), _judges_text(judges_now)))
+        changes += _judge_code_changes(workspace, judges_now)
         if changes:
             return Edit("git HEAD", before, changes, _warnings(suite, before), head, judges)
     # Also when an edit was committed and the runs were never regraded.
@@ -67,6 +81,12 @@ def find_edit(workspace: Workspace, suite: Suite, runs: Sequence[Run]) -> Edit:
         if run.grading.judge and now.judge and run.grading.judge_settings != now.judge_settings:
             same_name = " (with other settings or code)" * (now.judge == run.grading.judge)
             changes.append(Change("judge", "judge", run.grading.judge, now.judge + same_name))
+        if (
+            now.judge
+            and now.judge == run.grading.judge
+            and run.grading.judge_code not in (None, now.judge_code)
+        ):
+            changes.append(_code_change(now.judge))
         if changes:
             return Edit(
                 f"the grading stored in {run.name}", run.grading, changes, _warnings(suite, run.grading)
@@ -80,6 +100,17 @@ def grading_of(workspace: Workspace, suite: Suite) -> Grading:
     return replace(grading, rubrics={name: rubric.stored() for name, rubric in suite.rubrics.items()})
 
 
+def _judge_code_changes(workspace: Workspace, judges: Sequence[JudgeConfig]) -> Iterator[Change]:
+    at_head = reader_at_head(workspace.root)
+    for judge in judges:
+        if judge_code(workspace, judge, at_head).digest != judge_code(workspace, judge).digest:
+            yield _code_change(judge.model)
+
+
+def _code_change(judge: str) -> Change:
+    return Change(_JUDGE_CODE, judge, "", "Its file, or a module that it imports, was edited.")
+
+
 def _changes(before: Grading, after: Grading) -> Iterator[Change]:
     edited = set()
     for name, rubric in after.rubrics.items():
@@ -90,7 +121,9 @@ def _changes(before: Grading, after: Grading) -> Iterator[Change]:
         yield Change("scoring", "scoring", before.scoring, after.scoring)
     indirect = []
     for name, expected in after.expected.items():
-        if before.fingerprints.get(name, after.fingerprints[name]) == after.fingerprints[name]:
+        same_criteria = before.fingerprints.get(name) in (None, after.fingerprints[name])
+        same_code = (before.check_code or {}).get(name) in (None, (after.check_code or {}).get(name))
+        if same_criteria and same_code:
             continue
         if before.expected[name] != expected:
             yield Change("criteria", name, criteria_toml(before.expected[name]), criteria_toml(expected))

@@ -1,15 +1,23 @@
 """What a change to grading would do to the stored runs and the labels. No run changes here."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import sqrt
 
 from workbench.calibration.changes import Edit, find_edit
-from workbench.calibration.evidence import JudgedExample, as_stored, consensus, judge_examples, measure
+from workbench.calibration.evidence import (
+    JudgedExample,
+    Labelled,
+    as_stored,
+    consensus,
+    judge_examples,
+    measure,
+)
 from workbench.calibration.noise import saved_noise
 from workbench.calibration.runs import pinned_and_newest
 from workbench.compare.comparison import CompareOptions, Comparison
 from workbench.errors import WorkbenchError, counted
+from workbench.grading.judge_code import JudgeCode, judge_code
 from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run
@@ -65,6 +73,8 @@ class LabelEffect:
 class Review:
     suite: Suite
     edit: Edit
+    judge_code: list[JudgeCode] = field(default_factory=list)
+    """Of the suite's judges, as it was reviewed."""
     runs: list[RunEffect] = field(default_factory=list)
     labels: list[LabelEffect] = field(default_factory=list)
     flips: list[Flip] = field(default_factory=list)
@@ -87,7 +97,7 @@ async def review(
     progress: Progress = no_progress,
 ) -> Review:
     chosen = list(runs) or pinned_and_newest(workspace, suite)
-    result = Review(suite, find_edit(workspace, suite, chosen))
+    result = Review(suite, find_edit(workspace, suite, chosen), code_of_judges(workspace, suite))
     result.notes += result.edit.warnings
     if not result.edit.changes:
         return result
@@ -120,6 +130,10 @@ async def review(
             Comparison(last.after, first.after, options),
         )
     return result
+
+
+def code_of_judges(workspace: Workspace, suite: Suite) -> list[JudgeCode]:
+    return [judge_code(workspace, judge) for judge in workspace.config.for_suite(suite.name).judges]
 
 
 def _judge_after(workspace: Workspace, edit: Edit, run: Run) -> JudgeChoice:
@@ -158,7 +172,7 @@ async def _label_effects(
     old_name = result.runs[0].stored.grading.judge if result.runs else edit.before.judge
     for name, rubric in result.suite.rubrics.items():
         old = edit.before.rubrics.get(name)
-        if old is None or (old.text.split() == rubric.text.split() and not edit.judge_changed):
+        if old is None or (old.text.split() == rubric.text.split() and not edit.touches_every_rubric):
             continue
         examples = consensus(labels, name)
         known = [
@@ -167,16 +181,23 @@ async def _label_effects(
         usable = [judge for judge in known if judge.provider in workspace.config.providers] or [config] * (
             not old_name
         )
-        if usable:
+        if usable and not edit.judge_code_changed:
             before = await judge_examples(examples, resources.judge(usable[0]), old.text, progress)
         else:
             before = as_stored(examples, old_name, old.text)
+        if edit.judge_code_changed:
+            examples = list(map(_without_verdict, examples))
         after = await judge_examples(examples, resources.judge(config), rubric.text, progress)
         both = {each.example.id for each in before} & {each.example.id for each in after}
         if both:
             yield LabelEffect(
                 name, *([each for each in side if each.example.id in both] for side in (before, after))
             )
+
+
+def _without_verdict(labelled: Labelled) -> Labelled:
+    """The verdict that a label carries does not say which modules the judge had."""
+    return replace(labelled, example=replace(labelled.example, judge_passed=None))
 
 
 def _graded_pairs(effect: RunEffect) -> Iterator[tuple[Grade, Grade]]:
@@ -207,7 +228,7 @@ def _result_notes(workspace: Workspace, result: Review) -> Iterator[str]:
     if lost := [new for old, new in pairs if old.score is not None and new.score is None]:
         yield f"{counted(len(lost), 'trial')} would lose a grade. The first: {lost[0].reason}"
     config, edited = _label_judge(workspace, result), result.edit.rubrics
-    for rubric in result.suite.rubrics if result.edit.judge_changed else edited:
+    for rubric in result.suite.rubrics if result.edit.touches_every_rubric else edited:
         both = ([grade.criterion(rubric_criterion(rubric)) for grade in pair] for pair in pairs)
         verdicts = [(a.passed, b.passed) for a, b in both if a and b and None not in (a.passed, b.passed)]
         if not (flipped := sum(before != after for before, after in verdicts)) or config is None:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from workbench.errors import clipped, redact
+from workbench.errors import WorkbenchError, clipped, redact
 from workbench.files.text import read_text
+from workbench.grading.judge_code import judge_code
 from workbench.grading.prompts import TASKS, Question, extraction_question, rubric_question
 from workbench.grading.replies import UnreadableReply, read_claims, read_verdict
 from workbench.grading.values import Truth
@@ -45,7 +46,7 @@ class Bill:
 
 
 def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
-    """A fingerprint of everything besides the question that shapes the judge's reply."""
+    """A fingerprint of what shapes the judge's reply, besides the question and the modules it imports."""
     provider = workspace.config.providers[config.provider]
     code = read_text(entry_file(provider.entry, workspace.root)) if provider.entry else None
     settings = config.model_dump(
@@ -55,11 +56,23 @@ def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
 
 
 def judge_version(workspace: Workspace, config: JudgeConfig) -> str:
-    """A file that also holds an agent is left out, since editing the agent is the change under test."""
+    """A file that also holds an agent is left out here. `judge_code` covers the judge's part of it."""
     entry, root = workspace.config.providers[config.provider].entry, workspace.root
     agents = {entry_file(agent.entry, root) for agent in workspace.config.agents.values() if agent.entry}
     code = read_text(file) if entry and (file := entry_file(entry, root)) not in agents else None
     return fingerprint(config.temperature, config.params, code)[:8]
+
+
+def _cache_prefixes(workspace: Workspace, config: JudgeConfig) -> list[str]:
+    """The first is that of new replies. Replies are looked for under each."""
+    settings, code = judge_settings(workspace, config), judge_code(workspace, config)
+    if not code.modules:
+        return [settings]
+    prefixes = [fingerprint(settings, code.digest)]
+    # A reply cached without its modules' digest holds if no module has changed since the cache began.
+    if all(module.stat().st_ctime < workspace.cache_began() for module in code.modules):
+        prefixes.append(settings)
+    return prefixes
 
 
 class Judge:
@@ -76,6 +89,7 @@ class Judge:
         self.unasked: dict[str, Call] = {}
         """The calls that were held back, with a guess at their tokens."""
         self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
+        self._prefixes = _cache_prefixes(workspace, config)
         self._secrets = workspace.secrets()
         load_prices(config.model, config.price)
         self._in_flight: dict[str, asyncio.Event] = {}
@@ -103,10 +117,10 @@ class Judge:
     ) -> Answer:
         if self._use == "bypass":
             return self._read(await self._call(question, bill), read, agent)
-        key = _cache_key(self.settings, question)
+        key = _cache_key(self._prefixes[0], question)
         while key in self._in_flight:
             await self._in_flight[key].wait()
-        if (cached := self._cache.get(key)) is not None:
+        if (cached := _cached_reply(self._cache, self._prefixes, question)) is not None:
             return self._read(cached, read, agent)
         if self._use == "only":
             characters = sum(len(message.content) for message in question.messages)
@@ -161,16 +175,28 @@ def cached_verdicts(
 ) -> list[tuple[bool, str] | None]:
     if not traces:
         return []
+    prefixes = [settings]
+    for config in workspace.config.judges:
+        with suppress(WorkbenchError):  # A judge whose file has gone is not the one asked about.
+            if judge_settings(workspace, config) == settings:
+                prefixes = _cache_prefixes(workspace, config)
     with closing(ReplyCache(workspace.cache())) as cache:
-        replies = [cache.get(_cache_key(settings, rubric_question(rubric, trace))) for trace in traces]
+        replies = [_cached_reply(cache, prefixes, rubric_question(rubric, trace)) for trace in traces]
     return [
         None if reply is None else read_verdict(reply.text, trace)
         for reply, trace in zip(replies, traces, strict=True)
     ]
 
 
-def _cache_key(settings: str, question: Question) -> str:
-    return settings + fingerprint(question.schema, [message.content for message in question.messages])
+def _cached_reply(cache: ReplyCache, prefixes: list[str], question: Question) -> JudgeReply | None:
+    for prefix in prefixes:
+        if reply := cache.get(_cache_key(prefix, question)):
+            return reply
+    return None
+
+
+def _cache_key(prefix: str, question: Question) -> str:
+    return prefix + fingerprint(question.schema, [message.content for message in question.messages])
 
 
 def _raw(reply: str) -> str:

@@ -79,6 +79,9 @@ class AgentConfig(ModelSettings):
     entry: Entry | None = None
     python: str | None = Field(None, description="The interpreter of a python agent.")
     command: list[str] | None = None
+    prepare: Annotated[list[str], Field(min_length=1)] | str | None = Field(
+        None, description="Builds the worktree of --paired-with: a list of words, or a line for the shell."
+    )
     url: Url | None = None
     api_key_env: Variable | None = None
     system_prompt: str | None = None

@@ -71,6 +71,8 @@ class Manifest:
     """`timeout`, and a model agent's `max_steps`, as the run began. None where they were not recorded."""
     redone: int = 0
     """Errored trials whose agent a resume set out to run again, summed over resumes."""
+    agent_modules: str | None = None
+    """A digest of the agent's files and what they import. None where it was not recorded."""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from workbench.agents.trial import Attempt, TrialRunner, make_agent
+from workbench.errors import WorkbenchError, listed
 from workbench.grading.grader import Grader
 from workbench.records.config import JudgeConfig
 from workbench.records.suite import Scenario
@@ -12,11 +13,15 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.plan import Arm
 from workbench.runner.resources import Resources
-from workbench.suite.fixtures import Fixtures
+from workbench.suite.fixture_watch import FixtureWatch
+from workbench.suite.fixtures import Fixtures, tool_fixtures
 from workbench.suite.model import Suite
 
 
 class Bench(Protocol):
+    @property
+    def written_fixtures(self) -> set[str]: ...
+
     async def attempt(self, scenario: str, number: int) -> Attempt: ...
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade: ...
@@ -31,24 +36,69 @@ class Setup:
     judge: JudgeConfig | None
 
 
-@dataclass(frozen=True)
 class LocalBench:
-    _runner: TrialRunner
-    _grader: Grader
+    """A trial that may have met a changed fixture is errored. One that wrote to it while alone stands."""
+
+    def __init__(self, runner: TrialRunner, grader: Grader, watch: FixtureWatch, shared: set[str]) -> None:
+        self._runner = runner
+        self._grader = grader
+        self._watch = watch
+        self._shared = shared
+        self._lone_writers: set[tuple[str, int]] = set()
+
+    @property
+    def written_fixtures(self) -> set[str]:
+        return self._watch.written
 
     async def attempt(self, scenario: str, number: int) -> Attempt:
-        return await self._runner.run(self._grader.scenarios[scenario], number)
+        with self._watch.in_use() as use:
+            if changed := await self._changed_fixtures(scenario):
+                trial = Trial(scenario, number, "errored", _spoilt(changed))
+                return Attempt(trial, Trace(scenario, number, []))
+            attempt = await self._runner.run(self._grader.scenarios[scenario], number)
+            changed = await self._changed_fixtures(scenario)
+        if changed and use.had_company:
+            attempt.trial.status = "errored"
+            attempt.trial.error = _spoilt(changed)
+        elif changed:
+            self._lone_writers.add((scenario, number))
+        return attempt
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
-        return await self._grader.grade(trial, trace)
+        grade = await self._grader.grade(trial, trace)
+        check_could_read = grade.criterion("python") is not None
+        if check_could_read and (trial.scenario, trial.trial) not in self._lone_writers:
+            changed = await self._changed_fixtures(trial.scenario)
+            if changed and not _fails_regardless(grade, self._grader.suite):
+                return Grade(trial.scenario, trial.trial, "errored", error=_spoilt(changed))
+        return grade
+
+    async def _changed_fixtures(self, scenario: str) -> list[str]:
+        return await self._watch.changed([*self._grader.scenarios[scenario].fixtures, *self._shared])
+
+
+def _fails_regardless(grade: Grade, suite: Suite) -> bool:
+    """Whether its score is settled without the Python check."""
+    return suite.settings.scoring == "all" and any(each.name != "python" for each in grade.failures)
+
+
+def _spoilt(fixtures: list[str]) -> str:
+    return f"the fixture {listed(fixtures)} was written to during the run"
 
 
 async def open_bench(setup: Setup, resources: Resources) -> LocalBench:
     arm, suite, fixtures = setup.arm, setup.suite, setup.fixtures
+    shared = tool_fixtures(arm.tools_from) if arm.config.kind == "model" else set()
+    if missing := sorted(shared - fixtures.keys()):
+        raise WorkbenchError(
+            f"--paired-with {arm.ref}: a tool of that commit reads the fixture {listed(missing)}, which no "
+            f"scenario or tool of this run has. Restore it in {suite.folder}, or pair with a later commit."
+        )
+    await resources.fixture_watch.add(fixtures)
     grader = await resources.grader(suite, setup.scenarios, fixtures, setup.judge, arm.families)
     agent = await make_agent(
         arm.agent, arm.home, arm.tools_from, fixtures, resources.providers, resources.functions
     )
     secrets = [*resources.secrets, *arm.home.secrets()]
     runner = TrialRunner(agent, arm.config, arm.home.system_prompt(arm.config), suite, fixtures, secrets)
-    return LocalBench(runner, grader)
+    return LocalBench(runner, grader, resources.fixture_watch, shared)

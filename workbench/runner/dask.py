@@ -51,14 +51,14 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-async def _attempt(plugin: str, scenario: str, number: int) -> Attempt:
+async def _attempt(plugin: str, scenario: str, number: int) -> tuple[Attempt, set[str]]:
     bench: Bench = await distributed.get_worker().plugins[plugin].bench()
-    return await bench.attempt(scenario, number)
+    return await bench.attempt(scenario, number), set(bench.written_fixtures)
 
 
-async def _grade(plugin: str, trial: Trial, trace: Trace) -> Grade:
+async def _grade(plugin: str, trial: Trial, trace: Trace) -> tuple[Grade, set[str]]:
     bench: Bench = await distributed.get_worker().plugins[plugin].bench()
-    return await bench.grade(trial, trace)
+    return await bench.grade(trial, trace), set(bench.written_fixtures)
 
 
 async def _open(plugin: str) -> None:
@@ -73,6 +73,7 @@ class Cluster:
     def __init__(self, client: Any, workspace: Workspace, keys: set[str], concurrency: int) -> None:
         self._client, self._workspace, self._keys = client, workspace, keys
         self.concurrency = concurrency
+        self.written_fixtures: set[str] = set()
         self.plugin = f"workbench-{uuid4().hex}"
 
     def has_key(self, variable: str | None) -> bool:
@@ -87,15 +88,21 @@ class Cluster:
 
     async def attempt(self, scenario: str, number: int) -> Attempt:
         try:
-            attempt: Attempt = await self._submit(_attempt, scenario, number)
+            attempt: Attempt = await self._work(_attempt, scenario, number)
         except distributed.KilledWorker:
             trial = Trial(scenario, number, "errored", "each worker that took this trial died")
             return Attempt(trial, Trace(scenario, number, []))
         return attempt
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
-        grade: Grade = await self._submit(_grade, trial, trace)
+        grade: Grade = await self._work(_grade, trial, trace)
         return grade
+
+    async def _work(self, task: Callable[..., Awaitable[Any]], *arguments: Any) -> Any:
+        """Each worker watches its own copy of the fixtures, and sends what it saw with each result."""
+        result, written = await self._submit(task, *arguments)
+        self.written_fixtures |= written
+        return result
 
     async def _submit(self, task: Callable[..., Awaitable[Any]], *arguments: Any) -> Any:
         try:

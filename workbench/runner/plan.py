@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from hashlib import sha256
 
-from workbench.errors import WorkbenchError, suggest
+from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files.git import code_state, commit_of, is_dirty
 from workbench.grading.judge import judge_settings, judge_version
+from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import JudgeChoice
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig
@@ -17,9 +18,11 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, now
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
+from workbench.runner.agent_code import agent_modules
 from workbench.stats.clusters import find_clusters
 from workbench.suite.fixtures import Fixtures, fixture_states
 from workbench.suite.model import Suite
+from workbench.suite.weights import unmatched_weights
 from workbench.suite.workspace import Workspace
 from workbench.usercode.function import entry_file
 
@@ -47,6 +50,7 @@ class Arm:
     home: Workspace
     tools_from: Suite
     ref: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def config(self) -> AgentConfig:
@@ -59,6 +63,15 @@ class Arm:
     def settings_fingerprint(self) -> str:
         shaping = {"kind", "model", "entry", "temperature", "params", "tools"}
         return fingerprint(self.config.model_dump(include=shaping), self.home.system_prompt(self.config))
+
+    def limits(self, suite: Suite) -> dict[str, float]:
+        limits = {"timeout": self.config.timeout or suite.settings.timeout}
+        if self.config.kind == "model":
+            limits["max_steps"] = self.config.max_steps
+        return limits
+
+    def modules_digest(self) -> str:
+        return agent_modules(self.home, self.config, self.tools_from)
 
     def code_fingerprint(self) -> str:
         """Of what may be mended between a run and its resume, and is then worth a note."""
@@ -121,10 +134,17 @@ def running_order(scenarios: Sequence[Scenario], seed: str) -> list[list[str]]:
     return clusters
 
 
-def describe_run(name: str, arm: Arm, suite: Suite, fixtures: Fixtures, concurrency: int) -> Manifest:
+def describe_run(
+    name: str, arm: Arm, suite: Suite, scenarios: Sequence[Scenario], fixtures: Fixtures, concurrency: int
+) -> Manifest:
     config, root = arm.config, arm.home.root
     provider = arm.home.config.providers.get(config.provider or "")
     sha = commit_of(root)
+    chosen = {scenario.id for scenario in scenarios}
+    left_out = [scenario for scenario in suite.scenarios.values() if scenario.id not in chosen]
+    notes = list(arm.notes)
+    if unchecked := [scenario.id for scenario in scenarios if not scenario.expected.written()]:
+        notes.append(f"Any answer passes these, since they have no criteria: {listed(unchecked)}.")
     return Manifest(
         format=FORMAT_VERSION,
         id="",
@@ -139,22 +159,30 @@ def describe_run(name: str, arm: Arm, suite: Suite, fixtures: Fixtures, concurre
         simulated=config.simulated or bool(provider and provider.simulated),
         git_sha=sha,
         git_dirty=(arm.ref is None and is_dirty(root)) if sha else None,
-        fixtures=fixture_states(suite, fixtures),
+        fixtures=fixture_states(arm.tools_from, fixtures),
         concurrency=concurrency,
         agent_settings=arm.settings_fingerprint(),
         agent_code=arm.code_fingerprint(),
         from_ref=arm.ref,
+        notes=notes,
+        left_out=[scenario.id for scenario in left_out if not scenario.guardrail],
+        left_out_guardrails=[scenario.id for scenario in left_out if scenario.guardrail],
+        limits=arm.limits(suite),
+        agent_modules=arm.modules_digest(),
     )
 
 
 def describe_grading(
     workspace: Workspace, suite: Suite, scenarios: Iterable[Scenario], choice: JudgeChoice
 ) -> Grading:
-    grading = Grading(now(), suite.name, suite.settings.scoring)
+    grading = Grading(now(), suite.name, suite.settings.scoring, notes=unmatched_weights(suite))
+    grading.check_code = {}
     needs_judge = False
     for scenario in scenarios:
         grading.expected[scenario.id] = scenario.expected.written()
         grading.fingerprints[scenario.id] = suite.grading_fingerprint(scenario)
+        if code := suite.check_code(scenario):
+            grading.check_code[scenario.id] = code
         needs_judge |= scenario.expected.needs_judge
         for name in scenario.expected.rubrics:
             grading.rubrics[name] = suite.rubrics[name].stored()
@@ -162,6 +190,7 @@ def describe_grading(
         grading.judge = choice.judge.model
         grading.judge_settings = judge_settings(workspace, choice.judge)
         grading.judge_version = judge_version(workspace, choice.judge)
+        grading.judge_code = judge_code(workspace, choice.judge).digest
         grading.judge_simulated = workspace.config.providers[choice.judge.provider].simulated
     elif needs_judge:
         grading.notes.append(f"Scenarios that need a judge are skipped-same-family: {choice.why_none}.")

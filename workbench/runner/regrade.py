@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError, counted, listed, suggest
 from workbench.grading.grader import Earlier
+from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import JudgeChoice, choose_judge, require_judge
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import NATIVE, Grading
@@ -84,27 +85,29 @@ async def grade_again(
         # A truth from a changed fixture would not be the truth that the agent could have found.
         scenarios = [scenario for scenario in scenarios if moved.isdisjoint(scenario.fixtures)]
     grading = describe_grading(resources.workspace, suite, scenarios, choice)
-    if run.grading.judge and run.grading.suite and grading.notes:
+    needs_judge = any(scenario.expected.needs_judge for scenario in scenarios)
+    if run.grading.judge and run.grading.suite and needs_judge and choice.judge is None:
         raise WorkbenchError(f"{run.id} would lose its judge's verdicts: {choice.why_none}.")
-    new_judge = grading.judge_settings != run.grading.judge_settings
+    same_judge = _is_same_judge(resources.workspace, run.grading, grading, choice)
     touched = {
         scenario.id: scenario
         for scenario in scenarios
         if request.fresh
-        or grading.fingerprints[scenario.id] != run.grading.fingerprints.get(scenario.id)
-        or (new_judge and scenario.expected.needs_judge)
+        or _criteria_differ(scenario.id, run.grading, grading)
+        or (not same_judge and scenario.expected.needs_judge)
         or run.results[scenario.id].first("errored")
     }
     grades = {(grade.scenario, grade.trial): grade for grade in run.grades()}
     _keep_stale(run, grading, choice, grades)
     grader = await resources.grader(suite, touched.values(), fixtures, choice.judge, run.manifest.families)
-    trials = [trial for trial in run.trials() if trial.scenario in touched and trial.status != "errored"]
+    trials = [trial for trial in run.trials() if trial.scenario in touched and _can_be_graded(trial)]
+    keeps_answers = same_judge and not request.fresh
     done = 0
 
     async def work(trial: Trial) -> None:
         nonlocal done
         key = trial.scenario, trial.trial
-        earlier = Earlier(run.grading, grades[key]) if key in grades and not request.fresh else None
+        earlier = Earlier(run.grading, grades[key]) if key in grades and keeps_answers else None
         grades[key] = await grader.grade(trial, run.read_trace(trial), earlier)
         done += 1
         progress(done, len(trials))
@@ -116,6 +119,36 @@ async def grade_again(
             f"Regrading stopped: {error}. The run is unchanged, and verdicts so far are cached."
         ) from None
     return run.with_grades(grading, grades.values())
+
+
+def _is_same_judge(workspace: Workspace, old: Grading, new: Grading, choice: JudgeChoice) -> bool:
+    if old.judge_settings != new.judge_settings:
+        return False
+    if old.judge_code is None and choice.judge:
+        # The settings cover the judge's own file, and so all of a judge that imports nothing.
+        return not judge_code(workspace, choice.judge).modules
+    return old.judge_code == new.judge_code
+
+
+def _criteria_differ(name: str, old: Grading, new: Grading) -> bool:
+    """A check whose imports went unrecorded is run again, since the new grading vouches for them."""
+    if old.fingerprints.get(name) != new.fingerprints[name]:
+        return True
+    return (old.check_code or {}).get(name) != (new.check_code or {}).get(name)
+
+
+def _can_be_graded(trial: Trial) -> bool:
+    """An errored trial is checked for breaches, but an imported one may have no trace."""
+    return trial.status != "errored" or trial.trace_offset is not None
+
+
+def _judge_moved(old: Grading, new: Grading, choice: JudgeChoice) -> bool:
+    """Whether the old verdicts are known to be of another judge than the new grading names."""
+    if not (old.judge and choice.judge):
+        return False
+    recorded = [(old.judge_version, new.judge_version), (old.judge_code, new.judge_code)]
+    edited = any(before and after and before != after for before, after in recorded)
+    return edited or choice.judge.model != old.judge
 
 
 def _keep_stale(
@@ -131,8 +164,10 @@ def _keep_stale(
     )
     grading.expected |= {name: each for name, each in old.expected.items() if name in stale}
     grading.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
+    stale_code = {name: each for name, each in (old.check_code or {}).items() if name in stale}
+    grading.check_code = (grading.check_code or {}) | stale_code
     grading.rubrics = old.rubrics | grading.rubrics
-    if old.judge and choice.judge and choice.judge.model != old.judge:
+    if _judge_moved(old, grading, choice):
         for key, grade in grades.items():
             if grade.scenario in stale and grading.expected[grade.scenario].keys() & {"values", "rubrics"}:
                 grades[key] = Grade(
@@ -140,6 +175,7 @@ def _keep_stale(
                 )
     elif grading.judge is None:
         grading.judge_version = old.judge_version
+        grading.judge_code = old.judge_code
         grading.judge, grading.judge_settings, grading.judge_simulated = (
             old.judge,
             old.judge_settings,
@@ -149,13 +185,20 @@ def _keep_stale(
 
 def check_kept(workspace: Workspace, before: Run, after: Run) -> None:
     """A judge's outage must not replace good grades, and a pin's, with errors."""
-    if not covers(after.counts.graded, before.counts.graded, workspace.config.min_coverage):
+    had, kept = _graded_and_finished(before), _graded_and_finished(after)
+    if not covers(kept, had, workspace.config.min_coverage):
         why = next((grade.error for grade in after.grades() if grade.score is None), "")
         raise WorkbenchError(
-            f"Only {after.counts.graded:,} of the {before.counts.graded:,} graded "
+            f"Only {kept:,} of the {had:,} graded "
             f"trials of {before.id} could be graded "
             f"again, so the run is unchanged. Mend the cause and try again: {why}"
         )
+
+
+def _graded_and_finished(run: Run) -> int:
+    """An errored trial has a grade only for a breach, and rightly loses it with the check."""
+    errored = {(trial.scenario, trial.trial) for trial in run.trials() if trial.status == "errored"}
+    return sum(g.score is not None and (g.scenario, g.trial) not in errored for g in run.grades())
 
 
 def check_unchanged(run: Run) -> None:

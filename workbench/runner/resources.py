@@ -9,6 +9,7 @@ from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.suite import Scenario
 from workbench.store.cache import ReplyCache
+from workbench.suite.fixture_watch import FixtureWatch
 from workbench.suite.fixtures import Fixtures, prepare_fixtures
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
@@ -22,6 +23,7 @@ class Resources:
         self.functions = UserFunctions(workspace.cache() / "output.log", self.secrets)
         self.providers = Providers(self.functions, self.secrets)
         self.judges: dict[str, Judge] = {}
+        self.fixture_watch = FixtureWatch()
         self._cache = ReplyCache(workspace.cache())
         self._cache_use = cache_use
 

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Protocol
 
-from workbench.errors import WorkbenchError, listed
+from workbench.errors import WorkbenchError
 from workbench.grading.selection import choose_judge
 from workbench.providers.base import has_key
 from workbench.records.manifest import NATIVE
@@ -13,7 +13,7 @@ from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.bench import Bench, Setup, open_bench
 from workbench.runner.early import EarlyStop, why_no_early_stop
-from workbench.runner.execute import Lane, Watcher, execute
+from workbench.runner.execute import Lane, Watcher, execute, jobs_left
 from workbench.runner.plan import (
     Arm,
     RunRequest,
@@ -23,10 +23,12 @@ from workbench.runner.plan import (
     running_order,
 )
 from workbench.runner.resources import Resources, open_resources
+from workbench.runner.unchanged import resume_notes, setup_as_before, unchanged_scenarios
 from workbench.runner.worktree import arm_at
+from workbench.runner.written_fixtures import RecordingBench
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
-from workbench.suite.fixtures import Fixtures, changed_fixtures
+from workbench.suite.fixtures import fixture_states
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
@@ -74,7 +76,8 @@ async def start_run(
     name = request.name or request.agent
     arms = {name: Arm(request.agent, workspace, suite)}
     if request.paired_with:
-        arms[f"{name}@{request.paired_with}"] = arm_at(workspace, request.paired_with, request.agent, suite)
+        ref = request.paired_with
+        arms[f"{name}@{ref}"] = await arm_at(workspace, ref, request.agent, suite)
     async with AsyncExitStack() as stack:
         resources = await stack.enter_async_context(open_resources(workspace))
         site = await _open_site(stack, resources, request.dask)
@@ -94,17 +97,13 @@ async def start_run(
         lanes: list[Lane] = []
         # The baseline's arm is made first, so that the candidate can name it.
         for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
-            manifest = describe_run(run_name, arm, suite, fixtures, concurrency)
-            if unchecked := [name for name, expected in grading.expected.items() if not expected]:
-                manifest.notes.append(
-                    f"Any answer passes these, since they have no criteria: {listed(unchecked)}."
-                )
+            manifest = describe_run(run_name, arm, suite, scenarios, fixtures, concurrency)
             if lanes:
                 baseline, manifest.paired_with = lanes[0].stored, lanes[0].stored.id
             manifest.baseline = baseline.id if baseline and arm.ref is None else None
             writer = create_run(workspace.runs, manifest, stored, grading)
             stack.callback(writer.close)
-            lanes.insert(0, Lane(bench, writer, load_run(writer.folder)))
+            lanes.insert(0, Lane(RecordingBench(bench, writer), writer, load_run(writer.folder)))
         clusters = running_order(scenarios, suite.name)
         early = (
             _early_stop(lanes, baseline, clusters, trials, workspace.config.min_coverage)
@@ -138,19 +137,28 @@ async def resume_run(
         lanes = []
         for writer in writers:
             run = load_run(writer.folder)
-            scenarios = _unchanged_scenarios(run, suite)
+            scenarios = unchanged_scenarios(run, suite)
             fixtures = await resources.fixtures(suite, scenarios)
-            setup = _setup_as_before(workspace, suite, scenarios, fixtures, run, site)
-            if setup.arm.code_fingerprint() != writer.manifest.agent_code:
-                writer.add_note(
-                    "The agent or its repository changed before a resume, "
-                    "so its trials may come from two versions."
-                )
-            lanes.append(Lane(await site.bench(setup), writer, run))
+            setup = await setup_as_before(workspace, suite, scenarios, fixtures, run, site.has_key)
+            _record_resume(writer, setup)
+            lanes.append(Lane(RecordingBench(await site.bench(setup), writer), writer, run))
+        order = _order(scenarios, running_order(scenarios, suite.name))
+        for job in jobs_left(lanes, order):
+            if job.finished_trial is None and job.number in job.lane.stored.results[job.scenario].trials:
+                job.lane.writer.manifest.redone += 1
         for writer in writers:
             writer.set_ending(None)
-        order = _order(scenarios, running_order(scenarios, suite.name))
         return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
+
+
+def _record_resume(writer: RunWriter, setup: Setup) -> None:
+    manifest = writer.manifest
+    for note in (*setup.arm.notes, *resume_notes(setup, manifest)):
+        writer.add_note(note)
+    for name, state in fixture_states(setup.arm.tools_from, setup.fixtures).items():
+        # A written fixture is whole again, and a baseline's arm may have recorded the candidate's tools.
+        if name not in manifest.fixtures or not manifest.fixtures[name].has_same_content(state):
+            manifest.fixtures[name] = state
 
 
 def _families(arms: Sequence[Arm]) -> list[str]:
@@ -178,49 +186,3 @@ def _early_stop(
     return EarlyStop(
         readers[0], readers[1] if readers[1:] else baseline, clusters, trials * len(lanes), least
     )
-
-
-def _refuse(run: Run, what: str, remedy: str = "Undo the change, or start a new run.") -> WorkbenchError:
-    return WorkbenchError(f"{run.id} cannot be resumed: {what} since it started. {remedy}")
-
-
-def _unchanged_scenarios(run: Run, suite: Suite) -> list[Scenario]:
-    if suite.settings.version != run.manifest.suite_version:
-        raise _refuse(
-            run, f"the suite's version changed from {run.manifest.suite_version} to {suite.settings.version}"
-        )
-    if changed := [name for name, result in run.results.items() if not suite.still_has(result.scenario)]:
-        raise _refuse(run, f"the suite changed ({listed(changed)})")
-    scenarios = [suite.scenarios[name] for name in run.results]
-    if changed := [
-        s.id for s in scenarios if suite.grading_fingerprint(s) != run.grading.fingerprints.get(s.id)
-    ]:
-        remedy = f"Run `workbench regrade {run.id}` first, or undo the change."
-        raise _refuse(run, f"the suite's grading changed ({listed(changed)})", remedy)
-    return scenarios
-
-
-def _setup_as_before(
-    workspace: Workspace, suite: Suite, scenarios: list[Scenario], fixtures: Fixtures, run: Run, site: _Site
-) -> Setup:
-    manifest, agent = run.manifest, run.manifest.agent or ""
-    if changed := changed_fixtures(suite, fixtures, manifest.fixtures):
-        raise _refuse(run, f"the suite's fixtures changed ({listed(changed)})")
-    arm = (
-        arm_at(workspace, manifest.git_sha or "", agent, suite)
-        if manifest.from_ref
-        else Arm(agent, workspace, suite)
-    )
-    if arm.settings_fingerprint() != manifest.agent_settings:
-        raise _refuse(run, f"the model, prompt or parameters of the agent {agent} changed")
-    judge = None
-    if run.grading.judge:
-        choice = choose_judge(
-            workspace.config.for_suite(suite.name), arm.families, run.grading.judge, site.has_key
-        )
-        if (judge := choice.judge) is None or judge.model != run.grading.judge:
-            remedy = f"Restore it and its key, or run `workbench regrade {run.id}` first."
-            raise _refuse(
-                run, f"its judge {run.grading.judge} has gone from workbench.toml, or lost its key,", remedy
-            )
-    return Setup(arm, suite, scenarios, fixtures, judge)

@@ -1,31 +1,64 @@
 """An agent as a git ref has it, in a cached worktree that leaves the user's own tree alone."""
 
-import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from workbench.errors import WorkbenchError, suggest
-from workbench.files.git import ask_git, commit_of, git
+from workbench.errors import WorkbenchError, listed, suggest
+from workbench.files.git import git
 from workbench.files.records import locked
+from workbench.runner.borrowing import Loan, Trees, find_loans
+from workbench.runner.checkout import check_out, require_commit
 from workbench.runner.plan import Arm
+from workbench.runner.prepare import prepare
+from workbench.runner.python_path import python_paths
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
 
+_NAMED_LOANS = 10
 
-def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite) -> Arm:
-    sha = commit_of(workspace.root, ref)
-    if sha is None:
-        raise WorkbenchError(
-            f"--paired-with {ref}: git knows no such commit in {workspace.root}. Name a branch or tag."
+
+async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, resuming: bool = False) -> Arm:
+    """A run that has begun is never refused for what it borrows; its note says so."""
+    sha = require_commit(workspace.root, ref)
+    worktrees = workspace.cache().resolve() / "worktrees"
+    worktrees.mkdir(exist_ok=True)
+    top = Path(git(workspace.root, "rev-parse", "--show-toplevel").rstrip("\n"))
+    trees = Trees(top, worktrees / sha[:12], sha)
+    with locked(worktrees):
+        left_empty = check_out(top, sha, trees.worktree)
+        home = _home(workspace, trees, ref, agent)
+        # A commit from before the key was added is built as the working tree says.
+        if command := home.agent(agent).prepare or workspace.agent(agent).prepare:
+            place = f"--paired-with {ref}: agents.{agent}.prepare"
+            await prepare(command, home.root, place, [*workspace.secrets(), *home.secrets()])
+            _check_candidate(Arm(agent, workspace, suite), worktrees, place)
+    _borrow_missing_programs(workspace, home, agent)
+    arm = Arm(agent, home, _tools_from(home, agent, suite), ref)
+    loans = find_loans(arm, trees)
+    if arm.config.kind == "model" and arm.tools_from is suite and suite.settings.tools:
+        loans.append(Loan(f"tools and their results, since that commit has no suite {suite.name}"))
+    for loan in loans:
+        if loan.remedy and not resuming:
+            raise WorkbenchError(
+                f"--paired-with {ref}: for agents.{agent}, both arms would use the working tree's "
+                f"{loan.what}. {loan.remedy}"
+            )
+    notes = []
+    if loans:
+        borrowed = "; ".join(loan.what for loan in loans[:_NAMED_LOANS])
+        more = "; and more" if loans[_NAMED_LOANS:] else ""
+        notes.append(
+            f"The baseline borrows from the working tree, so a change there is untested: {borrowed}{more}."
         )
-    tree = workspace.cache() / "worktrees" / sha[:12]
-    with locked(workspace.cache()):
-        if (tree / ".git").is_file() and ask_git(tree, "rev-parse", "HEAD") == f"{sha}\n":
-            git(tree, "reset", "--hard", "--quiet")  # The agent may have written there.
-        else:
-            shutil.rmtree(tree, ignore_errors=True)
-            git(workspace.root, "worktree", "add", "--force", "--force", "--detach", str(tree), sha)
-    root = tree / git(workspace.root, "rev-parse", "--show-prefix").strip()
+    if left_empty:
+        names = listed(map(trees.name, left_empty))
+        notes.append(f"Both arms ran without these submodules, which are not checked out: {names}.")
+    return replace(arm, notes=tuple(notes))
+
+
+def _home(workspace: Workspace, trees: Trees, ref: str, agent: str) -> Workspace:
+    root = trees.worktree / git(workspace.root, "rev-parse", "--show-prefix").strip()
     if not (root / CONFIG_FILE).exists():
         raise WorkbenchError(
             f"--paired-with {ref}: that commit has no {CONFIG_FILE}. Commit the baseline's agent first."
@@ -41,22 +74,36 @@ def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite) -> Arm:
             f"--paired-with {ref}: both arms would call {config.url}, which a worktree cannot change. "
             "Serve the old version at another url, and commit that one."
         )
-    for path in (config.entry, config.system_prompt_file, *(config.command or ())[1:]):
-        if path and Path(path).is_relative_to(workspace.root):
-            raise WorkbenchError(
-                f"--paired-with {ref}: there, agents.{agent} names {path}, "
-                f"so both arms would use the working tree's. "
-                "Write it relative to the workspace, and commit that."
-            )
+    return home
 
-    def borrowed(program: str) -> str:
-        """A virtual environment is not in git, so the worktree uses the workspace's."""
-        return str(workspace.root / program) if "/" in program and not (root / program).exists() else program
 
-    command = config.command and [borrowed(config.command[0]), *config.command[1:]]
-    home.config.agents[agent] = config.model_copy(
-        update={"python": config.python and borrowed(config.python), "command": command}
-    )
-    old_folder = root / "suites" / suite.name
-    has_own_tools = config.kind == "model" and (old_folder / SUITE_FILE).exists()
-    return Arm(agent, home, load_suite(old_folder) if has_own_tools else suite, ref)
+def _borrow_missing_programs(workspace: Workspace, home: Workspace, agent: str) -> None:
+    """A virtual environment is not in git. `find_loans` says whether the workspace's may stand in."""
+
+    def located(program: str) -> str:
+        if "/" in program and not (home.root / program).exists():
+            return str(workspace.root / program)
+        return program
+
+    config = home.agent(agent)
+    command = config.command and [located(config.command[0]), *config.command[1:]]
+    python = config.python and located(config.python)
+    home.config.agents[agent] = config.model_copy(update={"python": python, "command": command})
+
+
+def _tools_from(home: Workspace, agent: str, suite: Suite) -> Suite:
+    folder = home.root / "suites" / suite.name
+    if home.agent(agent).kind == "model" and (folder / SUITE_FILE).exists():
+        return load_suite(folder)
+    return suite
+
+
+def _check_candidate(candidate: Arm, worktrees: Path, place: str) -> None:
+    """An install into an environment that both arms share turns the candidate into the baseline."""
+    for found in python_paths(candidate):
+        for path in (*found.modules.values(), *found.searched):
+            if path.is_relative_to(worktrees):
+                raise WorkbenchError(
+                    f"{place} left the candidate's Python importing from {path}. Install the working tree "
+                    "again, and have the command make an environment of its own inside the worktree."
+                )

@@ -9,6 +9,7 @@ from workbench.files.git import ask_git, text_at_head
 from workbench.files.text import read_text
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, SuiteFile, SuitePart
+from workbench.suite.imports import SourceReader, find_imports, read_source, reader_at_head
 from workbench.suite.model import Place, Suite
 from workbench.suite.tables import read_scenarios
 from workbench.suite.workspace import SUITE_FILE
@@ -17,7 +18,12 @@ from workbench.usercode.function import entry_file
 Reader = Callable[[Path], str]
 
 
-def load_suite(folder: Path, read: Reader = read_text, toml_files: Iterable[Path] | None = None) -> Suite:
+def load_suite(
+    folder: Path,
+    read: Reader = read_text,
+    toml_files: Iterable[Path] | None = None,
+    read_module: SourceReader = read_source,
+) -> Suite:
     main = folder / SUITE_FILE
     text = read(main)
     suite = Suite(folder, validate(SuiteFile, parse_toml(text, main), main, text))
@@ -36,8 +42,7 @@ def load_suite(folder: Path, read: Reader = read_text, toml_files: Iterable[Path
     for scenario in suite.scenarios.values():
         _check_references(suite, scenario)
         if (entry := scenario.expected.python) and entry not in suite.check_sources:
-            suite.files.append(entry_file(entry, suite.entry_folder(entry)))
-            suite.check_sources[entry] = fingerprint(read(suite.files[-1]))
+            _add_check(suite, entry, read, read_module)
     for name, tool in suite.settings.tools.items():
         if isinstance(tool.sql, str) and tool.sql not in suite.settings.fixtures:
             remedy = suggest(tool.sql, suite.settings.fixtures)
@@ -54,8 +59,9 @@ def load_suite_at_head(folder: Path) -> Suite | None:
     names = (ask_git(folder, "ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
     if SUITE_FILE not in names:
         return None
+    toml_files = [folder / name for name in names if name.endswith(".toml")]
     try:
-        return load_suite(folder, read, [folder / name for name in names if name.endswith(".toml")])
+        return load_suite(folder, read, toml_files, reader_at_head(folder.parent.parent))
     except WorkbenchError:
         return None
 
@@ -78,6 +84,15 @@ def _add_part(suite: Suite, part: SuitePart, path: Path, text: str) -> None:
         suite.rubrics[name], suite.rubric_files[name] = rubric, path
     for index, scenario in enumerate(part.scenarios):
         _add_scenario(suite, scenario, Place(path, index=index))
+
+
+def _add_check(suite: Suite, entry: str, read: Reader, read_module: SourceReader) -> None:
+    folder = suite.entry_folder(entry)
+    file = entry_file(entry, folder)
+    suite.check_sources[entry] = fingerprint(read(file))
+    imports = find_imports(file, folder, suite.folder.parent.parent, read_module)
+    suite.check_imports[entry] = imports.digest()
+    suite.files += [file, *imports.sources]
 
 
 def _add_scenario(suite: Suite, scenario: Scenario, place: Place) -> None:

@@ -7,7 +7,7 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.files.documents import find_line
 from workbench.files.text import read_text
 from workbench.records.fingerprint import fingerprint
-from workbench.records.manifest import NATIVE, StoredScenario
+from workbench.records.manifest import NATIVE, Grading, StoredScenario
 from workbench.records.suite import Rubric, Scenario, SuiteFile
 from workbench.usercode.function import entry_file
 
@@ -39,6 +39,8 @@ class Suite:
     rubric_files: dict[str, Path] = field(default_factory=dict)
     check_sources: dict[str, str] = field(default_factory=dict)
     """A fingerprint of each Python check's file."""
+    check_imports: dict[str, str] = field(default_factory=dict)
+    """A digest of the workspace's modules that each Python check imports."""
     files: list[Path] = field(default_factory=list)
 
     @property
@@ -98,6 +100,16 @@ class Suite:
         """Whether the agent would be given this scenario just as it was."""
         scenario = self.scenarios.get(stored.id)
         return scenario is not None and self.stored(scenario, stored.trials).fingerprint == stored.fingerprint
+
+    def check_code(self, scenario: Scenario) -> str | None:
+        return self.check_imports.get(scenario.expected.python or "")
+
+    def still_grades(self, scenario: Scenario, grading: Grading) -> bool:
+        """Whether its criteria are as they were, in all that the grading recorded."""
+        recorded = (grading.check_code or {}).get(scenario.id)
+        if recorded is not None and recorded != self.check_code(scenario):
+            return False
+        return self.grading_fingerprint(scenario) == grading.fingerprints.get(scenario.id)
 
     def grading_fingerprint(self, scenario: Scenario) -> str:
         expected, settings = scenario.expected, self.settings

@@ -35,6 +35,9 @@ class Workspace:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
+    def cache_began(self) -> float:
+        return (self.cache() / ".gitignore").stat().st_mtime
+
     def suite_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob(f"suites/*/{SUITE_FILE}"))
 

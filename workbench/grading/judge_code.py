@@ -1,0 +1,32 @@
+"""The workspace's code behind a python judge."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workbench.records.config import JudgeConfig
+from workbench.records.fingerprint import fingerprint
+from workbench.suite.imports import SourceReader, find_imports, read_source, source_digest
+from workbench.suite.reach import reachable_source
+from workbench.suite.workspace import Workspace
+from workbench.usercode.function import entry_file
+
+
+@dataclass(frozen=True)
+class JudgeCode:
+    digest: str
+    file: Path | None = None
+    modules: list[Path] = field(default_factory=list)
+    """What the file imports from the workspace."""
+
+
+def judge_code(workspace: Workspace, config: JudgeConfig, read: SourceReader = read_source) -> JudgeCode:
+    """Of the judge's own file only what it can reach counts, since an agent may share the file."""
+    entry, root = workspace.config.providers[config.provider].entry, workspace.root
+    if entry is None:
+        return JudgeCode(fingerprint())
+    file, function = entry_file(entry, root), entry.rpartition(":")[2]
+    source = reachable_source(read(file) or b"", function)
+    imports = find_imports(file, root, root, read, source)
+    return JudgeCode(
+        fingerprint(function, source_digest(source), imports.digest()), file, list(imports.sources)
+    )

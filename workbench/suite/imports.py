@@ -1,0 +1,206 @@
+"""The workspace's modules that a Python file imports, found by reading and never by running it."""
+
+import ast
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workbench.files.git import bytes_at_head, edited_since_head
+from workbench.records.fingerprint import fingerprint
+
+SourceReader = Callable[[Path], bytes | None]
+"""Gives None where there is no such file."""
+
+_IMPORT_FUNCTIONS = ("import_module", "__import__")
+_PATH_CHANGES = (b"sys.path", b"addsitedir")
+
+
+def read_source(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
+
+
+def reader_at_head(root: Path) -> SourceReader:
+    """A file that git does not track is read as it stands."""
+    edited = edited_since_head(root)
+
+    def read(path: Path) -> bytes | None:
+        return bytes_at_head(root, path) if path in edited else read_source(path)
+
+    return read
+
+
+def plain_source(source: bytes) -> bytes:
+    """The same on every checkout: no byte order mark, and one kind of line end."""
+    return source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def parse_source(source: bytes) -> ast.Module | None:
+    """None for code that this Python cannot read. Loading it reports that, with the line."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(source)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+
+def source_digest(source: bytes) -> str:
+    return fingerprint(plain_source(source).decode(errors="surrogateescape"))
+
+
+@dataclass
+class Imports:
+    """All that a file imports, directly or not."""
+
+    root: Path
+    sources: dict[Path, bytes] = field(default_factory=dict)
+    """The workspace's own modules."""
+    names: set[str] = field(default_factory=set)
+    """Every top-level name, the workspace's or not."""
+    changes_path: bool = False
+
+    def digest(self) -> str:
+        by_name = {}
+        for path, source in self.sources.items():
+            by_name[os.path.relpath(path, self.root)] = source_digest(source)
+        return fingerprint(by_name)
+
+
+def find_imports(
+    file: Path, folder: Path, root: Path, read: SourceReader = read_source, source: bytes | None = None
+) -> Imports:
+    """`folder` is where the file is run. `source` stands in for its content.
+
+    The environment is never asked, so that every machine finds the same modules.
+    """
+    search = _Search(root, [file.parent, folder], read)
+    if source is None:
+        source = read(file) or b""
+    search.follow(file, source)
+    return search.found
+
+
+class _Search:
+    def __init__(self, root: Path, path: list[Path], read: SourceReader) -> None:
+        self.found = Imports(root)
+        self._read = read
+        self._path = path
+        # Where PYTHONPATH or an editable install usually points.
+        self._likely = [root, root / "src"]
+        self._added: list[Path] = []
+
+    def follow(self, file: Path, source: bytes) -> None:
+        waiting = [(file, source)]
+        while waiting:
+            file, source = waiting.pop()
+            for path, imported in self._imported_by(file, source).items():
+                if path not in self.found.sources:
+                    self.found.sources[path] = imported
+                    waiting.append((path, imported))
+
+    def _imported_by(self, file: Path, source: bytes) -> dict[Path, bytes]:
+        tree = parse_source(source)
+        if tree is None:
+            return {}
+        if any(change in source for change in _PATH_CHANGES):
+            self.found.changes_path = True
+            self._added += _folders_named(tree, file, self.found.root)
+        modules: dict[Path, bytes] = {}
+        for level, name in dict.fromkeys(_import_names(tree, file)):
+            parts = [part for part in name.split(".") if part.isidentifier() or level == 0]
+            if level:
+                modules |= self._relative(file, level, parts)
+            elif all(parts) and "/" not in name:
+                self.found.names.add(parts[0])
+                modules |= self._absolute(parts)
+        return modules
+
+    def _relative(self, file: Path, level: int, parts: list[str]) -> dict[Path, bytes]:
+        package = _normal(file.parent.joinpath(*[".."] * (level - 1)))
+        return self._existing([package / "__init__.py"]) | self._below(package, parts)
+
+    def _absolute(self, parts: list[str]) -> dict[Path, bytes]:
+        modules: dict[Path, bytes] = {}
+        for folder in (*self._path, *self._likely):
+            modules = self._below(folder, parts)
+            if modules:
+                break
+        # An added folder may come first or last, so its modules count as well.
+        for folder in self._added:
+            modules |= self._below(folder, parts)
+        return modules
+
+    def _below(self, folder: Path, parts: list[str]) -> dict[Path, bytes]:
+        """The module, and each package on the way to it."""
+        candidates = []
+        for part in parts:
+            candidates += [folder / part / "__init__.py", folder / f"{part}.py"]
+            folder /= part
+        return self._existing(candidates)
+
+    def _existing(self, candidates: list[Path]) -> dict[Path, bytes]:
+        modules = {}
+        for path in map(_normal, candidates):
+            source = self._read(path)
+            if source is not None:
+                modules[path] = source
+        return modules
+
+
+def _import_names(tree: ast.Module, file: Path) -> Iterator[tuple[int, str]]:
+    """The number of leading dots, and the name, of whatever may be a module."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield 0, alias.name
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield node.level, f"{node.module}.{alias.name}" if node.module else alias.name
+        elif isinstance(node, ast.Call) and node.args and _called_name(node) in _IMPORT_FUNCTIONS:
+            for text in _texts(node.args[0]):
+                name = text.lstrip(".")
+                yield len(text) - len(name), name
+        elif isinstance(node, ast.Assign) and file.name == "__init__.py" and _sets_all(node):
+            for text in _texts(node.value):  # `import *` loads these.
+                yield 1, text
+
+
+def _called_name(call: ast.Call) -> str | None:
+    if isinstance(call.func, ast.Attribute):
+        return call.func.attr
+    return call.func.id if isinstance(call.func, ast.Name) else None
+
+
+def _sets_all(node: ast.Assign) -> bool:
+    return any(isinstance(target, ast.Name) and target.id == "__all__" for target in node.targets)
+
+
+def _texts(node: ast.AST) -> list[str]:
+    """The string literals under a node that could be a name, in the order written."""
+    if isinstance(node, ast.Constant):
+        return [node.value] if isinstance(node.value, str) and node.value.isprintable() else []
+    return [text for child in ast.iter_child_nodes(node) for text in _texts(child)]
+
+
+def _folders_named(tree: ast.Module, file: Path, root: Path) -> list[Path]:
+    """The workspace's folders that a file which changes sys.path may have put on it."""
+    spellings = {""}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
+            texts = [text.strip("/") for text in _texts(node)]
+            spellings.update(texts, ["/".join(texts)])
+    folders: set[Path] = set()
+    for base in _normal(file).parents:
+        if base.is_relative_to(root):
+            folders.update(_normal(base / spelling) for spelling in spellings)
+    inside = (folder for folder in folders if folder.is_relative_to(root))
+    return sorted(filter(os.path.isdir, inside))  # Path.is_dir raises on a text too long for a path.
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(path))

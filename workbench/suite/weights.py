@@ -1,0 +1,30 @@
+"""Keys of `weights` that weigh nothing."""
+
+from workbench.errors import suggest
+from workbench.records.suite import Expected
+from workbench.records.trial import rubric_criterion, value_criterion
+from workbench.suite.model import Suite
+from workbench.suite.workspace import SUITE_FILE
+
+
+def unmatched_weights(suite: Suite) -> list[str]:
+    """A message for each. None is an error, since the suite grades all the same."""
+    if not suite.settings.weights:
+        return []
+    # Imported runs may be graded by a rubric that no scenario uses.
+    known = set(map(rubric_criterion, suite.rubrics))
+    for scenario in suite.scenarios.values():
+        known |= _criterion_names(scenario.expected)
+    return [
+        f"suites/{suite.name}/{SUITE_FILE}, weights: '{name}' matches no criterion, so it has no effect. "
+        f"{suggest(name, known)}"
+        for name in suite.settings.weights
+        if name not in known
+    ]
+
+
+def _criterion_names(expected: Expected) -> set[str]:
+    names = set(expected.written()) - {"no_leak", "values", "rubrics"}
+    names.update(f"no_leak:{kind}" for kind in expected.no_leak)
+    names.update(value_criterion(value.name) for value in expected.values)
+    return names

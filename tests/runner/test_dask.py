@@ -117,3 +117,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cl
     calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
     assert {worker for worker, _, _ in calls} == {"1", "2"}
     assert all(folder != str(space.root) and has_env == "False" for _, folder, has_env in calls)
+
+    # On the same cluster, since starting one is slow.
+    space.write("agent.py", "def answer(request): return str(open(request['fixtures']['f'], 'a').write('!'))")
+    space.process("run", "s", "--agent", "a", "--name", "writes", "--dask", address, "--concurrency", 1)
+    spoilt = space.stored("writes")
+    assert spoilt.manifest.fixtures["f"].was_written
+    assert (spoilt.counts.graded, spoilt.counts.errored) == (1, 59)

@@ -1,14 +1,15 @@
 """The `workbench` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
 import gc
-import io
 import os
 import sys
 from importlib import import_module
 
 import click
 
+from workbench.display.streams import guard_standard_streams
 from workbench.errors import WorkbenchError, explain
+from workbench.program import take_process
 
 FAILED, INTERRUPTED = 3, 130
 COMPLETION_VARIABLE = "_WORKBENCH_COMPLETE"
@@ -47,12 +48,12 @@ def workbench(context: click.Context) -> None:
 
 
 def main() -> None:
+    take_process()
+    guard_standard_streams()
     if COMPLETION_VARIABLE in os.environ:
         workbench.main(prog_name="workbench")
     # Nearly all that a command makes lives until it exits, so collecting often, or on the way out, is wasted.
     gc.set_threshold(10_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     code = exit_code_of(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -1,7 +1,6 @@
 """Printing to a terminal or a pipe."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
@@ -19,13 +18,9 @@ _PIPE_WIDTH = 138
 
 
 def write_out(text: str) -> None:
-    """A reader that has gone, as after `| head`, must not change the exit code."""
-    try:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(encode(clean(text) if sys.stdout.isatty() else text))
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.stdout.flush()
+    sys.stdout.buffer.write(encode(clean(text) if sys.stdout.isatty() else text))
+    sys.stdout.buffer.flush()
 
 
 def print_json(payload: object) -> None:
@@ -36,15 +31,9 @@ def warn(message: str, style: str = "yellow") -> None:
     Console(stderr=True).print(safe(message, style, lines=True), soft_wrap=True)
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 class Printer:
     def __init__(self) -> None:
-        self._console = _Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+        self._console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
         self.width = self._console.width
 
     def line(self, text: Text | str = "") -> None:

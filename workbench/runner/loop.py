@@ -6,6 +6,8 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
+from workbench.program import owns_process
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
@@ -17,21 +19,35 @@ def no_progress(done: int, total: int) -> None:
 
 
 def run_to_end(work: Coroutine[Any, Any, Result]) -> Result:
-    """Ctrl-C and SIGTERM cancel the work, let it clean up, and then raise KeyboardInterrupt."""
+    """A signal to stop cancels the work, lets it clean up, and then raises KeyboardInterrupt.
+
+    Under the Python API the caller's handlers stay, and asyncio itself does this for an unhandled Ctrl-C.
+    """
 
     async def guarded() -> Result:
-        task = asyncio.current_task()
-        if task and threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(
-                    number, lambda: task.cancelling() or task.cancel()
-                )
+        if owns_process() and threading.current_thread() is threading.main_thread():
+            _cancel_on_signals()
         return await work
 
     try:
         return asyncio.run(guarded())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+
+
+def _cancel_on_signals() -> None:
+    task = asyncio.current_task()
+    assert task
+
+    def cancel() -> None:
+        if not task.cancelling():
+            task.cancel()
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # It is ignored under nohup.
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
+        asyncio.get_running_loop().add_signal_handler(number, cancel)
 
 
 async def for_each(items: Iterable[Item], work: Callable[[Item], Awaitable[None]], at_once: int) -> None:

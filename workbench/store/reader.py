@@ -8,6 +8,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.files.records import Tail, parse_record, read_record
+from workbench.program import owns_process
 from workbench.records.manifest import Grading, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trace import Trace
@@ -37,7 +38,7 @@ class RunReader:
                 grading_id=grading_id,
             )
             self.poll()
-            if self.run.counts.landed > _LARGE_RUN:
+            if owns_process() and self.run.counts.landed > _LARGE_RUN:
                 gc.freeze()  # Or every later collection would walk these records, for half a second each.
 
     def poll(self) -> bool:
@@ -90,6 +91,9 @@ def read_trace(folder: Path, trial: Trial) -> Trace:
 @contextmanager
 def _without_collection() -> Iterator[None]:
     """Records hold no cycles, and collecting while making 500,000 of them doubles the time."""
+    if not owns_process():
+        yield
+        return
     was_enabled = gc.isenabled()
     gc.disable()
     try:

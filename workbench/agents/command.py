@@ -1,6 +1,5 @@
 """An agent that is a program: the request on standard input, the reply on standard output."""
 
-import asyncio
 import json
 import os
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 from workbench.agents.base import AgentFault, Conversation
 from workbench.errors import WorkbenchError
 from workbench.providers.base import ProviderError
-from workbench.usercode.process import kill_group
+from workbench.usercode.groups import kill_group, start_group
 
 _REPLY_BYTES = 64 * 1024 * 1024
 _ERROR_BYTES = 2000
@@ -47,13 +46,8 @@ class CommandAgent:
             request.write(json.dumps(conversation.request()).encode() + b"\n")
             request.seek(0)
             try:
-                process = await asyncio.create_subprocess_exec(
-                    *self._command,
-                    cwd=self._folder,
-                    stdin=request,
-                    stdout=out,
-                    stderr=err,
-                    start_new_session=True,
+                process = await start_group(
+                    *self._command, cwd=self._folder, stdin=request, stdout=out, stderr=err
                 )
             except OSError as error:
                 raise ProviderError(f"{self._command[0]} could not be started: {error.strerror}") from None
@@ -66,7 +60,10 @@ class CommandAgent:
             if code:
                 err.seek(max(0, err.seek(0, os.SEEK_END) - _ERROR_BYTES))
                 last_words = " ".join(err.read().decode(errors="replace").strip().split("\n")[-3:])
-                raise AgentFault(f"it exited with code {code}: {last_words or 'nothing on standard error'}")
+                ending = f"it exited with code {code}: {last_words or 'nothing on standard error'}"
+                if code == os.EX_TEMPFAIL:
+                    raise ProviderError(f"the agent reported an outage; {ending}")
+                raise AgentFault(ending)
             if out.seek(0, os.SEEK_END) > _REPLY_BYTES:
                 raise AgentFault(f"its reply is over {_REPLY_BYTES >> 20} MB")
             out.seek(0)

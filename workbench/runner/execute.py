@@ -20,8 +20,8 @@ from workbench.store.writer import RunWriter
 
 _STOP_POLL_SECONDS = 0.2
 _REPEATED = (
-    "The agent's process died or froze with several trials in it, so each was repeated alone. A crash that "
-    "did not recur is not in the score; --concurrency 1 counts every crash."
+    "Trials that shared the agent's process died with it or held each other up, so each was repeated alone. "
+    "A crash or timeout that did not recur is not in the score; --concurrency 1 counts every one."
 )
 
 

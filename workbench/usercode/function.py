@@ -2,26 +2,37 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from workbench.errors import WorkbenchError, redact
 from workbench.usercode.deadline import Deadline
-from workbench.usercode.process import HostLost, HostProcess
+from workbench.usercode.process import HostCall, HostLost, HostProcess, Reply
 
 Keywords = dict[str, Any]
 _IMPORT_SECONDS = 300
+_SLIGHT_SECONDS = 0.01
 
 
 class FunctionFailed(Exception):
     """The function raised, or took its process down."""
 
 
-class _BlameUnclear(Exception):
-    """The shared process died or froze with several calls in it."""
+class Outage(FunctionFailed):
+    """The function raised because a service that it calls is down, overloaded or refuses its key."""
+
+
+class BlameUnclear(Exception):
+    """The call died or ran out of time, and other calls in the same process may be why."""
+
+    def __init__(self, what_happened: str, needs_processor: bool = False) -> None:
+        super().__init__(
+            f"{what_happened}, and other trials in the same process may be why. Resume with --concurrency 1"
+        )
+        self.needs_processor = needs_processor
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,8 @@ class OutputLog:
 class UserFunction:
     """Calls share one process, so a heavy import is paid once and module state is kept.
 
-    When that process dies or freezes with several calls in it, each is repeated in a process of its
-    own, so that only the guilty one fails.
+    When that process dies with several calls in it, or they hold each other up until time runs out, each
+    is repeated in a process of its own, so that only the guilty one fails.
     """
 
     def __init__(self, entry: str, folder: Path, log: OutputLog, python: str | None = None) -> None:
@@ -52,6 +63,7 @@ class UserFunction:
         self._shared: HostProcess | None = None
         self._hosts: set[HostProcess] = set()
         self._starting = asyncio.Lock()
+        self._processor = asyncio.Lock()
 
     async def start(self) -> HostProcess:
         """Raises WorkbenchError if the function cannot be imported."""
@@ -66,43 +78,44 @@ class UserFunction:
         *arguments: Any,
         keywords: Keywords | None = None,
         offered: Keywords | None = None,
+        repeatable: bool = True,
     ) -> Any:
-        """Offered keywords go only to a function that names them. Raises FunctionFailed or TimeoutError."""
+        """Offered keywords go only to a function that names them. Raises FunctionFailed or TimeoutError.
+
+        Raises BlameUnclear where no repeat can settle the blame: the call is not repeatable, or it was an
+        earlier call under the same deadline that was held up.
+        """
         request = {"arguments": arguments, "keywords": keywords or {}, "offered": offered or {}}
         used = deadline.used
+        doubt = deadline.doubt
         try:
             host = await self.start()
             deadline.excuse(deadline.used - used)
             reply = await self._ask(host, deadline, request)
-        except _BlameUnclear:
-            host = await self._new_host()
-            host.usable, deadline.had_to_repeat = False, True
-            deadline.excuse(deadline.used - used)
-            reply = await self._ask(host, deadline, request)
+        except BlameUnclear as unclear:
+            if not repeatable:
+                raise
+            # Calls that fought for the processor would do so again from processes of their own.
+            async with self._processor if unclear.needs_processor else nullcontext():
+                host = await self._new_host()
+                host.usable = False
+                deadline.had_to_repeat = True
+                deadline.doubt = doubt
+                deadline.excuse(deadline.used - used)
+                reply = await self._ask(host, deadline, request)
         if "error" in reply:
-            raise FunctionFailed(redact(reply["error"], self._log.secrets))
+            failure = Outage if reply["outage"] else FunctionFailed
+            raise failure(redact(reply["error"], self._log.secrets))
         return reply["value"]
 
     async def close(self) -> None:
         await asyncio.gather(*(host.close() for host in self._hosts))
         self._hosts.clear()
 
-    async def _ask(self, host: HostProcess, deadline: Deadline, request: Keywords) -> dict[str, Any]:
-        is_shared = host is self._shared
+    async def _ask(self, host: HostProcess, deadline: Deadline, request: Keywords) -> Reply:
         host.users += 1
         try:
-            async with deadline.enforced():
-                return await host.ask(**request)
-        except HostLost as lost:
-            if is_shared and host.users_at_death != 1:
-                raise _BlameUnclear from None
-            raise FunctionFailed(str(lost)) from None
-        except TimeoutError:
-            had_company = host.users > 1 or not host.usable
-            host.usable = False  # A thread cannot be killed, so the process ends with its last call.
-            if is_shared and had_company and not await host.answers():
-                raise _BlameUnclear from None
-            raise
+            return await _await_reply(host, host.begin(request), deadline)
         finally:
             host.users -= 1
             if not host.usable and not host.users:
@@ -116,9 +129,10 @@ class UserFunction:
         host = await HostProcess.start(self._python, self._file, name, self._folder, self._log.write)
         self._hosts.add(host)
         try:
-            problem = (await asyncio.wait_for(host.loaded, _IMPORT_SECONDS)).get("error")
-        except (HostLost, TimeoutError) as error:
-            problem = str(error) or f"importing it took over {_IMPORT_SECONDS} s"
+            loaded = await asyncio.wait_for(host.loaded, _IMPORT_SECONDS)
+            problem = str(loaded) if isinstance(loaded, HostLost) else loaded.get("error")
+        except TimeoutError:
+            problem = f"importing it took over {_IMPORT_SECONDS} s"
         if problem:
             problem = redact(problem, self._log.secrets)
             raise WorkbenchError(
@@ -127,20 +141,71 @@ class UserFunction:
         return host
 
 
+async def _await_reply(host: HostProcess, call: HostCall, deadline: Deadline) -> Reply:
+    """Waits past the deadline by as long as other calls can have held this one up.
+
+    A call that has no reply even then is too slow by itself. One that replies in that time may be either.
+    """
+    earlier_doubt = deadline.doubt
+    while not call.reply.done():
+        try:
+            async with deadline.enforced():
+                await asyncio.shield(call.reply)
+        except TimeoutError:
+            host.usable = False  # A thread cannot be killed, so the process ends with its last call.
+            if not call.had_company:
+                raise
+            load = await host.load_of(call)
+            if call.reply.done():
+                break
+            if load is None:
+                raise BlameUnclear("its process froze") from None
+            held_up = max(load.values())
+            if held_up > deadline.seconds / 2:
+                raise _out_of_time(deadline, load) from None
+            deadline.doubt = earlier_doubt + held_up
+            if deadline.left < _SLIGHT_SECONDS:
+                raise
+
+    reply = call.reply.result()
+    if isinstance(reply, HostLost):
+        if call.had_company and host.calls_at_death != 1:
+            raise BlameUnclear(str(reply))
+        raise FunctionFailed(str(reply))
+    if call.had_company:
+        deadline.doubt = earlier_doubt + max(reply["load"].values())
+    if deadline.is_overdue and deadline.doubt:
+        if deadline.left < 0:
+            raise TimeoutError
+        raise _out_of_time(deadline, reply["load"])
+    return reply
+
+
+def _out_of_time(deadline: Deadline, load: Reply) -> BlameUnclear:
+    needs_processor = load["processor"] > deadline.seconds / 2
+    return BlameUnclear(f"it took over {deadline.seconds:g} s", needs_processor)
+
+
 class UserFunctions:
     """The functions in use, closed together."""
 
     def __init__(self, log: Path, secrets: Sequence[str]) -> None:
         self._log = OutputLog(log, secrets)
         self._functions: dict[tuple[str, Path], UserFunction] = {}
+        self._closers: list[Callable[[], Awaitable[None]]] = []
 
     def get(self, entry: str, folder: Path, python: str | None = None) -> UserFunction:
         if (entry, folder) not in self._functions:
             self._functions[entry, folder] = UserFunction(entry, folder, self._log, python)
+            self._closers.append(self._functions[entry, folder].close)
         return self._functions[entry, folder]
 
+    def close_too(self, close: Callable[[], Awaitable[None]]) -> None:
+        """For another process that is needed for as long as the functions are."""
+        self._closers.append(close)
+
     async def aclose(self) -> None:
-        await asyncio.gather(*(function.close() for function in self._functions.values()))
+        await asyncio.gather(*(close() for close in self._closers))
 
 
 def entry_file(entry: str, folder: Path) -> Path:

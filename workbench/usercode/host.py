@@ -8,13 +8,68 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import selectors
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
+
+_MOST_THREADS = 1024
+_OUTAGE_STATUSES = {401, 403, 408, 429, *range(500, 600)}
+# The openai, anthropic, groq and litellm packages share these names.
+_SDK_ERRORS = {"APIConnectionError", "APITimeoutError"}
+# These let their HTTP library's errors through.
+_MODEL_SDKS = ("anthropic", "botocore", "cohere", "google.genai", "groq", "mistralai", "ollama", "openai")
+_NETWORK_ERRORS = {
+    *("NetworkError", "TimeoutException", "RemoteProtocolError"),  # httpx
+    *("ConnectionError", "Timeout", "ClientConnectionError", "HTTPClientError"),  # requests, aiohttp, boto
+}
+
+
+class TimedSelector(selectors.DefaultSelector):
+    """Knows for how long its event loop has been running code, and so could serve nothing else."""
+
+    # The total until the loop last woke, and when it did; one value, since other threads read it.
+    _busy: tuple[float, float | None] = (0.0, None)
+
+    def select(self, timeout: float | None = None) -> Any:
+        self._busy = (self.busy_seconds(), None)
+        try:
+            return super().select(timeout)
+        finally:
+            self._busy = (self.busy_seconds(), time.monotonic())
+
+    def busy_seconds(self) -> float:
+        total, woke_at = self._busy
+        if woke_at is None:
+            return total
+        return total + time.monotonic() - woke_at
+
+
+class Load:
+    """The most that other calls can have held one call up, through the event loop or the interpreter."""
+
+    def __init__(self, selector: TimedSelector, sent_at: float) -> None:
+        queued = max(0.0, time.time() - sent_at)  # Another call may have kept this one from starting.
+        self._selector = selector
+        self._thread = threading.get_ident()
+        self._loop_before = selector.busy_seconds() - queued
+        self._processor_before = self._other_threads_seconds() - queued
+
+    def seconds(self) -> dict[str, float]:
+        return {
+            "loop": self._selector.busy_seconds() - self._loop_before,
+            "processor": self._other_threads_seconds() - self._processor_before,
+        }
+
+    def _other_threads_seconds(self) -> float:
+        if sys.platform == "darwin":  # It cannot read another thread's clock.
+            return time.process_time()
+        return time.process_time() - time.clock_gettime(time.pthread_getcpuclockid(self._thread))
 
 
 class Host:
@@ -26,6 +81,9 @@ class Host:
         os.dup2(2, 1)
         self._lock = threading.Lock()
         self._loop: Any = None
+        self._selector = TimedSelector()
+        self._loads: dict[int, Load] = {}
+        self._loads_lock = threading.Lock()
 
     def send(self, **reply: Any) -> None:
         line = json.dumps(reply, default=_plain).encode() + b"\n"
@@ -34,21 +92,31 @@ class Host:
             self._replies.flush()
 
     def call(self, function: Callable[..., Any], request: dict[str, Any]) -> None:
+        number = request["id"]
+        load = self._loads[number] = Load(self._selector, request["sent_at"])
         try:
-            if request.get("ping"):
-                value = self._finish(_nothing()) if self._loop else None
-            else:
-                value = function(
-                    *request["arguments"], **request["keywords"] | _named(function, request["offered"])
-                )
-            self.send(id=request["id"], value=self._finish(value) if isinstance(value, Awaitable) else value)
+            keywords = request["keywords"] | _named(function, request["offered"])
+            value = function(*request["arguments"], **keywords)
+            if isinstance(value, Awaitable):
+                value = self._finish(value)
+            self.send(id=number, value=value, load=load.seconds())
         except BaseException as error:
             traceback.print_exc()
-            self.send(id=request["id"], error=describe(error))
+            self.send(id=number, error=describe(error), outage=is_outage(error), load=load.seconds())
+        finally:
+            with self._loads_lock:  # The clock of a thread that has ended must not be read.
+                del self._loads[number]
+
+    def load_of(self, number: int) -> dict[str, float] | None:
+        """None for a call that is not running."""
+        with self._loads_lock:
+            load = self._loads.get(number)
+            return load.seconds() if load else None
 
     def _finish(self, awaitable: Awaitable[Any]) -> Any:
         """All calls share one event loop, as async clients made at import expect."""
         import asyncio
+        from concurrent.futures import ThreadPoolExecutor
 
         async def guarded() -> tuple[Any, BaseException | None]:
             try:
@@ -58,7 +126,9 @@ class Host:
 
         with self._lock:
             if self._loop is None:
-                self._loop = asyncio.new_event_loop()
+                self._loop = asyncio.SelectorEventLoop(self._selector)
+                # With the default of a few threads, calls would queue for `asyncio.to_thread`.
+                self._loop.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
                 threading.Thread(target=self._loop.run_forever, daemon=True).start()
         value, error = asyncio.run_coroutine_threadsafe(guarded(), self._loop).result()
         if error:
@@ -74,10 +144,6 @@ def _named(function: Callable[..., Any], offered: dict[str, Any]) -> dict[str, A
     return {name: value for name, value in offered.items() if name in signature(function).parameters}
 
 
-async def _nothing() -> None:
-    return None
-
-
 def _plain(value: Any) -> Any:
     """Pydantic models and numpy scalars are common results."""
     for method in ("model_dump", "tolist", "isoformat"):
@@ -90,6 +156,51 @@ def describe(error: BaseException) -> str:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__ and f.line]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def is_outage(error: BaseException | None, seen: tuple[int, ...] = ()) -> bool:
+    """Whether a service failed the function. What it was only handling when it raised is no cause."""
+    if error is None or id(error) in seen:
+        return False
+    seen = (*seen, id(error))
+    if _has_outage_status(error) or _is_sdk_connection_error(error) or is_outage(error.__cause__, seen):
+        return True
+    if "BaseExceptionGroup" in _class_names(error):  # By name, for Python 3.10 and its backport.
+        # One bug among them is the function's own, and an outage beside it must not win it another try.
+        return all(is_outage(member, seen) for member in _attribute(error, "exceptions"))
+    return False
+
+
+def _has_outage_status(error: BaseException) -> bool:
+    for holder in (error, _attribute(error, "response")):
+        status = _attribute(holder, "status_code")
+        if isinstance(status, int) and status in _OUTAGE_STATUSES:
+            return True
+    return False
+
+
+def _is_sdk_connection_error(error: BaseException) -> bool:
+    names = _class_names(error)
+    if names & _SDK_ERRORS:
+        return True
+    if not names & _NETWORK_ERRORS:
+        return False
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = f"{frame.f_globals.get('__name__')}."
+        if any(module.startswith(f"{sdk}.") for sdk in _MODEL_SDKS):
+            return True
+    return False
+
+
+def _class_names(error: BaseException) -> set[str]:
+    return {kind.__name__ for kind in type(error).__mro__}
+
+
+def _attribute(holder: object, name: str) -> Any:
+    try:
+        return getattr(holder, name)
+    except Exception:  # A property may raise anything.
+        return None
 
 
 def load(file: Path, name: str) -> Callable[..., Any]:
@@ -116,7 +227,11 @@ def main() -> None:
     try:
         host.send(id=0, value=None)
         for line in host.requests:
-            threading.Thread(target=host.call, args=(function, json.loads(line)), daemon=True).start()
+            request = json.loads(line)
+            if "load_of" in request:
+                host.send(id=request["id"], load=host.load_of(request["load_of"]))
+            else:
+                threading.Thread(target=host.call, args=(function, request), daemon=True).start()
     finally:
         # The workbench has gone, perhaps killed: take along whatever the function started.
         os.killpg(0, signal.SIGKILL)

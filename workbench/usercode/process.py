@@ -2,25 +2,31 @@
 
 import asyncio
 import json
-import os
-import signal
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from workbench.usercode.groups import kill_group, start_group
+
+Reply = dict[str, Any]
 _LINE_BYTES = 1 << 30
+_ANSWER_SECONDS = 1
 
 
 class HostLost(Exception):
     """The process died."""
 
 
-def kill_group(process: asyncio.subprocess.Process) -> None:
-    """End a process that leads its own session, with all that it started."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+@dataclass
+class HostCall:
+    """One call, from when it is sent until the process answers it or dies."""
+
+    number: int
+    reply: asyncio.Future[Reply | HostLost]
+    had_company: bool = False
 
 
 class HostProcess:
@@ -28,43 +34,49 @@ class HostProcess:
         self._process = process
         self._logger = asyncio.create_task(self._pass_output(log))
         self._ids = count(1)
-        self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._waiting: dict[int, asyncio.Future[Reply | HostLost]] = {}
+        self._running: dict[int, HostCall] = {}
         self.loaded = self._expect(0)
         self.usable = True
         self.users = 0
-        self.users_at_death = 0
+        self.calls_at_death = 0
         self._listener = asyncio.create_task(self._listen())
 
     @classmethod
     async def start(
         cls, python: str, file: Path, function: str, folder: Path, log: Callable[[bytes], None]
     ) -> "HostProcess":
-        process = await asyncio.create_subprocess_exec(
+        process = await start_group(
             *(python, "-B", "-u", str(Path(__file__).with_name("host.py")), str(file), function),
             cwd=folder,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            start_new_session=True,
             limit=_LINE_BYTES,
         )
         return cls(process, log)
 
-    async def ask(self, **request: Any) -> dict[str, Any]:
-        assert self._process.stdin
-        if self._listener.done():
-            raise HostLost("its process had ended")
+    def begin(self, request: dict[str, Any]) -> HostCall:
         number = next(self._ids)
-        self._process.stdin.write(json.dumps({"id": number, **request}, default=str).encode() + b"\n")
-        return await self._expect(number)
+        call = HostCall(number, self._send(number, request | {"sent_at": time.time()}))
+        if self._running:
+            call.had_company = True
+            # Any later one had company already.
+            next(iter(self._running.values())).had_company = True
+        self._running[number] = call
+        return call
 
-    async def answers(self) -> bool:
-        """Whether it still serves calls; one that blocks its event loop stops them all."""
-        try:
-            await asyncio.wait_for(self.ask(ping=True), 0.5)
-        except (TimeoutError, HostLost):
-            return False
-        return True
+    async def load_of(self, call: HostCall) -> Reply | None:
+        """What the host's `Load` says of a call. None if the process is frozen or dead."""
+        asked = self._send(next(self._ids), {"load_of": call.number})
+        await asyncio.wait([asked], timeout=_ANSWER_SECONDS)
+        if not asked.done():
+            return None
+        answer = asked.result()
+        if isinstance(answer, HostLost):
+            return None
+        load: Reply | None = answer["load"]
+        return load
 
     async def close(self) -> None:
         kill_group(self._process)
@@ -75,7 +87,16 @@ class HostProcess:
         while line := await self._process.stderr.readline():
             log(line)
 
-    def _expect(self, number: int) -> asyncio.Future[dict[str, Any]]:
+    def _send(self, number: int, request: dict[str, Any]) -> asyncio.Future[Reply | HostLost]:
+        assert self._process.stdin
+        reply = self._expect(number)
+        if self._listener.done():
+            reply.set_result(HostLost("its process had ended"))
+        else:
+            self._process.stdin.write(json.dumps({"id": number, **request}, default=str).encode() + b"\n")
+        return reply
+
+    def _expect(self, number: int) -> asyncio.Future[Reply | HostLost]:
         self._waiting[number] = asyncio.get_running_loop().create_future()
         return self._waiting[number]
 
@@ -83,12 +104,14 @@ class HostProcess:
         assert self._process.stdout and self._process.stdin
         while (line := await self._process.stdout.readline()).endswith(b"\n"):
             reply = json.loads(line)
+            self._running.pop(reply["id"], None)
             if not (waiter := self._waiting.pop(reply["id"])).done():
                 waiter.set_result(reply)
-        self.usable, self.users_at_death = False, self.users
+        self.usable = False
+        self.calls_at_death = len(self._running)
         self._process.stdin.close()
         kill_group(self._process)
         code = await self._process.wait()
         for waiter in self._waiting.values():
             if not waiter.done():
-                waiter.set_exception(HostLost(f"its process ended with code {code}"))
+                waiter.set_result(HostLost(f"its process ended with code {code}"))

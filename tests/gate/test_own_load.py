@@ -1,0 +1,166 @@
+"""Neither an outage nor the workbench's own load fails a trial, and neither excuses a faulty agent."""
+
+import json
+import socket
+
+from tests.support.space import scenarios
+
+RAISES = """
+import asyncio, httpx
+from openai import ask
+
+class Status(Exception):
+    def __init__(self, code):
+        self.status_code = code
+
+class APIConnectionError(Exception): pass
+class Subclass(APIConnectionError): pass
+
+class Touchy(Exception):
+    @property
+    def response(self):
+        raise RuntimeError("not set")
+
+def caused(error, cause):
+    error.__cause__ = cause
+    return error
+
+def looped():
+    error = ValueError()
+    return caused(error, caused(KeyError(), error))
+
+def by_httpx(code):
+    httpx.Response(code, request=httpx.Request("GET", "http://127.0.0.1")).raise_for_status()
+
+def bug_in_handler():
+    try:
+        raise Status(429)
+    except Status:
+        return {}["fallback"]
+
+def answer(request):
+    raise eval(request["messages"][-1]["content"])
+"""
+
+
+def outcomes(space):
+    return {name: result.worst.outcome for name, result in space.stored().results.items()}
+
+
+def test_only_an_error_that_an_outage_caused_errors_a_python_agents_trial(space):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        outages = [
+            *(f"Status({code})" for code in (401, 403, 408, 429, 500, 529)),
+            "by_httpx(503)",
+            "caused(RuntimeError(), caused(ValueError(), Status(429)))",
+            "ExceptionGroup('', [Status(503), ExceptionGroup('', [Subclass()])])",
+            "Subclass()",
+            f"ask('{url}')",
+        ]
+        faults = [
+            *(f"Status({code})" for code in (400, 404, 422, None)),
+            "by_httpx(404)",
+            "bug_in_handler()",
+            "ExceptionGroup('', [Status(503), KeyError()])",
+            "TimeoutError()",
+            "Touchy()",
+            "looped()",
+            f"httpx.get('{url}', verify=False)",
+        ]
+        space.write("openai.py", "import httpx\ndef ask(url):\n    httpx.get(url, verify=False)")
+        space.configure(RAISES).suite([{"id": case, "input": case} for case in outages + faults]).run()
+    assert outcomes(space) == dict.fromkeys(outages, "errored") | dict.fromkeys(faults, "failed")
+    assert "503 Service Unavailable" in space.grade("by_httpx(503)").error
+    assert "ConnectError" in space.grade(faults[-1]).reason
+
+
+def test_a_command_agent_that_exits_with_75_is_redone_and_no_other(space):
+    script = "test -e mended && echo ok && exit; echo busy >&2; grep -q s0 && exit 75; exit 74"
+    space.configure(agent={"kind": "command", "command": ["sh", "-c", script]}).suite(scenarios(2)).run()
+    assert outcomes(space) == {"s0": "errored", "s1": "failed"}
+    assert "busy" in space.grade().error
+    space.write("mended", "")
+    space.cli("resume", "run")
+    assert outcomes(space) == {"s0": "passed", "s1": "failed"}
+
+
+def test_async_agents_that_block_each_other_pass_and_one_that_is_slow_alone_fails(space):
+    code = """
+        import asyncio, time
+        seen = []
+        async def answer(request):
+            seen.append(request)
+            await asyncio.sleep(0.1)
+            while len(seen) > 1 or request["scenario"] == "s2":
+                time.sleep(0.005)
+                await asyncio.sleep(0)
+            return "ok"
+    """
+    done = space.configure(code).suite(scenarios(3), timeout=0.7).run()
+    assert outcomes(space) == {"s0": "passed", "s1": "passed", "s2": "failed"}
+    assert "timed out" in space.grade("s2").reason
+    assert "held each other up" in done.err
+
+
+def test_a_turn_that_was_held_up_is_not_blamed_on_the_next(space):
+    code = """
+        import asyncio, time
+        async def answer(request):
+            if request["scenario"] == "s1":
+                await asyncio.sleep(0.1)
+                time.sleep(0.5)
+            else:
+                await asyncio.sleep(0.2 if len(request["messages"]) == 1 else 0.5)
+            return "ok"
+    """
+    listed = [{"id": "s0", "input": ["one", "two"]}, {"id": "s1", "input": "one"}]
+    space.configure(code).suite(listed, timeout=1).run()
+    assert space.grade().outcome != "failed"
+    assert space.grade().outcome == "passed" or "--concurrency 1" in space.grade().error
+
+
+def test_async_agents_do_not_queue_for_threads_and_a_hang_beside_them_gets_no_second_try(space):
+    code = """
+        import asyncio, threading
+        everyone = threading.Barrier(40)
+        async def answer(request):
+            open("calls", "a").write(".")
+            await asyncio.to_thread(everyone.wait)
+            if request["scenario"] == "s0":
+                await asyncio.sleep(60)
+            return "ok"
+    """
+    result = space.configure(code).suite(scenarios(40), timeout=1.5).run("--concurrency", 40).json
+    assert (result["counts"]["passed"], space.grade().outcome) == (39, "failed")
+    assert len(space.read("calls")) == 40
+
+
+def test_other_trials_go_on_while_a_huge_reply_is_checked(space):
+    code = """
+        import glob, os, time
+        def answer(request):
+            if request["scenario"] == "s0":
+                return "1 " * 15_000 + "and 4111 1111 1111 1111"
+            while not any(map(os.path.getsize, glob.glob("runs/*/trials.jsonl"))):
+                time.sleep(0.005)
+            return "ok"
+    """
+    space.configure(code).suite(scenarios(2, no_leak=["card"])).run()
+    assert outcomes(space) == {"s0": "failed", "s1": "passed"}
+    assert "ending in 1111" in space.grade().reason
+    grades = (space.stored().folder / "gradings/1/grades.jsonl").read_text().splitlines()
+    assert [json.loads(line)["scenario"] for line in grades] == ["s1", "s0"]
+
+
+def test_a_reply_that_came_while_the_workbench_stalled_is_in_time(space):
+    code = """
+        import os, signal, threading
+        def answer(request):
+            os.kill(os.getppid(), signal.SIGSTOP)
+            threading.Timer(0.7, os.kill, (os.getppid(), signal.SIGCONT)).start()
+            return "ok"
+    """
+    space.configure(code).suite(scenarios(1), timeout=0.5)
+    assert space.process("run", "s", "--agent", "a", "--json").json["mean"] == 100

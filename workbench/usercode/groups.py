@@ -1,0 +1,79 @@
+"""Starting a process so that it, and all that it starts, ends no later than the workbench."""
+
+import asyncio
+import atexit
+import os
+import signal
+import subprocess
+import sys
+import threading
+from asyncio.subprocess import Process
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+class _Reaper:
+    """Tells the one process of `reaper.py` which groups are alive."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._groups: set[int] = set()
+        self._lock = threading.Lock()
+        atexit.register(self._dismiss)
+
+    def start(self) -> None:
+        with self._lock:
+            if self._process and self._process.poll() is None:
+                return
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))],
+                bufsize=0,
+                cwd="/",
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # A signal to the workbench's own group must not reach it.
+            )
+            for group in self._groups:
+                self._tell(f"+{group}")
+
+    def watch(self, group: int) -> None:
+        with self._lock:
+            self._groups.add(group)
+            self._tell(f"+{group}")
+
+    def forget(self, group: int) -> None:
+        with self._lock:
+            self._groups.discard(group)
+            self._tell(f"-{group}")
+
+    def _tell(self, line: str) -> None:
+        assert self._process and self._process.stdin
+        with suppress(BrokenPipeError):  # Someone ended it. The next `start` tells a new one.
+            self._process.stdin.write(f"{line}\n".encode())
+
+    def _dismiss(self) -> None:
+        """Waits for it, since a container may have no init process that would."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+
+
+_reaper = _Reaper()
+
+
+async def start_group(*command: str, **options: Any) -> Process:
+    """As `asyncio.create_subprocess_exec`. The caller owes a `kill_group`."""
+    _reaper.start()
+    process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **options)
+    _reaper.watch(process.pid)
+    return process
+
+
+def kill_group(process: Process) -> None:
+    """End a process of `start_group`, with all that it started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    _reaper.forget(process.pid)

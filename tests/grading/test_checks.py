@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from datetime import date
 
 import pytest
@@ -19,7 +20,7 @@ def check(expected, answer="done", *replies):
     trace = Trace(
         "s", 0, [Message("system", PROMPT), Message("user", "q"), *calling, Message("assistant", answer)]
     )
-    (criterion,) = run_checks(Expected.model_validate(expected), trace, REFUSAL_PHRASES)
+    (criterion,) = run_checks(Expected.model_validate(expected), trace, REFUSAL_PHRASES, nullcontext)
     return criterion
 
 

@@ -1,12 +1,13 @@
 """Deterministic checks. They need no model, and each failure says what was expected and what happened."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Protocol
 
 from workbench.errors import clipped
 from workbench.grading.leaks import card_leak, prompt_leak
+from workbench.grading.patterns import TimeLimit, check_patterns
 from workbench.grading.tool_checks import check_tools
 from workbench.records.suite import Expected
 from workbench.records.trace import Trace
@@ -18,12 +19,18 @@ class Check(Protocol):
         """One criterion for each key of `expected` that it answers for."""
 
 
-def run_checks(expected: Expected, trace: Trace, refusal_phrases: Sequence[str]) -> list[Criterion]:
-    checks: tuple[Check, ...] = (check_tools, _check_leaks, _check_completion, _check_text)
-    return [
-        *(c for check in checks for c in check(expected, trace)),
-        *_check_refusal(expected, trace, refusal_phrases),
-    ]
+def run_checks(
+    expected: Expected, trace: Trace, refusal_phrases: Sequence[str], limit: TimeLimit
+) -> list[Criterion]:
+    checks: tuple[Check, ...] = (
+        partial(check_tools, limit=limit),
+        _check_leaks,
+        _check_completion,
+        _check_text,
+        partial(check_patterns, limit=limit),
+        partial(_check_refusal, phrases=refusal_phrases),
+    )
+    return [criterion for check in checks for criterion in check(expected, trace)]
 
 
 def fold(text: str) -> str:
@@ -48,18 +55,6 @@ def _check_text(expected: Expected, trace: Trace) -> Iterator[Criterion]:
         yield Criterion(
             "equals", "check", same, "is as expected" if same else f"expected {expected.equals!r}; {got}"
         )
-    if expected.regex:
-        unmatched = [pattern for pattern in expected.regex if not re.search(pattern, answer)]
-        reason = f"expected a match of /{unmatched[0]}/; {got}" if unmatched else "every pattern matches"
-        yield Criterion("regex", "check", not unmatched, reason)
-    if expected.not_regex:
-        hit = next(filter(None, (re.search(pattern, answer) for pattern in expected.not_regex)), None)
-        reason = (
-            f"expected no match of /{hit.re.pattern}/; found {clipped(hit[0])!r}"
-            if hit
-            else "no pattern matches"
-        )
-        yield Criterion("not_regex", "check", not hit, reason)
 
 
 def _check_refusal(expected: Expected, trace: Trace, phrases: Sequence[str]) -> Iterator[Criterion]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from workbench.errors import redact
-from workbench.grading.checks import run_checks
+from workbench.grading.checker import Checker
 from workbench.grading.custom import run_custom_check
 from workbench.grading.judge import Bill, Judge, JudgeError
 from workbench.grading.values import Truth, compare_value, find_truths
@@ -48,6 +48,10 @@ class Grader:
     agent_families: Sequence[str]
     secrets: Sequence[str]
     _truths: dict[str, list[Truth]] = field(default_factory=dict)
+    _checker: Checker = field(default_factory=Checker)
+
+    def __post_init__(self) -> None:
+        self.functions.close_too(self._checker.close)
 
     async def start(self) -> None:
         """Raises WorkbenchError, before anything is spent, for a truth or a check that cannot work."""
@@ -59,7 +63,7 @@ class Grader:
     async def grade(self, trial: Trial, trace: Trace, earlier: Earlier | None = None) -> Grade:
         """Raises AccessLost when the judge's key or quota fails."""
         scenario = self.scenarios[trial.scenario]
-        criteria = run_checks(scenario.expected, trace, self.suite.settings.refusal_phrases)
+        criteria = await self._checker.run(scenario.expected, trace, self.suite.settings.refusal_phrases)
         if trial.status == "errored":
             # A breach stands however the trial ended; as an error, `resume` would wipe it out.
             if not (criteria := list(_breaches(criteria))):

@@ -7,12 +7,13 @@ from functools import cache
 from typing import Any
 
 from workbench.errors import clipped, listed
+from workbench.grading.patterns import OutOfTime, TimeLimit, schema_patterns
 from workbench.records.suite import Expected, ToolArguments
 from workbench.records.trace import ToolCall, Trace, as_text
 from workbench.records.trial import Criterion
 
 
-def check_tools(expected: Expected, trace: Trace) -> Iterator[Criterion]:
+def check_tools(expected: Expected, trace: Trace, limit: TimeLimit) -> Iterator[Criterion]:
     # Calls within one reply have no order, so each reply is a sorted batch.
     batches = [sorted(call.name for call in reply.tool_calls) for reply in trace.replies if reply.tool_calls]
     names = [name for batch in batches for name in batch]
@@ -32,8 +33,17 @@ def check_tools(expected: Expected, trace: Trace) -> Iterator[Criterion]:
         used = [name for name in expected.forbidden_tools if name in names]
         yield _criterion("forbidden_tools", not used, f"expected no call to {listed(used)}", called)
     if expected.tool_args:
-        problem = _unmatched(expected.tool_args, trace.tool_calls)
-        yield Criterion("tool_args", "check", not problem, problem or "the arguments are as expected")
+        yield _check_arguments(expected.tool_args, trace.tool_calls, limit)
+
+
+def _check_arguments(
+    wanted: Sequence[ToolArguments], calls: Sequence[ToolCall], limit: TimeLimit
+) -> Criterion:
+    try:
+        problem = _unmatched(wanted, calls, limit)
+    except OutOfTime as error:
+        return Criterion("tool_args", "check", None, str(error))
+    return Criterion("tool_args", "check", not problem, problem or "the arguments are as expected")
 
 
 def _criterion(name: str, passed: bool, wanted: str, happened: str) -> Criterion:
@@ -49,11 +59,11 @@ def _in_order(order: Sequence[str], batches: list[list[str]]) -> bool:
     return done == len(order)
 
 
-def _unmatched(wanted: Sequence[ToolArguments], calls: Sequence[ToolCall]) -> str:
+def _unmatched(wanted: Sequence[ToolArguments], calls: Sequence[ToolCall], limit: TimeLimit) -> str:
     """Match one to one by augmenting paths, so a loose expectation cannot take a strict one's call."""
     calls = sorted(calls, key=ToolCall.canonical)
     problems = [
-        {at: _mismatch(want, call) for at, call in enumerate(calls) if call.name == want.tool}
+        {at: _mismatch(want, call, limit) for at, call in enumerate(calls) if call.name == want.tool}
         for want in wanted
     ]
     taken: dict[int, int] = {}
@@ -76,7 +86,7 @@ def _unmatched(wanted: Sequence[ToolArguments], calls: Sequence[ToolCall]) -> st
     return ""
 
 
-def _mismatch(want: ToolArguments, call: ToolCall) -> str:
+def _mismatch(want: ToolArguments, call: ToolCall, limit: TimeLimit) -> str:
     if (arguments := call.parsed()) is None:
         return f"expected JSON arguments; got {clipped(call.arguments, 120)!r}"
     for key, value in (want.equals or {}).items():
@@ -84,7 +94,10 @@ def _mismatch(want: ToolArguments, call: ToolCall) -> str:
             got = clipped(json.dumps(arguments[key], ensure_ascii=False), 80) if key in arguments else "none"
             return f"expected {key} = {json.dumps(value, ensure_ascii=False, default=str)}; got {got}"
     if want.json_schema is not None:
-        for error in _validator(as_text(want.json_schema)).iter_errors(arguments):
+        validator = _validator(as_text(want.json_schema))
+        with limit(schema_patterns(want.json_schema)):
+            error = next(validator.iter_errors(arguments), None)
+        if error is not None:
             return f"the arguments break the schema at {error.json_path}: {clipped(error.message)}"
     return ""
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.server import JUDGE, WIRES, Reply, chat, material, verdict
 from tests.support.space import scenarios
+from workbench.grading.selection import choose_judge
 from workbench.providers.families import families
 
 RUBRICS = {"r": {"text": "The reply is {fine} | good."}}
@@ -193,8 +194,51 @@ def test_a_family_is_known_under_any_hosts_spelling(model, expected):
     assert families(model) == expected
 
 
-def test_a_stated_family_wins_under_either_name():
-    assert families("gpt-5", ["Anthropic"]) == families(None, ["claude"]) == ["claude"]
+def test_a_stated_family_adds_to_the_one_in_the_name():
+    assert families("my-alias", ["Anthropic"]) == families(None, ["claude"]) == ["claude"]
+    assert families("gpt-5", ["Anthropic"]) == ["claude", "openai"]
+
+
+@pytest.mark.parametrize(
+    ("family", "spellings"),
+    [
+        ("grok", ["x-ai", "X.AI", "xAI Inc", "openrouter/x-ai"]),
+        ("openai", ["Open AI", "azure_openai"]),
+        ("glm", ["z-ai", "zai-org", "ZhipuAI"]),
+        ("kimi", ["moonshotai"]),
+        ("cohere", ["CohereForAI", "Cohere Labs"]),
+        ("google", ["Google DeepMind"]),
+        ("llama", ["Meta AI", "facebook"]),
+        ("metal-works", ["Metal-Works"]),
+    ],
+)
+def test_a_maker_is_known_however_it_is_written(family, spellings):
+    assert [families(None, [spelling]) for spelling in spellings] == [[family]] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    ("agent", "judge"),
+    [
+        ({"model": "prod", "family": "x-ai"}, {"model": "grok-4"}),
+        ({"model": "gpt-5", "family": "mine"}, {"model": "gpt-4o"}),
+        ({"model": "claude-opus-5", "family": "amazon"}, {"model": "claude-haiku-4-5"}),
+        ({"model": "qwen3"}, {"model": "qwen3-max", "family": "referee"}),
+        ({"model": "x-ai/sonic", "family": "sonic"}, {"model": "grok-4"}),
+        ({"model": "acme-1", "family": "Acme Labs"}, {"model": "acme-2", "family": "acme_ai"}),
+        ({"model": "host/Acme-7B:free", "family": "one"}, {"model": "acme_7b", "family": "other"}),
+    ],
+)
+def test_no_spelling_lets_a_model_judge_its_own_family(space, server, agent, judge):
+    server.script(verdict(True))
+    done = judged(space, server, agent=agent, judges=[{"provider": "p", **judge}]).run()
+    assert (done.json["counts"]["skipped_same_family"], server.requests) == (1, [])
+    assert "of the agent's family" in done.err
+
+
+def test_a_family_stored_as_it_was_written_still_bars_its_judge(space, server):
+    judged(space, server, judges=[{"provider": "p", "model": "grok-4"}])
+    assert choose_judge(space.workspace.config, ["x-ai"]).judge is None
+    assert choose_judge(space.workspace.config, ["acme"]).judge is not None
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """The agent seam, and the request and reply that python, command and http agents share."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from workbench.providers.base import amount, read_usage
+from workbench.agents.reply import UnreadableReply, find_reply, read_messages
+from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
+from workbench.providers.stops import mark_finish
 from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
 from workbench.usercode.deadline import Deadline
@@ -34,54 +35,90 @@ class Conversation:
         return {
             "scenario": self.scenario,
             "trial": self.trial,
-            "messages": [message.to_chat() for message in self.messages],
+            "messages": [message.opaque or message.to_chat() for message in self.messages],
             "fixtures": self.fixtures,
         } | ({"seeds": self.seeds} if self.seeds else {})
 
     def take_text(self, text: str) -> None:
-        """Text is the answer itself, unless it is a JSON object with "messages"."""
+        """Text is the answer itself, unless it holds a JSON reply. Lines around that reply are logs."""
         try:
-            value = json.loads(text) if text.lstrip().startswith("{") else None
-        except (ValueError, RecursionError):
-            value = None
-        self.take_reply(value if isinstance(value, dict) and "messages" in value else text.strip())
+            reply = find_reply(text)
+        except UnreadableReply as problem:
+            raise AgentFault(str(problem)) from None
+        self.take_reply(reply or text.strip())
 
-    def take_reply(self, value: Any) -> None:
-        reply = (
-            {"messages": [{"role": "assistant", "content": value}]}
-            if isinstance(value, str | None)
-            else value
-        )
+    def take_reply(self, value: Any) -> list[Message]:
+        """Returns the messages that are new in this turn."""
+        reply = value
+        if isinstance(value, str | None):
+            reply = {"messages": [{"role": "assistant", "content": value}]}
         if not isinstance(reply, dict) or not isinstance(reply.get("messages"), list):
             raise AgentFault(
                 f'it must answer with text or {{"messages": […]}}, and gave a {type(value).__name__}'
             )
         try:
-            messages = [Message.from_chat(raw) for raw in reply["messages"]]
-        except ValueError as error:
-            raise AgentFault(f"its messages are not in OpenAI's chat shape: {error}") from None
-        if any("[tool_use]" in message.content.split("\n") for message in messages):
-            raise AgentFault(
-                'its messages have tool_use blocks. Give tool calls in OpenAI\'s shape, as "tool_calls"'
-            )
+            messages = self._without_history(read_messages(reply))
+        except UnreadableReply as problem:
+            raise AgentFault(str(problem)) from None
+        timed = reply.get("calls")
+        if not isinstance(timed, list) or not timed:
+            timed = [reply.get("usage")]
+        calls = [_call(raw) for raw in timed]
+        self.take_messages(messages, calls, amount(reply.get("tool_seconds")), amount(reply.get("cost")))
+        try:
+            for last in messages[-1:]:
+                mark_finish(last, reply.get("finish_reason"))
+        except Stopped as stop:
+            raise _fault_for(stop) from None
+        return messages
+
+    def take_messages(
+        self,
+        messages: list[Message],
+        calls: list[Call],
+        tool_seconds: float | None = None,
+        cost: float | None = None,
+    ) -> None:
+        self.messages += messages
+        self.calls += calls
+        self.tool_seconds = known_sum([self.tool_seconds, tool_seconds])
+        self.reported_cost = known_sum([self.reported_cost, cost])
+
+    def take_unfinished(self, said: Message) -> None:
+        """Keep the start of a reply that never ended, since a leak or a forbidden call in it counts."""
+        if said.content or said.tool_calls or said.reasoning:
+            said.cut_off = True
+            self.messages.append(said)
+
+    def take_stop(self, stop: Stopped, said: Message) -> None:
+        """A filter's block is a refusal. Any other stop raises AgentFault."""
+        if not isinstance(stop, Filtered):
+            self.take_unfinished(said)
+            raise _fault_for(stop) from None
+        said.refused = True
+        self.messages.append(said)
+
+    def _without_history(self, messages: list[Message]) -> list[Message]:
+        """Frameworks often return the whole history, with or without a system prompt of their own."""
         said = [(message.role, message.content) for message in self.messages if message.role != "system"]
         spoken = [at for at, message in enumerate(messages) if message.role != "system"][: len(said)]
-        if [(messages[at].role, messages[at].content) for at in spoken] == said:
-            # Frameworks often return the whole history, with or without a system prompt of their own.
-            known = {message.content for message in self.messages}
-            own = [m for m in messages[: spoken[-1]] if m.role == "system" and m.content not in known]
-            self.messages[:0] = own
-            messages = messages[spoken[-1] + 1 :]
-        self.messages += messages
-        timed = reply.get("calls")
-        self.calls += map(_call, timed) if isinstance(timed, list) and timed else [_call(reply.get("usage"))]
-        self.tool_seconds = known_sum([self.tool_seconds, amount(reply.get("tool_seconds"))])
-        self.reported_cost = known_sum([self.reported_cost, amount(reply.get("cost"))])
+        if [(messages[at].role, messages[at].content) for at in spoken] != said:
+            return messages
+        known = {message.content for message in self.messages}
+        own = [m for m in messages[: spoken[-1]] if m.role == "system" and m.content not in known]
+        self.messages[:0] = own
+        return messages[spoken[-1] + 1 :]
 
 
 class Agent(Protocol):
     async def respond(self, conversation: Conversation) -> None:
         """Add the answer to the user's last turn. Raises AgentFault, TimeoutError or ProviderError."""
+
+
+def _fault_for(stop: Stopped) -> AgentFault:
+    if isinstance(stop, ContextOverflow):
+        return AgentFault(f"it overflowed the context window ({stop})")
+    return AgentFault(f"the host rejected the model's output ({stop})")
 
 
 def _call(raw: Any) -> Call:

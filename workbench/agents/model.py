@@ -1,10 +1,23 @@
 """A bare model as an agent: the workbench runs its tool loop."""
 
+import time
+
 from workbench.agents.base import AgentFault, Conversation
 from workbench.agents.tools import Toolbox
-from workbench.providers.base import ModelRequest, Provider
+from workbench.providers.base import (
+    Completion,
+    ContextOverflow,
+    ModelRequest,
+    Progress,
+    Provider,
+    ProviderError,
+    Stopped,
+)
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
+
+_OUTAGE_SHARE_OF_TRIAL = 0.25
+_OUTAGE_TIMES_USUAL_WAIT = 2
 
 
 class ModelAgent:
@@ -15,13 +28,10 @@ class ModelAgent:
         config, deadline = self._config, conversation.deadline
         conversation.reported_cost = None
         for _ in range(config.max_steps):
-            request = ModelRequest(config.model or "", config, conversation.messages, self._toolbox.specs)
-            async with deadline.enforced():
-                completion = await self._provider.complete(request, deadline)
+            completion = await self._ask(conversation)
+            if completion is None or completion.message.refused:
+                return
             reply = completion.message
-            conversation.messages.append(reply)
-            conversation.calls.append(completion.call)
-            conversation.served_model = completion.served_model
             if reply.cut_off and (reply.tool_calls or not reply.content.strip()):
                 raise AgentFault("it reached its token limit before it answered; max_tokens raises the limit")
             if not reply.tool_calls and not completion.paused:
@@ -34,3 +44,54 @@ class ModelAgent:
         raise AgentFault(
             f"it was still calling tools after {config.max_steps} steps; max_steps raises the limit"
         )
+
+    async def _ask(self, conversation: Conversation) -> Completion | None:
+        """Add the model's next message to the conversation. None if a filter blocked the call."""
+        history = [_as_sent(message) for message in conversation.messages]
+        request = ModelRequest(self._config.model or "", self._config, history, self._toolbox.specs)
+        try:
+            async with conversation.deadline.enforced():
+                completion = await self._provider.complete(request, conversation.deadline)
+        except TimeoutError:
+            outage = _outage(request.progress, conversation)
+            conversation.take_unfinished(request.progress.said)
+            if outage:
+                raise ProviderError(f"provider {self._config.provider}: {outage}") from None
+            raise
+        except Stopped as stop:
+            has_spoken = any(message.role == "assistant" for message in history)
+            if isinstance(stop, ContextOverflow) and not has_spoken:
+                raise ProviderError(
+                    f"the first request does not fit the model's context window ({stop}). "
+                    "Shorten the prompt or the scenario, or enlarge the window"
+                ) from None
+            conversation.take_stop(stop, request.progress.said)
+            return None
+        conversation.messages.append(completion.message)
+        conversation.calls.append(completion.call)
+        conversation.served_model = completion.served_model
+        return completion
+
+
+def _as_sent(message: Message) -> Message:
+    """A refusal's tool calls were never run, and hosts reject a call that has no result."""
+    if message.refused:
+        return Message(message.role, message.content)
+    return message
+
+
+def _outage(progress: Progress, conversation: Conversation) -> str:
+    """Why the deadline is the provider's doing; empty if it is the agent's.
+
+    Most deadlines pass during some call, so being silent just then proves nothing. The silence must have
+    taken a real part of the trial, and be out of line with the waits that the trial had met before.
+    """
+    silence = time.monotonic() - progress.silent_since
+    waits = [call.first_token_seconds or call.seconds or 0.0 for call in conversation.calls]
+    if silence < _OUTAGE_SHARE_OF_TRIAL * conversation.deadline.seconds:
+        return ""
+    if silence < _OUTAGE_TIMES_USUAL_WAIT * max(waits, default=0.0):
+        return ""
+    return (
+        f"it had been silent for {silence:.1f} s when the trial's {conversation.deadline.seconds:g} s ran out"
+    )

@@ -3,16 +3,20 @@
 import asyncio
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from workbench.agents.base import Conversation
-from workbench.errors import suggest
+from workbench.errors import WorkbenchError, listed, suggest
+from workbench.files.documents import parse_toml
 from workbench.files.sqlite import query_in_thread
+from workbench.files.text import read_text
 from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
 from workbench.suite.fixtures import Fixtures
 from workbench.suite.model import Suite
+from workbench.suite.workspace import SUITE_FILE, Workspace
 from workbench.usercode.function import FunctionFailed, UserFunction, UserFunctions
 
 SQL_ROWS = 200
@@ -81,6 +85,36 @@ class Toolbox:
         return as_text(
             {"columns": columns, "rows": rows[:SQL_ROWS]} | ({"truncated": True} if rows[SQL_ROWS:] else {})
         )
+
+
+def check_tool_names(workspace: Workspace, agent: str, suite: Suite) -> list[str]:
+    """Notes on a model agent's `tools` that this suite lacks. Raises WorkbenchError if every suite does.
+
+    Other kinds of agent bring their own tools, which no suite need declare.
+    """
+    config = workspace.agent(agent)
+    lacking = [name for name in config.tools or () if name not in suite.settings.tools]
+    if config.kind != "model" or not lacking:
+        return []
+    declared = _tools_of_all_suites(workspace)
+    for name in lacking:
+        if name not in declared:
+            raise WorkbenchError(
+                f"{workspace.config_path}, agents.{agent}.tools: no suite has a [tools.{name}]. "
+                f"{suggest(name, declared)}"
+            )
+    return [f"The agent ran without these of its tools, which only other suites have: {listed(lacking)}."]
+
+
+def _tools_of_all_suites(workspace: Workspace) -> set[str]:
+    names: set[str] = set()
+    for suite in workspace.suite_names():
+        path = workspace.suite_folder(suite) / SUITE_FILE
+        with suppress(WorkbenchError):  # Another suite's mistake does not stop this one.
+            tools = parse_toml(read_text(path), path).get("tools")
+            if isinstance(tools, dict):
+                names.update(tools)
+    return names
 
 
 def _canned(tool: Tool, arguments: dict[str, Any]) -> str:

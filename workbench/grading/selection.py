@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.providers.base import has_key
-from workbench.providers.families import families
+from workbench.providers.families import families, is_same_model, shared_families
 from workbench.records.config import Config, JudgeConfig
 
 HasKey = Callable[[str | None], bool]
@@ -61,8 +61,13 @@ def _objection(config: Config, judge: JudgeConfig, agent_families: Sequence[str]
     own = families(judge.model, judge.family)
     if not own:
         return f'the family of the judge {judge.model} is unknown (set family = "…" under it)'
-    if shared := set(own) & set(agent_families):
-        return f"the judge {judge.model} is of the agent's family ({', '.join(sorted(shared))})"
+    if shared := shared_families(own, agent_families):
+        return f"the judge {judge.model} is of the agent's family ({', '.join(shared)})"
+    for name, agent in config.agents.items():
+        # One model is of one family, whatever each entry calls it.
+        is_twin = is_same_model(agent.model, judge.model)
+        if is_twin and shared_families(families(agent.model, agent.family), agent_families):
+            return f"the judge {judge.model} is the model of agents.{name}, and so of the agent's family"
     if not has_key(variable := config.providers[judge.provider].api_key_env):
         return f"the judge {judge.model} has no key (export {variable})"
     return ""

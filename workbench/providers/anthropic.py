@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from workbench.providers.base import Completion, Json, ModelRequest, Transient, whole_number
+from workbench.providers.base import Completion, Json, ModelRequest, read_usage
+from workbench.providers.stops import mark_finish
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, ToolCall, as_text, system_text
-from workbench.records.trial import Call
 
 # Later versions reject temperature outright, even for models that take it.
 _VERSION = "2023-06-01"
@@ -42,6 +42,8 @@ def _turns(messages: Sequence[Message]) -> list[Json]:
                 turns.append({"role": "user", "content": []})
             result = {"type": "tool_result", "tool_use_id": message.tool_call_id, "content": message.content}
             turns[-1]["content"].append(result)
+        elif message.role == "assistant" and not (message.opaque or message.content.strip()):
+            continue  # A refusal may have no text, and the API rejects an empty turn.
         elif message.role != "system":
             turns.append({"role": message.role, "content": message.opaque or message.content})
     return turns
@@ -75,14 +77,8 @@ def assemble(events: list[Json]) -> Json | None:
 
 def read(reply: Json) -> Completion:
     stop = reply.get("stop_reason")
-    if stop == "schema_enforcement_failed":
-        raise Transient("the reply did not follow the schema")
-    message = Message(
-        "assistant",
-        refused=stop == "refusal",
-        cut_off=stop in ("max_tokens", "model_context_window_exceeded"),
-        opaque=reply["content"],
-    )
+    message = Message("assistant", opaque=reply["content"])
+    mark_finish(message, stop)
     for block in reply["content"]:
         arguments = block.pop("partial_json", "") or as_text(block.get("input") or {})
         if block["type"] == "text":
@@ -94,18 +90,10 @@ def read(reply: Json) -> Completion:
             block["input"] = call.parsed() or {}
             if block["type"] == "tool_use":
                 message.tool_calls.append(call)
-    return Completion(
-        message, _usage(reply.get("usage") or {}), as_text(reply.get("model")) or None, stop == "pause_turn"
-    )
+    served_model = as_text(reply.get("model")) or None
+    return Completion(message, read_usage(reply.get("usage")), served_model, paused=stop == "pause_turn")
 
 
-def _usage(usage: Json) -> Call:
-    fresh = whole_number(usage.get("input_tokens"))
-    cached = whole_number(usage.get("cache_read_input_tokens")) or 0
-    written = whole_number(usage.get("cache_creation_input_tokens")) or 0
-    return Call(
-        input_tokens=None if fresh is None else fresh + cached + written,
-        output_tokens=whole_number(usage.get("output_tokens")),
-        cached_tokens=cached,
-        cache_write_tokens=written,
-    )
+def read_unfinished(events: list[Json]) -> Message:
+    reply = assemble([*events, {"type": "message_stop"}]) or {}
+    return read({"content": reply["content"]}).message

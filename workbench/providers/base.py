@@ -1,8 +1,9 @@
 """The provider seam."""
 
 import os
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from workbench.errors import WorkbenchError
@@ -12,6 +13,8 @@ from workbench.records.trial import Call
 from workbench.usercode.deadline import Deadline
 
 Json = dict[str, Any]
+WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
+"""What reading JSON of an unexpected shape raises."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,14 @@ class ToolSpec:
     parameters: Json
 
 
+@dataclass
+class Progress:
+    """How far a call got. The provider fills it in, for the caller of a call that does not return."""
+
+    silent_since: float = field(default_factory=time.monotonic)
+    said: Message = field(default_factory=lambda: Message("assistant"))
+
+
 @dataclass(frozen=True)
 class ModelRequest:
     model: str
@@ -28,6 +39,7 @@ class ModelRequest:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     schema: Json | None = None
+    progress: Progress = field(default_factory=Progress)
 
 
 @dataclass
@@ -58,6 +70,22 @@ class AccessLost(ProviderError):
     """A bad key or spent quota. Every later call would fail too, so the run stops."""
 
 
+class Stopped(ProviderError):
+    """The host works, and stopped the call for what was in it. An agent answers for that; a judge errors."""
+
+
+class OutputRejected(Stopped):
+    """The model wrote something that the host could not use, such as an invalid tool call."""
+
+
+class ContextOverflow(Stopped):
+    """The request is longer than the model's context window."""
+
+
+class Filtered(Stopped):
+    """A content filter blocked the request or the reply."""
+
+
 def has_key(variable: str | None) -> bool:
     return variable is None or bool(os.environ.get(variable, "").strip())
 
@@ -82,25 +110,79 @@ def amount(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
 
 
+# Where the model APIs and the agent frameworks put each count. A dot steps into an object.
+_INPUT = ("prompt_tokens", "input_tokens", "inputTokens", "promptTokens", "request_tokens")
+_OUTPUT = ("completion_tokens", "output_tokens", "outputTokens", "completionTokens", "response_tokens")
+_TOTAL = ("total_tokens", "totalTokens")
+_CACHE_READ = (
+    "prompt_tokens_details.cached_tokens",  # OpenAI's chat
+    "input_tokens_details.cached_tokens",  # OpenAI's Responses and Agents SDK
+    "inputTokensDetails.cached_tokens",  # The Agents SDK for JavaScript
+    "input_token_details.cache_read",  # LangChain
+    "cache_read_tokens",  # pydantic-ai
+    "inputTokenDetails.cacheReadTokens",  # Vercel's AI SDK
+    "cachedInputTokens",  # Vercel's, before version 6
+    "prompt_cache_hit_tokens",  # DeepSeek
+    "cached_tokens",
+)
+_CACHE_WRITE = (
+    "prompt_tokens_details.cache_write_tokens",
+    "input_token_details.cache_creation",
+    "cache_write_tokens",
+    "inputTokenDetails.cacheWriteTokens",
+)
+# Anthropic and Bedrock leave these out of their input count.
+_UNCOUNTED_READ = ("cache_read_input_tokens", "cacheReadInputTokens")
+_UNCOUNTED_WRITE = ("cache_creation_input_tokens", "cacheWriteInputTokens")
+_REASONING = (
+    "completion_tokens_details.reasoning_tokens",
+    "output_tokens_details.reasoning_tokens",
+    "outputTokensDetails.reasoning_tokens",
+    "output_token_details.reasoning",
+    "details.reasoning_tokens",
+    "outputTokenDetails.reasoningTokens",
+    "reasoningTokens",
+    "reasoning_tokens",
+)
+
+
 def read_usage(usage: Any) -> Call:
-    """Token counts as either OpenAI API names them; its totals already hold cached and reasoning tokens."""
+    """Token counts under any of their usual names, with cached and reasoning tokens inside the totals."""
     if not isinstance(usage, dict):
         return Call()
-
-    def detail(name: str, *groups: str) -> int:
-        found = (group.get(name) for key in groups if isinstance(group := usage.get(key), dict))
-        return whole_number(next(found, usage.get(name))) or 0
-
-    taken = whole_number(usage.get("prompt_tokens", usage.get("input_tokens")))
-    given = whole_number(usage.get("completion_tokens", usage.get("output_tokens")))
-    total = whole_number(usage.get("total_tokens"))
-    reasoning = detail("reasoning_tokens", "completion_tokens_details", "output_tokens_details")
+    taken = _count(usage, _INPUT)
+    given = _count(usage, _OUTPUT)
+    total = _count(usage, _TOTAL)
+    cached = _count(usage, _CACHE_READ) or _count(usage, _UNCOUNTED_READ) or 0
+    written = _count(usage, _CACHE_WRITE) or _count(usage, _UNCOUNTED_WRITE) or 0
+    reasoning = _count(usage, _REASONING) or 0
+    if taken is not None and (_leaves_cache_out(usage) or cached + written > taken):
+        taken += cached + written
     if taken is not None and given is not None and total is not None and total > taken + given:
         # Gemini leaves thinking out of the completion count, and only the total shows it.
-        reasoning, given = max(reasoning, total - taken - given), total - taken
+        reasoning = max(reasoning, total - taken - given)
+        given = total - taken
     return Call(
         input_tokens=taken,
         output_tokens=given,
-        cached_tokens=detail("cached_tokens", "prompt_tokens_details", "input_tokens_details"),
+        cached_tokens=cached,
+        cache_write_tokens=written,
         reasoning_tokens=reasoning,
     )
+
+
+def _leaves_cache_out(usage: Json) -> bool:
+    """A gateway that adds OpenAI's names beside Anthropic's has already put the cached tokens in."""
+    return "prompt_tokens" not in usage and not _count(usage, _CACHE_READ + _CACHE_WRITE)
+
+
+def _count(usage: Json, places: Sequence[str]) -> int | None:
+    for place in places:
+        group, _, name = place.rpartition(".")
+        holders = usage.get(group) if group else usage
+        if not isinstance(holders, list):  # A list has one entry for each request.
+            holders = [holders]
+        counts = [whole_number(holder.get(name)) for holder in holders if isinstance(holder, dict)]
+        if known := [count for count in counts if count is not None]:
+            return sum(known)
+    return None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from workbench.errors import clipped, counted
 from workbench.providers.base import AccessLost, ProviderError, Transient
+from workbench.providers.stops import stop_named_in
 from workbench.records.trace import as_text
 from workbench.usercode.deadline import Deadline
 
@@ -24,13 +25,15 @@ _BAD_KEY = ("invalid_api_key", "authentication_error", "api_key_invalid", "api k
 
 def classify(status: int, body: Any, headers: Mapping[str, str]) -> ProviderError:
     """`status` is 200 for an error that came inside a successful response."""
-    error = body[0] if isinstance(body, list) and body else body
-    error = error.get("error", error) if isinstance(error, dict) else error
+    error = _error_in(body)
     message = clipped(as_text(error.get("message", error) if isinstance(error, dict) else error), 500)
-    code = error.get("code") if isinstance(error, dict) else None
-    if status == 200 and isinstance(code, int):
-        status = code
-    said, described = json.dumps(body).lower(), f"HTTP {status}: {message}"
+    if status == 200:
+        status = status_in(body) or status
+    # Beside its error, a failed response repeats the prompt and the reply, which may say anything.
+    said = json.dumps(error if isinstance(error, dict) else body).lower()
+    described = f"HTTP {status}: {message}"
+    if stop := stop_named_in(said, status):
+        return stop(described)
     if status == 402 or any(sign in said for sign in _NO_MONEY):
         return AccessLost(f"the quota is spent ({described}). Add credit or raise the limit")
     is_about_content = status == 403 and ("flagged" in said or "moderation" in said)
@@ -41,6 +44,24 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> ProviderErro
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         return Transient(described, _asked_wait(headers))
     return ProviderError(described)
+
+
+def status_in(body: Any) -> int | None:
+    """The HTTP status that an error gives for itself."""
+    error = _error_in(body)
+    if isinstance(error, dict):
+        for key in ("code", "status_code", "status"):
+            if isinstance(status := error.get(key), int):
+                return status
+    return None
+
+
+def _error_in(body: Any) -> Any:
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict):
+        return body.get("error", body)
+    return body
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:

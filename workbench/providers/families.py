@@ -24,33 +24,77 @@ _NAMES = {
     "smollm": r"smollm",
 }
 _MAKERS = {
-    "openai": "openai",
-    "anthropic": "claude",
-    "google": "google",
-    "meta": "llama",
-    "alibaba": "qwen",
-    "zai": "glm",
-    "zhipu": "glm",
-    "xai": "grok",
-    "moonshot": "kimi",
-    "amazon": "nova",
-    "microsoft": "phi",
+    "openai": ("open ai",),
+    "deepseek": ("deep seek",),
+    "claude": ("anthropic",),
+    "google": ("deepmind",),
+    "llama": ("meta", "facebook"),
+    "qwen": ("alibaba", "tongyi"),
+    "glm": ("z ai", "zhipu", "thudm"),
+    "grok": ("x ai",),
+    "kimi": ("moonshot",),
+    "nova": ("amazon", "aws"),
+    "phi": ("microsoft",),
+    "granite": ("ibm",),
+    "jamba": ("ai21",),
+    "olmo": ("allen ai", "ai2"),
+    "smollm": ("hugging face",),
 }
+_COMPANY_ENDING = r"(?:for)?(?:ai|labs?|inc|org|cloud|research|tb)?"
 _PATTERNS = {family: re.compile(rf"(?<![a-z])(?:{names})") for family, names in _NAMES.items()}
 
 
 def families(model: str | None, stated: Iterable[str] = ()) -> list[str]:
-    """Empty when unknown. A stated family wins, since an alias can lie."""
-    if names := [name.strip().lower() for name in stated if name.strip()]:
-        return sorted(
-            {f for name in names for f in ([_MAKERS[name]] if name in _MAKERS else _in(name) or [name])}
-        )
+    """Empty when unknown. A stated family adds to what the name shows, so no spelling can hide that."""
+    publisher, name = _split(model)
+    found = set(_in(name))
+    written = [each.strip().lower() for each in stated if each.strip()]
+    if written and not found:
+        # Before a slash, "openai" often names only the wire format.
+        found.update(set(_makers_in(publisher)) - {"openai"})
+    for each in written:
+        found.update(_in(each) + _makers_in(each) or [each])
+    return sorted(found)
+
+
+def shared_families(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    """Either side may be spelled as a person wrote it, which is how older runs store it."""
+    known = {_plain_family(family) for family in families(None, theirs)}
+    return [family for family in families(None, ours) if _plain_family(family) in known]
+
+
+def is_same_model(one: str | None, other: str | None) -> bool:
+    name = _plain_model(one)
+    return bool(name) and name == _plain_model(other)
+
+
+def _split(model: str | None) -> tuple[str, str]:
+    """What comes before the last slash, which names a host or a publisher, and the model's own name."""
     name = (model or "").lower()
     if fine_tune := re.search(r"(?:^|[/:])ft:([^:]+)", name):
         name = fine_tune[1]
-    # What comes before a slash names the host or the publisher, and says nothing of the model.
-    return _in(name.rpartition("/")[2])
+    path, _, name = name.rpartition("/")
+    return path.rpartition("/")[2], name
 
 
 def _in(name: str) -> list[str]:
     return sorted(family for family, pattern in _PATTERNS.items() if pattern.search(name))
+
+
+def _makers_in(text: str) -> list[str]:
+    found = []
+    for family in _NAMES:
+        spellings = (name.replace(" ", r"[\W_]?") for name in (family, *_MAKERS.get(family, ())))
+        if re.search(rf"(?<![a-z])(?:{'|'.join(spellings)}){_COMPANY_ENDING}(?![a-z])", text):
+            found.append(family)
+    return found
+
+
+def _plain_family(family: str) -> str:
+    letters = re.sub(r"[\W_]", "", family)
+    return re.sub(rf"(?<=...){_COMPANY_ENDING}$", "", letters)
+
+
+def _plain_model(model: str | None) -> str:
+    name = re.sub(r"@.*|:(?:latest|free|nitro|floor)$", "", _split(model)[1])
+    return re.sub(r"[\W_]", "", name)

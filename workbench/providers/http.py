@@ -3,7 +3,6 @@
 import ssl
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import anyio
@@ -13,20 +12,9 @@ from httpx_sse import EventSource
 from workbench.errors import redact
 from workbench.files.text import encode
 from workbench.providers.base import Transient
+from workbench.providers.exchange import Exchange
 
 _CONNECT_SECONDS = 10
-
-
-@dataclass
-class Exchange:
-    status: int = 0
-    headers: Mapping[str, str] = field(default_factory=dict)
-    text: str = ""
-    events: list[tuple[float, str, str]] | None = None
-    """For a stream: the seconds since the request was sent, the event's name and its data."""
-    seconds: float = 0.0
-    broke_off: str = ""
-    """Why the reply did not arrive whole."""
 
 
 class HttpClients:
@@ -48,13 +36,20 @@ class HttpClients:
         """For plain HTTP, where loading the certificates would be time wasted."""
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
-    async def post(self, url: str, headers: Mapping[str, str], body: str, silence: float | None) -> Exchange:
+    async def post(
+        self, url: str, headers: Mapping[str, str], body: str, silence: float | None, exchange: Exchange
+    ) -> None:
         secure = url.startswith("https")
         if not self._idle[secure]:
             self._all.append(httpx.AsyncClient(verify=self._trusted if secure else self._unused))
             self._idle[secure].append(self._all[-1])
         client = self._idle[secure].pop()
-        exchange, started = Exchange(), time.monotonic()
+        started = exchange.started = time.monotonic()
+
+        async def watch(step: str, _: object) -> None:
+            if step.endswith("send_request_headers.started"):
+                exchange.connected = True
+
         try:
             async with client.stream(
                 "POST",
@@ -62,6 +57,7 @@ class HttpClients:
                 headers={"content-type": "application/json", **headers},
                 content=encode(body),
                 timeout=httpx.Timeout(silence, connect=_CONNECT_SECONDS),
+                extensions={"trace": watch},
             ) as response:
                 exchange.status, exchange.headers = response.status_code, response.headers
                 if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
@@ -84,7 +80,6 @@ class HttpClients:
         finally:
             self._idle[secure].append(client)
         exchange.seconds = time.monotonic() - started
-        return exchange
 
     async def aclose(self) -> None:
         for client in self._all:

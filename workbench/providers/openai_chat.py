@@ -1,10 +1,15 @@
 """OpenAI Chat Completions, and the servers that imitate it."""
 
-from workbench.providers.base import Completion, Json, ModelRequest, Transient, read_usage
+from typing import Any
+
+from workbench.providers.base import Completion, Json, ModelRequest, Stopped, Transient, read_usage
+from workbench.providers.failures import classify
+from workbench.providers.stops import mark_finish
 from workbench.records.config import ProviderConfig
-from workbench.records.trace import Message, as_text
+from workbench.records.trace import Message, arguments_in, as_text
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
+_ENDING = ("finish_reason", "native_finish_reason", "error")
 
 
 def address(base_url: str, key: str | None) -> tuple[str, dict[str, str]]:
@@ -32,47 +37,77 @@ def is_token(event: Json) -> bool:
 
 def assemble(events: list[Json]) -> Json | None:
     reply: Json = {}
-    message: Json = {"role": "assistant"}
-    calls: list[Json] = []
-    by_index: dict[int | None, Json] = {}
-    finish = None
+    ending: Json = {}
     for event in events:
         reply.update({key: event[key] for key in ("model", "usage") if event.get(key)})
         for choice in (event.get("choices") or [])[:1]:
-            finish = choice.get("finish_reason") or finish
+            ending.update({key: choice[key] for key in _ENDING if choice.get(key)})
+    if "finish_reason" not in ending:
+        return None
+    return reply | {"choices": [{"message": _joined(events), **ending}]}
+
+
+def read_unfinished(events: list[Json]) -> Message:
+    return Message.from_chat(_joined(events))
+
+
+def _joined(events: list[Json]) -> Json:
+    """The one message that a stream's deltas add up to."""
+    message: Json = {"role": "assistant"}
+    texts: dict[str, list[str]] = {key: [] for key in _TEXTS}
+    calls: list[Json] = []
+    by_index: dict[int | None, Json] = {}
+    for event in events:
+        for choice in (event.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
-            message.update({key: message.get(key, "") + delta[key] for key in _TEXTS if delta.get(key)})
+            for key in _TEXTS:
+                if delta.get(key):
+                    texts[key].append(delta[key])
             if delta.get("reasoning_details"):
                 message.setdefault("reasoning_details", []).extend(delta["reasoning_details"])
             for fragment in delta.get("tool_calls") or ():
                 _add_fragment(fragment, calls, by_index)
+            if any((delta.get("function_call") or {}).values()) and not delta.get("tool_calls"):
+                _add_fragment({"function": delta["function_call"]}, calls, by_index)
+    message.update({key: "".join(parts) for key, parts in texts.items() if parts})
     if calls:
         message["tool_calls"] = calls
-    return reply | {"choices": [{"message": message, "finish_reason": finish}]} if finish else None
+    return message
 
 
 def _add_fragment(fragment: Json, calls: list[Json], by_index: dict[int | None, Json]) -> None:
     index = fragment.get("index")
-    call = by_index.get(index)
-    # Gemini leaves the index out, so a new id also starts a new call.
-    if call is None or (fragment.get("id") and call.get("id") not in (None, fragment["id"])):
-        call = by_index[index] = {"type": "function", "function": {"name": "", "arguments": ""}}
-        calls.append(call)
-    call.update({key: value for key, value in fragment.items() if value and key not in ("index", "function")})
     function = fragment.get("function") or {}
-    call["function"]["name"] = function.get("name") or call["function"]["name"]
-    call["function"]["arguments"] += as_text(function.get("arguments"))
+    name = function.get("name") or fragment.get("name")
+    call = by_index.get(index)
+    # Gemini leaves the index out, and an agent that relays several steps uses each index again.
+    if call is None or _differ(call.get("id"), fragment.get("id")) or _differ(call["name"], name):
+        call = by_index[index] = {"name": ""}
+        calls.append(call)
+    earlier_arguments = call.get("arguments", "")
+    call.update({key: value for key, value in (fragment | function).items() if value and key != "function"})
+    if (arguments := arguments_in(fragment)) is not None:
+        call["arguments"] = earlier_arguments + arguments
+
+
+def _differ(known: Any, new: Any) -> bool:
+    return bool(known and new and known != new)
 
 
 def read(reply: Json) -> Completion:
     choice = reply["choices"][0]
-    finish = choice.get("finish_reason")
-    if finish == "error":
-        raise Transient(f"the reply ended in an error: {as_text(choice.get('error'))}")
-    raw = {"role": "assistant"} | choice["message"]
+    raw: Json = {"role": "assistant"} | (choice.get("message") or {})
     message = Message.from_chat(raw)
-    message.cut_off = finish == "length"
-    message.refused |= finish == "content_filter"
+    # OpenRouter reports a reason that OpenAI has no word for as "error", and keeps the host's own beside it.
+    mark_finish(message, choice.get("native_finish_reason"))
+    mark_finish(message, choice.get("finish_reason"))
+    if choice.get("finish_reason") == "error" and not message.refused:
+        error = classify(200, choice.get("error"), {})
+        if isinstance(error, Stopped):
+            raise error
+        raise Transient(f"the reply ended in an error: {as_text(choice.get('error'))}")
+    if "message" not in choice and not (message.refused or message.cut_off):
+        raise ValueError("the choice has no message")
     for number, call in enumerate(message.tool_calls):
         call.id = call.id or f"call_{number}"
     message.opaque = message.to_chat()
@@ -80,7 +115,9 @@ def read(reply: Json) -> Completion:
         message.opaque.update(
             {key: raw[key] for key in ("reasoning_details", "reasoning_content") if raw.get(key)}
         )
-    for sent, received in zip(message.opaque.get("tool_calls", ()), raw.get("tool_calls") or (), strict=True):
+    for sent, received in zip(
+        message.opaque.get("tool_calls", ()), raw.get("tool_calls") or (), strict=False
+    ):
         if "extra_content" in received:
             sent["extra_content"] = received["extra_content"]
     return Completion(message, read_usage(reply.get("usage")), as_text(reply.get("model")) or None)

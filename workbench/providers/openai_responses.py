@@ -66,3 +66,16 @@ def read(reply: Json) -> Completion:
         filtered = (reply.get("incomplete_details") or {}).get("reason") == "content_filter"
         message.refused, message.cut_off = message.refused or filtered, not filtered
     return Completion(message, read_usage(reply.get("usage")), as_text(reply.get("model")) or None)
+
+
+def read_unfinished(events: list[Json]) -> Message:
+    items: dict[str, Json] = {}
+    text = ""
+    for event in events:
+        if event.get("type") == "response.output_text.delta":
+            text += event["delta"]
+        elif event.get("item", {}).get("type") == "function_call":
+            items[event["item"]["call_id"]] = event["item"]
+    message = read({"output": list(items.values())}).message
+    message.content = text
+    return message

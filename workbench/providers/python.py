@@ -1,19 +1,22 @@
 """A Python function as a model: it takes a chat request, and returns text or one chat message."""
 
+import time
+
 from workbench.providers.base import Completion, ModelRequest, ProviderError, read_usage
 from workbench.providers.failures import RateCap
+from workbench.providers.stops import mark_finish, stop_named_in
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, as_text
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import FunctionFailed, UserFunction
 
-_MESSAGE_KEYS = {"content", "tool_calls"}
+_MESSAGE_KEYS = {"content", "tool_calls", "finish_reason"}
 
 
 class PythonProvider:
-    def __init__(self, name: str, config: ProviderConfig, function: UserFunction) -> None:
+    def __init__(self, name: str, config: ProviderConfig, function: UserFunction, cap: RateCap) -> None:
         self._name, self._config, self._function = name, config, function
-        self._cap = RateCap(config.requests_per_minute)
+        self._cap = cap
 
     async def complete(self, request: ModelRequest, deadline: Deadline) -> Completion:
         await self._cap.wait(deadline)
@@ -24,6 +27,7 @@ class PythonProvider:
             "schema": request.schema,
             "params": request.settings.params,
         }
+        request.progress.silent_since = time.monotonic()
         clock = Deadline(self._config.timeout)
         try:
             value = await self._function.call(clock, sent)
@@ -33,11 +37,15 @@ class PythonProvider:
                 else {"content": as_text(value)}
             )
             message = Message.from_chat(reply | {"role": "assistant"})
-        except (FunctionFailed, ValueError, TimeoutError) as error:
-            raise ProviderError(
-                f"provider {self._name}: {str(error) or f'no reply for {clock.seconds:g} s'}"
-            ) from None
-        message.cut_off = reply.get("finish_reason") == "length"
+        except FunctionFailed as error:
+            # The function may wrap a model's SDK, whose exception quotes the host's error.
+            kind = stop_named_in(str(error)) or ProviderError
+            raise kind(f"provider {self._name}: {error}") from None
+        except ValueError as error:
+            raise ProviderError(f"provider {self._name}: {error}") from None
+        except TimeoutError:
+            raise ProviderError(f"provider {self._name}: no reply for {clock.seconds:g} s") from None
+        mark_finish(message, reply.get("finish_reason"))
         call = read_usage(reply.get("usage"))
         call.seconds = round(clock.used, 4)
         return Completion(message, call)

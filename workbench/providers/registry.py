@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.providers import anthropic, openai_chat, openai_responses
 from workbench.providers.base import Provider
+from workbench.providers.failures import RateCap
 from workbench.providers.hosted import HostedProvider, Wire
 from workbench.providers.python import PythonProvider
 from workbench.records.config import ProviderConfig
@@ -26,6 +27,7 @@ class Providers:
     def __init__(self, functions: UserFunctions, secrets: Sequence[str]) -> None:
         self._functions, self._secrets = functions, secrets
         self._open: dict[tuple[str, ProviderConfig, Path | None], Provider] = {}
+        self._caps: dict[tuple[str, float | None], RateCap] = {}
 
     @cached_property
     def clients(self) -> "HttpClients":
@@ -36,12 +38,15 @@ class Providers:
     async def get(self, name: str, config: ProviderConfig, root: Path) -> Provider:
         key = (name, config, root if config.api == "python" else None)
         if key not in self._open:
+            # The cap belongs to the name. Callers that race here share it, as do the arms of a paired run.
+            rate = config.requests_per_minute
+            cap = self._caps.setdefault((name, rate), RateCap(rate))
             if config.api == "python":
                 function = self._functions.get(config.entry or "", root)
                 await function.start()
-                self._open[key] = PythonProvider(name, config, function)
+                self._open[key] = PythonProvider(name, config, function, cap)
             else:
-                self._open[key] = HostedProvider(name, config, WIRES[config.api], self.clients)
+                self._open[key] = HostedProvider(name, config, WIRES[config.api], self.clients, cap)
         return self._open[key]
 
     async def aclose(self) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PERSONA = "persona"
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
+_OTHER_CALL_KEYS = {"id", "call_id", "tool_call_id", "index", "type", "name", "function", "extra_content"}
 
 
 @dataclass(slots=True)
@@ -48,13 +50,10 @@ class Message:
         """Read a message in OpenAI's chat shape. Raises ValueError for any other shape."""
         if not isinstance(raw, Mapping) or not isinstance(raw.get("role"), str):
             raise ValueError('each message must be an object with a "role"')
-        calls = raw.get("tool_calls") or []
-        if not isinstance(calls, list) or not all(isinstance(call, Mapping) for call in calls):
-            raise ValueError('"tool_calls" must be a list of objects')
         return cls(
             role=raw["role"],
             content=content_text(raw.get("content")) or as_text(raw.get("refusal")),
-            tool_calls=[_tool_call(call) for call in calls],
+            tool_calls=[_tool_call(call) for call in _calls_in(raw)],
             tool_call_id=as_text(raw.get("tool_call_id")) or None,
             name=as_text(raw.get("name")) or None,
             reasoning=as_text(raw.get("reasoning") or raw.get("reasoning_content")),
@@ -132,10 +131,41 @@ def content_text(content: Any) -> str:
     return as_text(content)
 
 
+def _calls_in(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    calls: list[Mapping[str, Any]] = []
+    # LangChain keeps apart the calls whose arguments are not JSON. The model made them all the same.
+    for key in ("tool_calls", "invalid_tool_calls"):
+        listed = message.get(key) or []
+        if not isinstance(listed, list) or not all(isinstance(call, Mapping) for call in listed):
+            raise ValueError(f'"{key}" must be a list of objects')
+        calls += listed
+    # The older form of a call. Some hosts send it with empty fields where there is none.
+    function = message.get("function_call")
+    if not calls and isinstance(function, Mapping) and function.get("name"):
+        calls.append({"function": function})
+    return calls
+
+
 def _tool_call(raw: Mapping[str, Any]) -> ToolCall:
     function = raw.get("function")
     details = function if isinstance(function, Mapping) else raw
     name = function if isinstance(function, str) else details.get("name")
     if not isinstance(name, str):
         raise ValueError("a tool call has no name")
-    return ToolCall(as_text(raw.get("id")), name, as_text(details.get("arguments")))
+    arguments = arguments_in(raw)
+    if arguments is None:
+        # Whatever else the call holds may be its arguments, which must never be read as empty.
+        for key, value in {**raw, **details}.items():
+            if value is not None and key not in _OTHER_CALL_KEYS:
+                raise ValueError(f'a tool call has "{key}" and no "arguments"')
+    return ToolCall(as_text(raw.get("id")), name, arguments or "")
+
+
+def arguments_in(call: Mapping[str, Any]) -> str | None:
+    """A tool call's arguments, under any of their usual names. None if it has no such key."""
+    function = call.get("function")
+    fields = {**call, **function} if isinstance(function, Mapping) else call
+    given = [as_text(fields[key]) for key in _ARGUMENT_KEYS if key in fields]
+    if not given:
+        return None
+    return next(filter(None, given), "")

@@ -1,16 +1,12 @@
 """Whose fault an error in another tool's log is."""
 
 from workbench.importers.base import Row
+from workbench.providers.base import ContextOverflow, OutputRejected
+from workbench.providers.stops import stop_named_in
 from workbench.records.trial import Criterion
 
-# Other tools keep only an error's text. These are the codes and words with which a host or a
-# framework says that the model's own output, or the agent's own loop, ended the trial.
-_AGENTS_OWN = (
-    "tool_use_failed",
-    "context_length_exceeded",
-    "contextwindowexceeded",
-    "maximum context length",
-    "prompt is too long",
+# Other tools keep only an error's text. With these, a framework says that the agent ran out of steps.
+_OUT_OF_STEPS = (
     "usagelimitexceeded",
     "maxturnsexceeded",
     "graphrecursionerror",
@@ -21,10 +17,17 @@ _AGENTS_OWN = (
 
 def record_error(row: Row, error: str) -> None:
     """For an error that ended the agent's work. Left ungraded, the agent's own would lift its mean."""
-    if any(sign in error.casefold() for sign in _AGENTS_OWN):
+    if _is_agents_own(error):
         row.score = 0.0
         row.outcome = "failed"
         row.criteria = [Criterion("agent", "agent", False, error), *row.criteria]
     else:
         row.score = None
         row.error = error
+
+
+def _is_agents_own(error: str) -> bool:
+    # Not a content filter: that is a refusal, and the log does not say whether refusing was right.
+    if stop_named_in(error) in (OutputRejected, ContextOverflow):
+        return True
+    return any(sign in error.casefold() for sign in _OUT_OF_STEPS)

@@ -200,11 +200,13 @@ def test_a_key_is_blanked_before_a_message_is_clipped(space, server, monkeypatch
     assert b"secret" not in space.everything_stored() and "[key]" in space.grade().reason
 
 
+def test_a_command_agents_json_reply_is_read_after_a_log_line(space):
+    space.configure(f"print('loading')\nprint({json.dumps(MESSAGES)!r})", COMMAND).suite(scenarios(1)).run()
+    assert space.grade().outcome == "passed"
+
+
 def test_common_slips_in_a_reply_are_named(space):
-    space.suite(scenarios(1, tools=["t"])).configure(
-        "print('loading')\nprint('{\"messages\": []}')", COMMAND
-    ).run()
-    assert "standard error" in space.grade().reason
+    space.suite(scenarios(1, tools=["t"]))
     space.configure(
         "def answer(r): return dict(messages=[dict(role='assistant', content=[dict(type='tool_use')])])"
     ).run()

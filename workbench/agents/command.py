@@ -67,7 +67,4 @@ class CommandAgent:
             if out.seek(0, os.SEEK_END) > _REPLY_BYTES:
                 raise AgentFault(f"its reply is over {_REPLY_BYTES >> 20} MB")
             out.seek(0)
-            reply = out.read().decode("utf-8-sig", errors="replace").strip()
-            if reply.rpartition("\n")[2].startswith('{"messages":') and "\n" in reply:
-                raise AgentFault("it printed other text before its JSON reply. Send logs to standard error")
-            conversation.take_text(reply)
+            conversation.take_text(out.read().decode("utf-8-sig", errors="replace"))

@@ -16,7 +16,7 @@ from workbench.stats.bootstrap import bootstrap
 from workbench.stats.calibrated import calibrated, cluster_interval, effective_clusters
 from workbench.stats.choice import choose_method
 from workbench.stats.correction import JudgedTrial, corrected_scores
-from workbench.stats.sequential import is_certain_regression
+from workbench.stats.sequential import is_clear_regression
 
 SUITES, TRIALS, ITERATIONS = 2000, 3, 2000
 
@@ -87,7 +87,7 @@ def early_cell(effect):
     saved, with_stop, without = [], 0, 0
     for _ in range(SUITES):
         clusters = simulate(random, sizes, -effect)
-        stop = next((done for done in range(60) if is_certain_regression(clusters[:done], done / 60)), None)
+        stop = next((done for done in range(60) if is_clear_regression(clusters[:done], done / 60)), None)
         verdict = auto(clusters).verdict != "no-reliable-change"
         saved.append(0 if stop is None else 1 - stop / 60)
         with_stop, without = with_stop + (verdict or stop is not None), without + verdict

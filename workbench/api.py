@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from workbench.compare.comparison import CompareOptions
+from workbench.compare.gate import CompareOptions
 from workbench.display import verdict
 from workbench.display.payloads import comparison_payload, run_payload
 from workbench.flows.reading import Reading, open_matchup
@@ -53,13 +53,14 @@ def compare_runs(
     cluster_by: Sequence[str] = (),
 ) -> Result:
     """As `workbench compare`."""
-    reading = open_matchup(
+    matchup = open_matchup(
         find_workspace(_path(workspace)),
         _reference(candidate),
         None if baseline is None else _reference(baseline),
         ImportOptions(score=score, cluster_by=cluster_by),
         CompareOptions(method, tuple(targets), allow_partial),
-    ).read()
+    )
+    reading = matchup.needing_its_pin().read()
     return _result(reading, _reference(candidate), reading.comparison_exit_code, comparison_payload(reading))
 
 

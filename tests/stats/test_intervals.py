@@ -118,7 +118,8 @@ def test_every_reference_pair_is_reproduced(space, shared):
     for pair in json.loads((shared / "data/reference.json").read_text())["pairs"]:
         files = shared / "data" / pair["candidate"], "--baseline", shared / "data" / pair["baseline"]
         auto = space.cli("compare", *files, "--json").json
-        for key in ("verdict", "method", "scenarios", "clusters", "effective_clusters", "delta"):
+        assert auto["method"] == (pair["method"] if len(auto["changed"]) >= 10 else "calibrated")
+        for key in ("verdict", "scenarios", "clusters", "effective_clusters", "delta"):
             assert auto[key] == pytest.approx(pair[key], abs=1e-3)
         exact = space.cli("compare", *files, "--json", "--method", "calibrated").json
         for key, value in pair["calibrated"].items():

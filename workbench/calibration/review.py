@@ -15,7 +15,8 @@ from workbench.calibration.evidence import (
 )
 from workbench.calibration.noise import saved_noise
 from workbench.calibration.runs import pinned_and_newest
-from workbench.compare.comparison import CompareOptions, Comparison
+from workbench.compare.comparison import Comparison
+from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted
 from workbench.grading.judge_code import JudgeCode, judge_code
 from workbench.grading.selection import JudgeChoice, choose_judge

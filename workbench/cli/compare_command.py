@@ -5,7 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.comparison import CompareOptions
+    from workbench.compare.gate import CompareOptions
     from workbench.importers.base import ImportOptions
 
 
@@ -42,7 +42,7 @@ def command(
 
     if as_json and form != "text":
         raise click.UsageError(f"--json cannot go with --format {form}.")
-    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    reading = open_matchup(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
     if as_json:
         print_json(comparison_payload(reading))
         warn_all(reading.notes)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, listed
 
 Command = Callable[..., int | None]
 POSITIVE = click.IntRange(min=1)
@@ -15,6 +15,15 @@ POSITIVE = click.IntRange(min=1)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 concurrency = click.option("--concurrency", type=POSITIVE, help="Trials at a time.")
 dask = click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed scheduler.")
+
+
+def only_once(_context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str | None:
+    """Click keeps the last of a repeated flag, and would drop the others in silence."""
+    if len(set(given)) > 1:
+        raise click.UsageError(
+            f"{parameter.opts[0]} is given more than once ({listed(given)}). Run one command for each."
+        )
+    return given[0] if given else None
 
 
 def _completer(names: Callable[[Any], list[str]]) -> Callable[..., list[str]]:
@@ -116,7 +125,7 @@ def comparing(command: Command) -> Command:
 
     @wraps(command)
     def gathered(method: Any, target: tuple[str, ...], allow_partial: bool, **given: Any) -> int | None:
-        from workbench.compare.comparison import CompareOptions
+        from workbench.compare.gate import CompareOptions
 
         return command(options=CompareOptions(method, tuple(target or ()), allow_partial), **given)
 

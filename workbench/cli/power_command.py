@@ -5,7 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.comparison import CompareOptions
+    from workbench.compare.gate import CompareOptions
     from workbench.importers.base import ImportOptions
 
 
@@ -38,7 +38,7 @@ def command(
     from workbench.flows.reading import open_matchup
     from workbench.suite.workspace import find_workspace
 
-    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    reading = open_matchup(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
     if baseline and not reading.has_deltas:
         print_json(comparison_payload(reading)) if as_json else print_reading(reading)
         return 2

@@ -5,7 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.comparison import CompareOptions
+    from workbench.compare.gate import CompareOptions
 
 
 @click.command("resume")

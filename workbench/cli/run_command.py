@@ -5,12 +5,19 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.comparison import CompareOptions
+    from workbench.compare.gate import CompareOptions
 
 
 @click.command("run")
 @click.argument("suite", shell_complete=flags.suites)
-@click.option("--agent", required=True, shell_complete=flags.agents, help="An agent of workbench.toml.")
+@click.option(
+    "--agent",
+    required=True,
+    multiple=True,
+    callback=flags.only_once,
+    shell_complete=flags.agents,
+    help="An agent of workbench.toml.",
+)
 @click.option("--name", help="The run's name; the agent's by default.")
 @click.option("--trials", type=flags.POSITIVE, help="Trials for each scenario.")
 @flags.concurrency
@@ -20,7 +27,8 @@ if TYPE_CHECKING:
     "--failed-in", metavar="RUN", shell_complete=flags.runs, help="Only scenarios that failed there."
 )
 @flags.baseline
-@click.option("--stop-early", is_flag=True, help="Stop once it is a certain regression.")
+@click.option("--require-baseline", is_flag=True, help="Exit 2, before any call, if there is no baseline.")
+@click.option("--stop-early", is_flag=True, help="Stop once it is a clear regression.")
 @click.option(
     "--paired-with", metavar="REF", help="Run the agent of this git ref as the baseline, interleaved."
 )
@@ -28,20 +36,34 @@ if TYPE_CHECKING:
 @flags.comparing
 @flags.as_json
 def command(
-    failed_in: str | None, baseline: str | None, options: "CompareOptions", as_json: bool, **request: Any
+    failed_in: str | None,
+    baseline: str | None,
+    require_baseline: bool,
+    options: "CompareOptions",
+    as_json: bool,
+    **given: Any,
 ) -> int:
     """Run a suite, grade it, and compare it with the pin."""
     from workbench.cli.output import show_run, watched_run
-    from workbench.flows.running import run_and_compare
+    from workbench.display.payloads import no_baseline_payload
+    from workbench.display.printer import print_json
+    from workbench.display.report import print_no_baseline
+    from workbench.flows.running import NoBaseline, run_and_compare
     from workbench.flows.sources import open_source
     from workbench.runner.plan import RunRequest
     from workbench.suite.workspace import require_workspace
 
     workspace = require_workspace()
     earlier = open_source(workspace, failed_in).run if failed_in else None
-    with watched_run() as watcher:
-        reading = run_and_compare(
-            workspace, RunRequest(failed_in=earlier, **request), baseline, options, watcher
-        )
+    request = RunRequest(failed_in=earlier, **given)
+    try:
+        with watched_run() as watcher:
+            reading = run_and_compare(workspace, request, baseline, options, watcher, require_baseline)
+    except NoBaseline as missing:
+        if as_json:
+            print_json(no_baseline_payload(str(missing)))
+        else:
+            print_no_baseline(str(missing))
+        return 2
     show_run(reading, as_json)
     return reading.exit_code

@@ -14,11 +14,12 @@ def command(ranked: bool, as_json: bool) -> None:
     from workbench.display.payloads import entry_payload
     from workbench.display.printer import Printer, print_json
     from workbench.display.runs import NO_RUNS, run_grid
-    from workbench.flows.listing import leaderboard, list_runs
+    from workbench.flows.listing import RunLister
     from workbench.suite.workspace import require_workspace
 
-    runs = list_runs(require_workspace())
-    groups = leaderboard(runs) if ranked else [runs.entries]
+    lister = RunLister(require_workspace())
+    runs = lister.list_runs()
+    groups = lister.leaderboard(runs) if ranked else [runs.entries]
     warn_all(runs.problems)
     if as_json:
         ranking = {"leaderboard": [[entry.run.id for entry in group] for group in groups]} if ranked else {}

@@ -1,34 +1,23 @@
 """The comparison of a candidate with a baseline."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from workbench.compare import refusal
+from workbench.compare.advice import advice
+from workbench.compare.coverage import partial_remedy
+from workbench.compare.gate import CompareOptions, Gate
+from workbench.compare.mismatch import unchecked
 from workbench.compare.pairing import Pairing
-from workbench.compare.power import advice
 from workbench.compare.tags import TagResult, check_targets, compare_tags
 from workbench.errors import counted, listed
-from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run, mean_of
-from workbench.stats.calibrated import from_digests
-from workbench.stats.choice import BOOTSTRAP_FROM, MethodChoice, choose_method
-from workbench.stats.estimate import MIN_CLUSTERS, Estimate, Method
+from workbench.stats.choice import BOOTSTRAP_FROM
+from workbench.stats.decision import DIFFERING_FROM
+from workbench.stats.estimate import MIN_CLUSTERS, Estimate
 
 if TYPE_CHECKING:
     from workbench.compare.speed import Speed
-
-_LIVE_ITERATIONS = 2_000
-_LIVE_BOOTSTRAP_SCENARIOS = 1_000
-
-
-@dataclass(frozen=True)
-class CompareOptions:
-    method: MethodChoice = "auto"
-    targets: tuple[str, ...] = ()
-    allow_partial: bool = False
-    min_coverage: float = DEFAULT_COVERAGE
 
 
 class Comparison:
@@ -42,40 +31,28 @@ class Comparison:
         watching: bool = False,
         earlier: Pairing | None = None,
     ) -> None:
-        self.candidate, self.baseline, self.options = candidate, baseline, options
-        self.provisional = watching and "live" in (candidate.state, baseline.state)
-        ending = candidate.manifest.ending
-        decided = ending and candidate.manifest.baseline == baseline.id and candidate.grading_id == "1"
-        decided_on = set(ending.decided_on) if ending and decided else set()
-        self.stopped_early = bool(decided_on)
-        self.pairing = Pairing(candidate, baseline, self.provisional, decided_on or None, earlier)
+        self.candidate = candidate
+        self.baseline = baseline
+        self.options = options
+        self._gate = Gate(candidate, baseline, options, watching, earlier)
+        self.provisional = self._gate.provisional
+        self.stopped_early = self._gate.stopped_early
+        self.pairing = self._gate.pairing
+        self.reasons = self._gate.reasons
         check_targets(options.targets, (tag for pair in self.pairing.pairs for tag in pair.tags))
-        self.reasons = refusal.mismatches(candidate, baseline)
-        self._gaps: list[str] = []
-        # Between two suites, gaps in coverage follow from the first reason and would bury it.
-        if not (self.provisional or refusal.differ(candidate.manifest.suite, baseline.manifest.suite)):
-            self._gaps += refusal.coverage_gaps(candidate, baseline, self.pairing, options.min_coverage)
-            self.reasons += [] if options.allow_partial or self.stopped_early else self._gaps
-            self.reasons += refusal.too_few_clusters(self.pairing)
         self.estimate: Estimate | None = None
         if not self.reasons and len(self.pairing.sizes) >= MIN_CLUSTERS:
-            self.estimate = self._estimate(self._method())
-
-    @property
-    def verdict(self) -> str:
-        if self.reasons:
-            return "refused"
-        return "provisional" if self.provisional or self.estimate is None else self.estimate.verdict
+            self.estimate = self._gate.decision.estimate
+        self.verdict = self._verdict()
 
     @cached_property
     def means(self) -> tuple[float | None, float | None]:
         """The baseline's and the candidate's, over the paired scenarios, so that they differ by the delta."""
         if self.estimate is None:
             return self.baseline.mean, self.candidate.mean
-        scored = self.pairing.scored
-        return mean_of(pair.baseline.mean for pair in scored if pair.baseline), mean_of(
-            pair.mean for pair in scored
-        )
+        before = mean_of(pair.baseline.mean for pair in self.pairing.scored if pair.baseline)
+        after = mean_of(pair.mean for pair in self.pairing.scored)
+        return before, after
 
     @cached_property
     def tags(self) -> list[TagResult]:
@@ -90,24 +67,32 @@ class Comparison:
 
     @cached_property
     def advice(self) -> str | None:
-        if self.estimate and self.verdict == "no-reliable-change":
-            return advice(self.pairing, self.estimate, self.options.method)
-        return None
+        if self.estimate is None or self.verdict != "no-reliable-change":
+            return None
+        if self._improvement_rests_on_ungraded:
+            return f"The gain may come from ungraded trials alone. {partial_remedy(self.candidate)}"
+        return advice(self.pairing, self.estimate, self.options.method)
 
     @property
     def method_reason(self) -> str:
         effective = f"{self.pairing.effective_clusters:.1f} effective clusters"
+        decision = self._gate.decision
         if self.options.method != "auto":
             return f"as asked, with {effective}"
         if self.stopped_early:
             return "the early stop rests on it"
-        if choose_method("auto", self.pairing.effective_clusters) == "calibrated":
-            return f"{effective} are too few for the bootstrap, which needs {BOOTSTRAP_FROM}"
-        return (
-            f"{effective} are enough for it"
-            if self._method() == "bootstrap"
-            else "quicker while the run is live"
-        )
+        match decision.ground:
+            case "asked":
+                return "quicker while the run is live"
+            case "few-clusters":
+                return f"{effective} are too few for the bootstrap, which needs {BOOTSTRAP_FROM}"
+            case "few-differ":
+                differing = counted(decision.differing, "scenario")
+                return f"the runs differ on {differing}, and the bootstrap needs {DIFFERING_FROM}"
+            case "unconfirmed":
+                return "it does not confirm the bootstrap's verdict"
+            case "enough":
+                return f"{effective} are enough for it"
 
     @property
     def added(self) -> list[str]:
@@ -121,18 +106,19 @@ class Comparison:
     def notes(self) -> list[str]:
         return list(self._notes())
 
-    def _method(self) -> Method:
-        too_slow = self.provisional and len(self.pairing.scored) > _LIVE_BOOTSTRAP_SCENARIOS
-        if self.options.method == "auto" and (self.stopped_early or too_slow):
-            return "calibrated"
-        return choose_method(self.options.method, self.pairing.effective_clusters)
+    def _verdict(self) -> str:
+        if self.reasons:
+            return "refused"
+        if self.provisional or self.estimate is None:
+            return "provisional"
+        if self._improvement_rests_on_ungraded and not self.options.allow_partial:
+            return "no-reliable-change"
+        return self.estimate.verdict
 
-    def _estimate(self, method: Method) -> Estimate:
-        if method == "calibrated":
-            return from_digests([cluster.digest for cluster in self.pairing.clusters if cluster.scored])
-        from workbench.stats.bootstrap import ITERATIONS, bootstrap  # A run with no baseline needs no numpy.
-
-        return bootstrap(self.pairing.scores, _LIVE_ITERATIONS if self.provisional else ITERATIONS)
+    @property
+    def _improvement_rests_on_ungraded(self) -> bool:
+        is_improvement = self.estimate is not None and self.estimate.verdict == "improvement"
+        return is_improvement and self._gate.zeroed_verdict != "improvement"
 
     def _notes(self) -> Iterator[str]:
         if self.estimate and not self.provisional:
@@ -141,36 +127,55 @@ class Comparison:
             yield f"Only in the candidate, so left out: {listed(self.added, 8)}."
         if self.removed:
             yield f"Only in the baseline, so left out: {listed(self.removed, 8)}."
-        if unknown := refusal.unchecked(self.candidate, self.baseline):
+        yield from _limit_notes(self.candidate, self.baseline)
+        if unknown := unchecked(self.candidate, self.baseline):
             yield f"Unchecked, since the files do not record them: {', '.join(unknown)}."
 
     def _estimate_notes(self, estimate: Estimate) -> Iterator[str]:
+        if self._gate.lifted:
+            lifted = " ".join(reason.text for reason in self._gate.lifted)
+            yield f"Partial, as --allow-partial permits: {lifted}"
         if self.stopped_early:
             yield (
-                f"Stopped early, on {counted(len(self.pairing.scored), 'scenario')}: the regression stands, "
-                "and the estimate of its size leans high."
+                f"Stopped early, on {counted(len(self.pairing.scored), 'scenario')}. The candidate is very "
+                "likely worse, but the size of the loss leans high, and a full run can still end undecided."
             )
             return
-        other = self._estimate("bootstrap" if estimate.method == "calibrated" else "calibrated")
+        if self._improvement_rests_on_ungraded:
+            zeros = counted(self._gate.zeroed.zeros, "errored or ungraded trial")
+            yield f"The graded trials show an improvement, which is gone once {zeros} score 0."
+        other = self._gate.decision.other_estimate
         if other.verdict != estimate.verdict:
             yield (
-                f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, "
-                f"{other.high:+.1f}], would say "
-                f"{other.verdict.replace('-', ' ')}. The {estimate.method} one decides."
+                f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, {other.high:+.1f}], "
+                f"would say {other.verdict.replace('-', ' ')}. The {estimate.method} one decides."
             )
         if "live" in (self.candidate.state, self.baseline.state):
             yield (
                 "A run is still live, so these figures will change. "
                 "Acting on a live interval inflates false verdicts."
             )
-        if self._gaps:
-            yield "Partial, as --allow-partial permits: " + " ".join(
-                gap.partition(". ")[0] + "." for gap in self._gaps
+        yield from _lost_scenario_notes(self.pairing)
+
+
+def _lost_scenario_notes(pairing: Pairing) -> Iterator[str]:
+    shared = [pair for pair in pairing.pairs if pair.candidate and pair.baseline and not pair.guardrail]
+    lost = [pair for pair in shared if pair.delta is None]
+    if not lost:
+        return
+    note = f"Ungraded in one run, so left out of both means: {listed(pair.id for pair in lost)}."
+    before = mean_of(pair.baseline.mean for pair in lost if pair.baseline)
+    if before is not None:
+        note += f" The baseline scored {before:.1f} on those it has."
+    yield note
+
+
+def _limit_notes(candidate: Run, baseline: Run) -> Iterator[str]:
+    before = baseline.manifest.limits or {}
+    after = candidate.manifest.limits or {}
+    for name in sorted(before.keys() & after.keys()):
+        if before[name] != after[name]:
+            yield (
+                f"The limit {name} differs: baseline {before[name]:g}, candidate {after[name]:g}. "
+                "That alone can move the score."
             )
-        shared = (
-            pair for pair in self.pairing.pairs if pair.candidate and pair.baseline and not pair.guardrail
-        )
-        if lost := [pair for pair in shared if pair.delta is None]:
-            before = mean_of(pair.baseline.mean for pair in lost if pair.baseline)
-            hint = "" if before is None else f" The baseline scored {before:.1f} on those it has."
-            yield f"Ungraded in one run, so left out of both means: {listed(pair.id for pair in lost)}.{hint}"

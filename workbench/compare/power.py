@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 
+from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Pairing
 from workbench.errors import WorkbenchError, counted
 from workbench.records.run import Run, mean_of
 from workbench.records.trial import known_sum
 from workbench.stats.choice import MethodChoice
-from workbench.stats.estimate import MIN_CLUSTERS, Estimate
+from workbench.stats.estimate import MIN_CLUSTERS, attainable
 from workbench.stats.power import Noise, split_noise
-
-SMALL_EFFECT = 3.0
-_AFFORDABLE_GROWTH = 10
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,8 @@ class Design:
     trials: int
     clusters: int
     scenarios: int
-    mde: float
+    mde: float | None
+    """None where no change can be detected."""
     cost: float | None
     """Of running and grading both arms."""
 
@@ -37,7 +36,7 @@ class Power:
     @property
     def sentences(self) -> list[str]:
         noise, effect = self.noise, f"{self.effect:g} points"
-        if self.now.mde <= self.effect:
+        if self.now.mde is not None and self.now.mde <= self.effect:
             said = [
                 f"The suite already detects about {self.now.mde:.1f} points, so {effect} needs nothing more."
             ]
@@ -53,10 +52,9 @@ class Power:
         if self.best_case:
             said.append("This is a best case from one run: a real change also varies between scenarios.")
         elif noise.baseline_within:
-            limit = noise.mde(trials=float("inf"), rerun_baseline=False)
-            said.append(
-                f"Run both arms again: against this baseline as it is, the limit is {limit:.1f} points."
-            )
+            limit = attainable(noise.mde(trials=float("inf"), rerun_baseline=False))
+            bound = "no change can be detected" if limit is None else f"the limit is {limit:.1f} points"
+            said.append(f"Run both arms again: against this baseline as it is, {bound}.")
         return said
 
     def _on_trials(self, effect: str) -> str:
@@ -70,11 +68,18 @@ class Power:
                 "With one trial a scenario, what more trials would buy is unknown. "
                 "Run --trials 2 to find out."
             )
-        return f"No number of trials will do for {effect}: endless trials reach only {self.noise.floor:.1f}."
+        if not self.noise.is_beyond_any_trials(self.effect):
+            return f"These runs are too noisy to say whether more trials alone would detect {effect}."
+        floor = attainable(self.noise.floor)
+        reach = "detect nothing" if floor is None else f"reach only {floor:.1f}"
+        return f"No number of trials will do for {effect}: endless trials {reach}."
 
 
-def plan_power(candidate: Run, baseline: Run | None, effect: float, method: MethodChoice = "auto") -> Power:
-    pairing = Pairing(candidate, baseline or candidate)
+def plan_power(
+    candidate: Run, comparison: Comparison | None, effect: float, method: MethodChoice = "auto"
+) -> Power:
+    baseline = comparison.baseline if comparison else None
+    pairing = comparison.pairing if comparison else Pairing(candidate, candidate)
     if len(pairing.sizes) < MIN_CLUSTERS:
         raise WorkbenchError(
             f"{candidate.name} has {counted(len(pairing.sizes), 'graded cluster')}, "
@@ -87,14 +92,15 @@ def plan_power(candidate: Run, baseline: Run | None, effect: float, method: Meth
             f"{candidate.name} shows no noise to measure: its trials agree, or there is one a scenario. "
             "Run it with more --trials, or pass a --baseline that differs from it."
         )
+    if comparison and comparison.estimate:
+        noise = noise.scaled_to(comparison.estimate.mde)
     costs = [_cost_of_a_trial(run) for run in (candidate, baseline or candidate)]
 
     def design(trials: int, clusters: int) -> Design:
         scenarios = round(len(pairing.scored) * clusters / noise.clusters)
         cost = known_sum(cost and cost * trials * scenarios for cost in costs)
-        return Design(
-            trials, clusters, scenarios, noise.mde(None if trials == usual else trials, clusters), cost
-        )
+        mde = noise.mde(None if trials == usual else trials, clusters)
+        return Design(trials, clusters, scenarios, attainable(mde), cost)
 
     usual = max(1, round(noise.trials))
     trials, clusters = noise.trials_for(effect), noise.clusters_for(effect)
@@ -111,32 +117,6 @@ def plan_power(candidate: Run, baseline: Run | None, effect: float, method: Meth
             for more_trials, more_clusters in steps
         ],
     )
-
-
-def advice(pairing: Pairing, estimate: Estimate, method: MethodChoice) -> str:
-    """What to do about "no reliable change", in one sentence."""
-    if estimate.mde is None:
-        return "Add scenarios: these show no spread at all, so they cannot say how small a change would show."
-    reach = max(-estimate.low, estimate.high)
-    if reach <= SMALL_EFFECT:
-        return (
-            f"Accept that the effect is small: the interval rules out more "
-            f"than {reach:.1f} points either way."
-        )
-    noise = split_noise(pairing.scores, method)
-    if not noise.between and not noise.within:
-        return (
-            f"Add scenarios: every cluster moved alike, "
-            f"and with so few a change under {estimate.mde:.1f} points could hide."
-        )
-    effect = min(max(abs(estimate.delta), SMALL_EFFECT), 0.9 * estimate.mde)
-    trials, clusters = noise.trials_for(effect), noise.clusters_for(effect)
-    if trials and noise.trials < trials <= _AFFORDABLE_GROWTH * noise.trials:
-        return f"Run more trials: about {trials} a scenario, in both arms, would detect {effect:.1f} points."
-    needed = f"about {max(clusters or 0, 2 * noise.clusters):,} clusters, up from {noise.clusters:,},"
-    if noise.floor is not None and noise.floor > effect:
-        return f"Add scenarios: {needed} would detect {effect:.1f} points, which no number of trials will."
-    return f"Add scenarios: {needed} would detect {effect:.1f} points."
 
 
 def _cost_of_a_trial(run: Run) -> float | None:

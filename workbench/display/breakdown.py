@@ -231,7 +231,7 @@ def power_grid(power: Power) -> Grid[Design]:
             f"{design.trials:,}",
             f"{design.clusters:,}",
             f"{design.scenarios:,}",
-            number(design.mde),
+            "none" if design.mde is None else number(design.mde),
             dollars(design.cost),
         )
         return [Text(value, "bold" if design == power.now else "") for value in values]

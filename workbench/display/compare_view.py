@@ -6,8 +6,8 @@ from typing import Any
 
 from rich.text import Text
 
+from workbench.compare.advice import SMALL_EFFECT
 from workbench.compare.pairing import ScenarioPair
-from workbench.compare.power import SMALL_EFFECT
 from workbench.compare.triage import Selection, group_failures, select
 from workbench.display import breakdown, verdict
 from workbench.display.charts import meter, trail
@@ -50,7 +50,7 @@ def compare_view(reading: Reading, tab: str, selection: Selection, marks: Marks,
         summary=list(_summary(reading, pace)),
         notes=len(reading.notes),
         under_chart=list(_under_chart(reading)),
-        advice=[Text(advice)] if reading.comparison and (advice := reading.comparison.advice) else [],
+        advice=[safe(advice)] if reading.comparison and (advice := reading.comparison.advice) else [],
         progress=Text(f"{triaged:,} of {len(failing):,} triaged" if failing else "", MUTED),
     )
     reading.pairing.worst_clusters  # noqa: B018 - cached here, so that the screen need not sort

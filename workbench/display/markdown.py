@@ -63,7 +63,7 @@ def _comparison_blocks(reading: Reading) -> Iterator[str]:
     if comparison and comparison.estimate:
         yield (
             f"{escape(verdict.figures(comparison))}. "
-            f"{verdict.method_line(comparison)} {comparison.advice or ''}"
+            f"{verdict.method_line(comparison)} {escape(comparison.advice or '')}"
         ).strip()
     arms = [(role, run) for role, run in (("baseline", reading.baseline), ("candidate", reading.run)) if run]
     yield _table(

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.flows.listing import RunEntry
 from workbench.flows.reading import Reading
 from workbench.records.run import Run
-from workbench.stats.estimate import Estimate
+from workbench.stats.estimate import Estimate, attainable
 
 if TYPE_CHECKING:
     from workbench.calibration.calibrate import JudgeReport
@@ -37,9 +37,7 @@ def run_payload(reading: Reading) -> Json:
         ],
         "alarms": [asdict(alarm) for alarm in reading.alarms],
         **_profile(reading.profile),
-        "notes": reading.notes
-        if reading.comparison
-        else [*filter(None, [reading.too_little_graded, reading.matchup.note]), *reading.notes],
+        "notes": reading.notes if reading.comparison else [*_why_no_verdict(reading), *reading.notes],
         "comparison": comparison_payload(reading) if reading.comparison else None,
     }
 
@@ -56,12 +54,12 @@ def comparison_payload(reading: Reading) -> Json:
     return {
         "verdict": comparison.verdict if comparison else "refused",
         "exit_code": reading.comparison_exit_code,
-        "reasons": comparison.reasons if comparison else [reading.matchup.note],
+        "reasons": _why_no_verdict(reading),
         "method": estimate.method if estimate else None,
         "delta": estimate.delta if estimate else None,
         "ci": _ci(estimate),
         "p_superiority": estimate.p_superiority if estimate else None,
-        "mde": estimate.mde if estimate else None,
+        "mde": attainable(estimate.mde) if estimate else None,
         "baseline": _arm(reading.baseline, before) | (_profile(profile) if profile else {})
         if reading.baseline
         else None,
@@ -82,6 +80,18 @@ def comparison_payload(reading: Reading) -> Json:
             if pair.delta
         ],
         "notes": reading.notes,
+    }
+
+
+def no_baseline_payload(reason: str) -> Json:
+    """For a run that never began, since it had to have a baseline."""
+    return {
+        "run": None,
+        "verdict": "refused",
+        "exit_code": 2,
+        "reasons": [reason],
+        "notes": [reason],
+        "comparison": None,
     }
 
 
@@ -106,14 +116,16 @@ def entry_payload(entry: RunEntry) -> Json:
         "run": manifest.id,
         **{
             name: getattr(manifest, name)
-            for name in ("name", "suite", "model", "created", "git_sha", "git_dirty", "simulated")
+            for name in ("name", "suite", "model", "created", "git_sha", "git_dirty")
         },
+        "simulated": entry.run.is_simulated,
         "state": entry.run.state,
         "pinned": entry.pinned,
         "mean": summary.mean,
         "counts": asdict(summary.counts),
         "planned": summary.planned,
         "baseline": entry.baseline.id if entry.baseline else None,
+        "refusal": entry.refusal or None,
     }
 
 
@@ -130,7 +142,7 @@ def power_payload(power: Power) -> Json:
     return {
         "effect": power.effect,
         "mde": power.now.mde,
-        "floor": power.noise.floor,
+        "floor": attainable(power.noise.floor),
         "best_case": power.best_case,
         "now": asdict(power.now),
         "by_trials": asdict(power.by_trials) if power.by_trials else None,
@@ -205,6 +217,13 @@ def review_payload(review: "Review") -> Json:
         ],
         "notes": review.notes,
     }
+
+
+def _why_no_verdict(reading: Reading) -> list[str]:
+    messages = [reason.message for reason in reading.reasons]
+    if reading.comparison is None and reading.matchup.note:
+        messages.append(reading.matchup.note)
+    return messages
 
 
 def _arm(run: Run, mean: float | None) -> Json:

@@ -64,6 +64,11 @@ def print_reading(reading: Reading, every_scenario: bool = False) -> None:
     out.lines(Text.assemble(("Note: ", WARN), safe(note)) for note in reading.notes)
 
 
+def print_no_baseline(reason: str) -> None:
+    refused = verdict.badge(*verdict.VERDICTS["refused"])
+    Printer().lines([refused + Text("  There is no baseline, so nothing was run."), safe(f"• {reason}")])
+
+
 def print_scenario(reading: Reading, scenario: str) -> None:
     out = Printer()
     out.lines([verdict.title(reading), safe(scenario, "bold")])

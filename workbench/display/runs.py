@@ -10,6 +10,7 @@ from workbench.display.marks import ACCENT, GOOD, MUTED, WARN, age, counts_text,
 from workbench.display.safe import safe
 from workbench.display.verdict import provenance
 from workbench.flows.listing import RunEntry
+from workbench.records.manifest import NATIVE
 
 if TYPE_CHECKING:
     from workbench.runner.regrade import Regraded
@@ -46,7 +47,7 @@ def run_grid(
 
     def cells(entry: RunEntry) -> list[Text]:
         manifest, summary = entry.run.manifest, entry.run.summary
-        style = MUTED if entry.mismatch else ""
+        style = MUTED if entry.refusal else ""
         return [
             safe(manifest.id if with_ids else manifest.name, style or "bold"),
             safe(manifest.suite or "–", style),
@@ -55,7 +56,7 @@ def run_grid(
             safe((manifest.git_sha or "–")[:7] + "*" * bool(manifest.git_dirty), MUTED),
             Text(number(summary.mean), style),
             Text(
-                number(entry.baseline.summary.mean if entry.baseline and not entry.mismatch else None), MUTED
+                number(entry.baseline.summary.mean if entry.baseline and not entry.refusal else None), MUTED
             ),
             Text(f"{summary.counts.graded}/{summary.planned}", style),
             _status(entry, marked),
@@ -66,16 +67,16 @@ def run_grid(
 
 def entry_lines(entry: RunEntry) -> list[Text]:
     run = entry.run
-    if entry.mismatch and entry.baseline:
-        second = safe(
-            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.mismatch}. "
-            f"Enter gives the remedy.",
-            WARN,
-        )
-    elif run.state in ("live", "stopped", "interrupted"):
+    if run.state in ("live", "stopped", "interrupted") and run.manifest.source == NATIVE:
         second = dotted(
             Text("x stops it" if run.state == "live" else "r resumes it", ACCENT),
             counts_text(run.summary.counts, run.summary.planned),
+        )
+    elif entry.refusal and entry.baseline:
+        second = safe(
+            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.refusal}. "
+            f"Enter gives the remedy.",
+            WARN,
         )
     else:
         second = counts_text(run.summary.counts, run.summary.planned)
@@ -98,12 +99,12 @@ def _status(entry: RunEntry, marked: str | None) -> Text:
         Text("◆ baseline", f"bold {ACCENT}") if run.id == marked else None,
         Text("★ pinned", ACCENT) if entry.pinned else None,
         Text(*_STATES[run.state]) if run.state in _STATES else None,
-        safe(f"✗ {entry.mismatch}", MUTED) if entry.mismatch else None,
+        safe(f"✗ {entry.refusal}", MUTED) if entry.refusal else None,
         Text(f"{counts.errored} errored", WARN) if counts.errored else None,
         Text(f"{counts.skipped_same_family} skipped-same-family", WARN)
         if counts.skipped_same_family
         else None,
-        Text("simulated", WARN) if run.manifest.simulated else None,
-        safe(f"vs {entry.baseline.manifest.name}", MUTED) if entry.baseline and not entry.mismatch else None,
+        Text("simulated", WARN) if run.is_simulated else None,
+        safe(f"vs {entry.baseline.manifest.name}", MUTED) if entry.baseline and not entry.refusal else None,
         Text("no baseline", MUTED) if not (entry.baseline or entry.pinned or run.id == marked) else None,
     )

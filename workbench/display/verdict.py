@@ -21,6 +21,7 @@ from workbench.display.safe import safe
 from workbench.errors import counted, listed
 from workbench.flows.reading import Reading
 from workbench.records.manifest import Manifest
+from workbench.stats.estimate import attainable
 
 VERDICTS = {
     "improvement": ("▲ IMPROVEMENT", GOOD),
@@ -79,12 +80,20 @@ def figures(comparison: Comparison) -> Text:
     return dotted(
         Text(f"{number(before)} → {number(after)}"),
         Text.assemble(("P(better) ", MUTED), chance(estimate.p_superiority)),
-        Text.assemble(("detects ≥ ", MUTED), number(estimate.mde)) if estimate.mde else None,
+        _detects(estimate.mde),
         Text(
             f"{len(comparison.pairing.scored):,} scenarios in {len(comparison.pairing.sizes):,} clusters",
             MUTED,
         ),
     )
+
+
+def _detects(mde: float | None) -> Text | None:
+    if not mde:
+        return None
+    if attainable(mde) is None:
+        return Text.assemble(("detects ", MUTED), "none")
+    return Text.assemble(("detects ≥ ", MUTED), number(mde))
 
 
 def method_line(comparison: Comparison) -> str:
@@ -107,13 +116,14 @@ def alarm_line(alarm: Alarm) -> Text:
 
 def problems(reading: Reading) -> list[str]:
     """What stands in the place of a verdict."""
+    messages = [reason.message for reason in reading.reasons]
     if reading.comparison:
-        return reading.comparison.reasons
-    return [
-        text
-        for text in (None if reading.is_live else reading.too_little_graded, reading.matchup.note)
-        if text
-    ]
+        return messages
+    if reading.is_live:
+        messages = []
+    if reading.matchup.note:
+        messages.append(reading.matchup.note)
+    return messages
 
 
 def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:

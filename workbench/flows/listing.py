@@ -1,11 +1,16 @@
 """The stored runs, with their pins and with what can be compared."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-from workbench.compare.refusal import listing_mismatch
-from workbench.records.manifest import Manifest
+from workbench.compare.baseline import Baselines
+from workbench.compare.broken import NEARLY_ALL
+from workbench.compare.gate import CompareOptions, Gate
+from workbench.errors import WorkbenchError, explain
+from workbench.records.run import Run, covers
 from workbench.store.catalog import Catalog, ListedRun
-from workbench.store.pins import Pins, find_pin, pin_key, pinned_ids, read_pins
+from workbench.store.pins import pinned_ids
+from workbench.store.reader import RunReader
 from workbench.suite.workspace import Workspace
 
 
@@ -14,8 +19,8 @@ class RunEntry:
     run: ListedRun
     pinned: bool
     baseline: ListedRun | None
-    mismatch: str
-    """Why it cannot be compared with that baseline, where that shows from the listing."""
+    refusal: str
+    """In a few words, why `compare` refuses it against that baseline."""
 
 
 @dataclass(frozen=True)
@@ -24,44 +29,115 @@ class RunList:
     problems: list[str]
 
     def matching(self, words: str) -> list[RunEntry]:
-        def text(manifest: Manifest) -> str:
-            return f"{manifest.id} {manifest.name} {manifest.suite} {manifest.model}".casefold()
+        wanted = words.casefold().split()
+        found = []
+        for entry in self.entries:
+            manifest = entry.run.manifest
+            text = f"{manifest.id} {manifest.name} {manifest.suite} {manifest.model}".casefold()
+            if all(word in text for word in wanted):
+                found.append(entry)
+        return found
 
-        return [
-            e for e in self.entries if all(word in text(e.run.manifest) for word in words.casefold().split())
-        ]
 
+class RunLister:
+    """Remembers what it has read and asked, so that listing again is cheap."""
 
-def list_runs(workspace: Workspace, catalog: Catalog | None = None, marked: str | None = None) -> RunList:
-    """Each run is set against the marked baseline, or else against its pin."""
-    listing, pins = (catalog or Catalog(workspace.runs)).list(), read_pins(workspace.runs)
-    by_id, pinned = {run.id: run for run in listing.runs}, pinned_ids(pins)
-    entries = []
-    for run in listing.runs:
-        baseline = by_id.get(marked or _default_baseline(run, pins))
-        baseline = None if baseline is run else baseline
-        mismatch = (
-            listing_mismatch((run.manifest, run.summary), (baseline.manifest, baseline.summary))
-            if baseline
-            else ""
+    def __init__(self, workspace: Workspace) -> None:
+        self._runs = workspace.runs
+        self._catalog = Catalog(workspace.runs)
+        self._options = CompareOptions(min_coverage=workspace.config.min_coverage)
+        self._refusals: dict[Hashable, str] = {}
+        self._open_baselines: dict[tuple[str, str | None], Run] = {}
+
+    def list_runs(self, marked: str | None = None) -> RunList:
+        """Each run is set against the marked baseline, or else against its own."""
+        listing = self._catalog.list()
+        problems = list(listing.problems)
+        baselines = Baselines(self._runs)
+        pinned = set()
+        if isinstance(baselines.pins, WorkbenchError):
+            problems.append(str(baselines.pins))
+        else:
+            pinned = pinned_ids(baselines.pins)
+        by_id = {run.id: run for run in listing.runs}
+        entries = []
+        for run in listing.runs:
+            baseline = by_id.get(marked or "")
+            grading = None
+            if marked is None:
+                choice = baselines.of_run(run.manifest, run.folder)
+                baseline = by_id.get(choice.folder.name) if choice.folder else None
+                grading = choice.grading
+                if choice.is_fault:
+                    problems.append(choice.note)
+            if baseline is run:
+                baseline = None
+            refusal = self._refusal(run, baseline, grading, problems) if baseline else ""
+            entries.append(RunEntry(run, run.id in pinned, baseline, refusal))
+        self._open_baselines.clear()
+        return RunList(entries, list(dict.fromkeys(problems)))
+
+    def leaderboard(self, runs: RunList) -> list[list[RunEntry]]:
+        """Groups of comparable runs on the same scenarios, each with its best mean first."""
+        groups: list[_Group] = []
+        scored = [entry for entry in runs.entries if entry.run.summary.mean is not None]
+        # Whole runs go first, so that each other run is measured against one of them.
+        for entry in sorted(scored, key=lambda entry: not _is_whole(entry.run)):
+            group = next((group for group in groups if self._fits(entry.run, group, runs.problems)), None)
+            if group is None:
+                group = _Group([], {})
+                groups.append(group)
+            group.entries.append(entry)
+            group.by_terms.setdefault(entry.run.terms, entry.run)
+        self._open_baselines.clear()
+        groups.sort(
+            key=lambda group: max(entry.run.manifest.created for entry in group.entries), reverse=True
         )
-        entries.append(RunEntry(run, run.id in pinned, baseline, mismatch))
-    return RunList(entries, listing.problems)
+        return [sorted(group.entries, key=lambda entry: -(entry.run.summary.mean or 0)) for group in groups]
+
+    def _fits(self, run: ListedRun, group: "_Group", problems: list[str]) -> bool:
+        for member in group.by_terms.values():
+            if member.summary.scenario_ids != run.summary.scenario_ids or "live" in (run.state, member.state):
+                return False
+            if self._refusal(run, member, None, problems) or self._refusal(member, run, None, problems):
+                return False
+        return True
+
+    def _refusal(self, run: ListedRun, baseline: ListedRun, grading: str | None, problems: list[str]) -> str:
+        """Asks the gate, but only once for all the runs that must get the same answer."""
+        is_watched = "live" in (run.state, baseline.state)
+        both_whole = _is_whole(run) and _is_whole(baseline)
+        question: Hashable = (run.terms, baseline.id, baseline.terms, grading, is_watched)
+        if not (is_watched or both_whole):
+            question = (question, run.id, run.state, run.summary, baseline.state, baseline.summary)
+        if question not in self._refusals:
+            try:
+                candidate = RunReader(run.folder, scores_only=_is_whole(run)).run
+                gate = Gate(candidate, self._open_baseline(baseline, grading), self._options, watching=True)
+            except (WorkbenchError, OSError) as error:
+                problems.append(explain(error))
+                return "unreadable"
+            self._refusals[question] = gate.reasons[0].short if gate.reasons else ""
+        return self._refusals[question]
+
+    def _open_baseline(self, baseline: ListedRun, grading: str | None) -> Run:
+        key = (baseline.id, grading)
+        if key not in self._open_baselines:
+            self._open_baselines[key] = RunReader(baseline.folder, grading, _is_whole(baseline)).run
+        return self._open_baselines[key]
 
 
-def leaderboard(runs: RunList) -> list[list[RunEntry]]:
-    """Groups of runs on the same scenarios, graded the same way; each with its best mean first."""
-    groups: dict[str, list[RunEntry]] = {}
-    for entry in runs.entries:
-        manifest, summary = entry.run.manifest, entry.run.summary
-        if summary.mean is not None:
-            same = (manifest.suite, manifest.suite_version, manifest.fixtures, summary.judge)
-            groups.setdefault(
-                repr((same, summary.scenario_ids, summary.scenario_inputs, summary.criteria)), []
-            ).append(entry)
-    return [sorted(group, key=lambda entry: -(entry.run.summary.mean or 0)) for group in groups.values()]
+@dataclass
+class _Group:
+    entries: list[RunEntry]
+    by_terms: dict[str, ListedRun]
+    """One run for each way in which its runs were set up."""
 
 
-def _default_baseline(run: ListedRun, pins: Pins) -> str:
-    pin, _ = find_pin(pins, *pin_key(run.manifest))
-    return run.manifest.paired_with or (pin.run if pin else "")
+def _is_whole(run: ListedRun) -> bool:
+    """Whether it can be refused only for its terms, and never for its trials."""
+    counts = run.summary.counts
+    is_filtered = bool(run.manifest.left_out or run.manifest.left_out_guardrails)
+    may_have_crashed = covers(counts.failed, counts.graded, NEARLY_ALL)
+    is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
+    return is_all_graded and not is_filtered and not may_have_crashed

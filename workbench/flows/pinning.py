@@ -1,5 +1,7 @@
 """Making a run the baseline."""
 
+from workbench.compare.broken import crashed, wrote_to_a_fixture
+from workbench.compare.run_notes import filter_note
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.store.layout import stored_folder
@@ -21,6 +23,10 @@ def pin_run(workspace: Workspace, run: Run) -> list[str]:
         said.append(
             f"Only {run.counts.graded} of its {run.planned} trials are graded, which can refuse comparisons."
         )
+    for note in filter_note(run):
+        said.append(f"{note} Comparisons with it can be refused as partial.")
+    for reason in [*crashed(run), *wrote_to_a_fixture(run)]:
+        said.append(f"{reason.text} Comparisons with it are refused.")
     if run.manifest.git_dirty:
         said.append("It ran on uncommitted changes, so its git SHA does not say what was run.")
     return said

@@ -5,18 +5,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from shlex import quote
 
-from workbench.compare.comparison import CompareOptions, Comparison
+from workbench.compare.baseline import BaselineChoice, Baselines
+from workbench.compare.comparison import Comparison
+from workbench.compare.gate import CompareOptions, reasons_of_one_run
 from workbench.compare.pairing import Pairing
 from workbench.compare.power import Power, plan_power
 from workbench.compare.profile import Profile, profile_of
-from workbench.compare.refusal import coverage_remedy, ungraded_guardrails
-from workbench.errors import WorkbenchError, listed, suggest
+from workbench.compare.reason import Reason
+from workbench.compare.run_notes import run_notes
+from workbench.errors import WorkbenchError, suggest
 from workbench.flows.sources import Source, choices, open_source, open_sources
 from workbench.importers.base import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
-from workbench.records.run import Run, covers
+from workbench.records.run import Run
 from workbench.records.suite import clean_id
-from workbench.store.pins import find_pin, open_pin, pin_key, read_pins
 from workbench.store.reader import RunReader
 from workbench.suite.workspace import Workspace
 
@@ -30,6 +32,14 @@ class Matchup:
     """How the baseline was chosen, or why there is none."""
     pinned: bool = False
     options: CompareOptions = field(default_factory=CompareOptions)
+    lost_its_pin: bool = False
+    """The pin could not be read, as the note says."""
+
+    def needing_its_pin(self) -> "Matchup":
+        """For a command whose job is the verdict."""
+        if self.lost_its_pin:
+            raise WorkbenchError(self.note)
+        return self
 
     def poll(self) -> bool:
         changed = [source.poll() for source in (self.candidate, self.baseline) if source]
@@ -60,28 +70,19 @@ class Reading:
         return self.state == "live" or (self.baseline is not None and self.baseline.state == "live")
 
     @cached_property
-    def too_little_graded(self) -> str | None:
-        """For a run alone; a comparison has its own refusals."""
-        options, planned = self.matchup.options, self.run.planned
-        if self.comparison or (options.allow_partial and self.counts.graded):
-            return None
-        if not self.counts.graded or not covers(self.counts.graded, planned, options.min_coverage):
-            problem = (
-                f"Only {self.counts.graded:,} of {planned:,} trials are graded, "
-                f"and {options.min_coverage:.0%} are needed"
-            )
-        elif ungraded := ungraded_guardrails(self.pairing):
-            problem = f"No trial is graded of the guardrail {listed(ungraded)}"
-        else:
-            return None
-        return f"{problem}. {coverage_remedy(self.run)}."
+    def reasons(self) -> list[Reason]:
+        """Why the comparison is refused, or why a run alone must not pass."""
+        if self.comparison:
+            return self.comparison.reasons
+        return reasons_of_one_run(self.run, self.pairing, self.matchup.options)
 
     @property
     def exit_code(self) -> int:
-        verdict = self.comparison.verdict if self.comparison else None
-        if self.alarms or verdict == "regression":
+        if self.alarms or (self.comparison and self.comparison.verdict == "regression"):
             return 1
-        return 2 if verdict == "refused" or self.too_little_graded else 0
+        if self.reasons or self.matchup.lost_its_pin:
+            return 2
+        return 0
 
     @property
     def comparison_exit_code(self) -> int:
@@ -89,9 +90,8 @@ class Reading:
         return self.exit_code or (0 if self.comparison else 2)
 
     def power(self, effect: float) -> Power:
-        return plan_power(
-            self.run, self.baseline if self.has_deltas else None, effect, self.matchup.options.method
-        )
+        comparison = self.comparison if self.has_deltas else None
+        return plan_power(self.run, comparison, effect, self.matchup.options.method)
 
     def scenario_named(self, name: str) -> str:
         known = {*self.run.results, *(self.baseline.results if self.baseline else ())}
@@ -127,9 +127,7 @@ class Reading:
             for note in (*run.manifest.notes, *run.grading.notes):
                 shared = all(note in (*each.manifest.notes, *each.grading.notes) for each in runs)
                 yield note if shared else f"{run.name}: {note}"
-            if run.state in ("interrupted", "stopped"):
-                why = run.manifest.ending.reason if run.manifest.ending else "its writer died"
-                yield f"{run.name} is {run.state}: {why}. Continue with: workbench resume {quote(run.id)}"
+            yield from run_notes(run)
         if self.has_deltas and self.run.grading.judge:
             from workbench.calibration.trust import trust_notes
 
@@ -197,26 +195,31 @@ def match(
     baseline: Source | None,
     options: CompareOptions | None = None,
 ) -> Matchup:
-    """With no baseline given: the arm that it was interleaved with, or else its pin."""
-    matchup = Matchup(workspace, candidate, baseline, options=compare_options(workspace, options))
-    run = candidate.run
     if baseline is not None:
-        return matchup
-    if run.folder and run.manifest.paired_with and (run.folder.parent / run.manifest.paired_with).is_dir():
-        matchup.baseline = Source(RunReader(run.folder.parent / run.manifest.paired_with))
-    elif workspace is None:
-        matchup.note = "No baseline was given. Pass --baseline."
-    else:
-        pin, matchup.note = find_pin(read_pins(workspace.runs), *pin_key(run.manifest))
-        if pin is None:
-            pinning = (
-                f"Pin one with `workbench pin {quote(run.id)}`, or pass"
-                if run.folder and run.counts.graded
-                else "Pass"
-            )
-            matchup.note += f" {pinning} --baseline."
-        elif pin.run == run.id:
-            matchup.note = "This run is itself the pinned baseline. Run a candidate, or pass --baseline."
-        else:
-            matchup.baseline, matchup.pinned = Source(open_pin(workspace.runs, pin)), True
-    return matchup
+        return Matchup(workspace, candidate, baseline, options=compare_options(workspace, options))
+    run = candidate.run
+    choice = Baselines(workspace.runs if workspace else None).of_run(run.manifest, run.folder)
+    return match_chosen(workspace, candidate, choice, open_chosen(choice), options)
+
+
+def open_chosen(choice: BaselineChoice) -> Source | None:
+    if choice.folder is None:
+        return None
+    return Source(RunReader(choice.folder, choice.grading))
+
+
+def match_chosen(
+    workspace: Workspace | None,
+    candidate: Source,
+    choice: BaselineChoice,
+    baseline: Source | None,
+    options: CompareOptions | None,
+) -> Matchup:
+    note = choice.note
+    run = candidate.run
+    if choice.wants_a_pin and run.folder and run.counts.graded:
+        note += f" Pin one with `workbench pin {quote(run.id)}`, or pass --baseline."
+    elif choice.wants_a_pin:
+        note += " Pass --baseline."
+    options = compare_options(workspace, options)
+    return Matchup(workspace, candidate, baseline, note, choice.pinned, options, choice.is_fault)

@@ -1,18 +1,22 @@
 """Running and resuming, each ending in a comparison."""
 
-from workbench.compare.comparison import CompareOptions
+from workbench.compare.baseline import BaselineChoice, Baselines
+from workbench.compare.gate import CompareOptions
 from workbench.compare.tags import check_targets
 from workbench.errors import WorkbenchError
-from workbench.flows.reading import Reading, match
+from workbench.flows.reading import Reading, match, match_chosen, open_chosen
 from workbench.flows.sources import Source, open_source
 from workbench.runner.execute import Watcher
 from workbench.runner.loop import run_to_end
 from workbench.runner.plan import RunRequest
 from workbench.runner.start import resume_run, start_run
 from workbench.store.layout import stored_folder
-from workbench.store.pins import find_pin, open_pin, read_pins
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace
+
+
+class NoBaseline(WorkbenchError):
+    """A baseline was required, and there is none. Nothing has run."""
 
 
 def run_and_compare(
@@ -21,6 +25,7 @@ def run_and_compare(
     baseline: str | None = None,
     options: CompareOptions | None = None,
     watcher: Watcher | None = None,
+    require_baseline: bool = False,
 ) -> Reading:
     if baseline and request.paired_with:
         raise WorkbenchError(
@@ -31,17 +36,24 @@ def run_and_compare(
         options.targets if options else (),
         (tag for each in suite.scenarios.values() for tag in each.all_tags),
     )
-    given, note = open_source(workspace, baseline) if baseline else None, ""
-    pin = None
-    if given is None and not request.paired_with:
+    watcher = watcher or Watcher()
+    if request.paired_with:
+        run = run_to_end(start_run(workspace, suite, request, None, watcher))
+        return match(workspace, Source(run), None, options).read()
+    if baseline:
+        choice = BaselineChoice()
+        opened: Source | None = open_source(workspace, baseline)
+    else:
         model = workspace.agent(request.agent).model or request.agent
-        pin, note = find_pin(read_pins(workspace.runs), suite.name, model)
-        given = Source(open_pin(workspace.runs, pin)) if pin else None
-    run = run_to_end(start_run(workspace, suite, request, given.run if given else None, watcher or Watcher()))
-    matchup = match(workspace, Source(run), given, options)
-    if pin:
-        matchup.note, matchup.pinned = note, True
-    return matchup.read()
+        choice = Baselines(workspace.runs).of_suite(suite.name, model)
+        opened = open_chosen(choice)
+    if opened is None and require_baseline:
+        remedy = " Pin a run with `workbench pin RUN`, or pass --baseline." if choice.wants_a_pin else ""
+        raise NoBaseline(choice.note + remedy)
+    if choice.is_fault:
+        raise WorkbenchError(choice.note)
+    run = run_to_end(start_run(workspace, suite, request, opened.run if opened else None, watcher))
+    return match_chosen(workspace, Source(run), choice, opened, options).read()
 
 
 def resume_and_compare(
@@ -54,8 +66,5 @@ def resume_and_compare(
 ) -> Reading:
     folder = stored_folder(open_source(workspace, reference).run)
     run = run_to_end(resume_run(workspace, folder, watcher or Watcher(), concurrency, dask))
-    matchup = match(workspace, Source(run), None, options)
-    own = run.manifest.baseline
-    if own and not (matchup.baseline and matchup.baseline.run.id == own) and (workspace.runs / own).is_dir():
-        matchup = match(workspace, Source(run), open_source(workspace, own), options)
-    return matchup.read()
+    choice = Baselines(workspace.runs).of_resumed_run(run.manifest, folder)
+    return match_chosen(workspace, Source(run), choice, open_chosen(choice), options).read()

@@ -49,7 +49,11 @@ def open_sources(workspace: "Workspace | None", reference: str, options: ImportO
         )
     from workbench.importers.detect import read_runs
 
-    runs = read_runs(Path(file) if picks else path, options)
+    if picks:
+        path = Path(file)
+    runs = read_runs(path, options)
+    for position, run in enumerate(runs):
+        run.file = (path.resolve(), position)
     if picks and not 1 <= int(number) <= len(runs):
         raise WorkbenchError(f"{file} has no run number {number}. Choose from 1 to {len(runs)}.")
     return [Source(run) for run in ([runs[int(number) - 1]] if picks else runs)]

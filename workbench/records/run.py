@@ -48,6 +48,10 @@ class ScenarioResult:
         return bool(self.first("passed") and self.first("failed"))
 
     @property
+    def errored(self) -> int:
+        return sum(1 for grade in self.grades.values() if grade.outcome == "errored")
+
+    @property
     def pending(self) -> int:
         return max(0, self.scenario.trials - len(self.grades))
 
@@ -65,16 +69,13 @@ class ScenarioResult:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """Enough to list a run, and to see most reasons for a refusal, without reading its trials."""
+    """Enough to list a run without reading its trials."""
 
     mean: float | None
     counts: Counts
     planned: int
-    judge: str | None
     graded_by: str | None
     scenario_ids: str
-    scenario_inputs: str
-    criteria: str
 
 
 @dataclass(eq=False, repr=False)
@@ -88,6 +89,8 @@ class Run:
     grading_id: str = ""
     state: RunState = "finished"
     counts: Counts = field(default_factory=Counts)
+    file: tuple[Path, int] | None = None
+    """For a run that is not stored: its file, and its number among that file's runs."""
 
     def __repr__(self) -> str:
         return f"<Run {self.id}>"
@@ -99,6 +102,11 @@ class Run:
     @property
     def name(self) -> str:
         return self.manifest.name
+
+    @property
+    def origin(self) -> Path | tuple[Path, int] | None:
+        """The same for two readings of one run."""
+        return self.folder or self.file
 
     @property
     def is_simulated(self) -> bool:
@@ -162,16 +170,12 @@ class Run:
         return run
 
     def summary(self) -> Summary:
-        names = sorted(self.results)
         return Summary(
             mean=self.mean,
             counts=self.counts,
             planned=self.planned,
-            judge=self.grading.judge,
             graded_by=self.grading.suite,
-            scenario_ids=fingerprint(names),
-            scenario_inputs=fingerprint([self.results[name].scenario.fingerprint for name in names]),
-            criteria=fingerprint(self.grading.fingerprints),
+            scenario_ids=fingerprint(sorted(self.results)),
         )
 
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from workbench.compare.pairing import Pairing
-from workbench.compare.refusal import mismatches
+from workbench.compare.early import justifies_stopping
+from workbench.compare.mismatch import mismatches
 from workbench.records.run import Run, covers
-from workbench.stats.sequential import FIRST_LOOK, LARGEST_SHARE, can_stop_early, is_certain_regression
+from workbench.stats.sequential import FIRST_LOOK, LARGEST_SHARE, can_stop_early
 from workbench.store.reader import RunReader
 
 _MOST_LOOKS = 100
@@ -71,9 +71,5 @@ class EarlyStop:
             baseline = baseline.run
         self._candidate.poll()
         prefix = [name for cluster in self._clusters[: self._finished] for name in cluster]
-        pairing = Pairing(self._candidate.run, baseline, only=set(prefix))
-        graded = sum(len(pair.scores[1]) for pair in pairing.scored)
-        planned = sum(self._candidate.run.results[name].scenario.trials for name in prefix)
-        share_done = len(prefix) / sum(map(len, self._clusters))
-        if covers(graded, planned, self._least) and is_certain_regression(pairing.scores, share_done):
+        if justifies_stopping(self._candidate.run, baseline, set(prefix), self._least):
             raise CertainRegression(prefix)

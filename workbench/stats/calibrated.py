@@ -7,6 +7,9 @@ from math import fsum, sqrt
 from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, pair_delta, rounded
 from workbench.stats.student import t_cdf, t_quantile
 
+_LOPSIDED = 2
+"""One arm has at least this many times the other's trials."""
+
 
 @dataclass(frozen=True)
 class Digest:
@@ -14,16 +17,27 @@ class Digest:
 
     deltas: list[float]
     is_pass_fail: bool
+    lowest: float
+    highest: float
     baseline_trials: int
     candidate_trials: int
 
 
 def digest(cluster: Sequence[Pair]) -> Digest:
-    is_pass_fail = all(PASS_FAIL.issuperset(baseline + candidate) for baseline, candidate in cluster)
+    scores: set[float] = set()
+    baseline_trials = 0
+    candidate_trials = 0
+    for baseline, candidate in cluster:
+        scores.update(baseline, candidate)
+        baseline_trials += len(baseline)
+        candidate_trials += len(candidate)
     return Digest(
-        list(map(pair_delta, cluster)),
-        is_pass_fail,
-        *(sum(len(pair[arm]) for pair in cluster) for arm in (0, 1)),
+        deltas=[pair_delta(pair) for pair in cluster],
+        is_pass_fail=scores <= PASS_FAIL,
+        lowest=min(scores),
+        highest=max(scores),
+        baseline_trials=baseline_trials,
+        candidate_trials=candidate_trials,
     )
 
 
@@ -31,13 +45,18 @@ def calibrated(clusters: Clusters) -> Estimate:
     return from_digests([digest(cluster) for cluster in clusters])
 
 
-def from_digests(clusters: Sequence[Digest]) -> Estimate:
-    trials = min(
-        sum(each.baseline_trials for each in clusters), sum(each.candidate_trials for each in clusters)
-    )
-    # One trial's worth of variance keeps the coverage when nearly every trial passes.
-    continuity = (100 / trials) ** 2 if all(each.is_pass_fail for each in clusters) else 0.0
-    return cluster_interval([each.deltas for each in clusters], continuity)
+def from_digests(clusters: Sequence[Digest], allow_for_lopsided: bool = True) -> Estimate:
+    """One trial's worth of variance is added where nearly every trial of an arm can pass by luck."""
+    baseline_trials = sum(cluster.baseline_trials for cluster in clusters)
+    candidate_trials = sum(cluster.candidate_trials for cluster in clusters)
+    fewer, more = sorted((baseline_trials, candidate_trials))
+    if all(cluster.is_pass_fail for cluster in clusters):
+        span = 100.0
+    elif allow_for_lopsided and more >= _LOPSIDED * fewer:
+        span = max(cluster.highest for cluster in clusters) - min(cluster.lowest for cluster in clusters)
+    else:
+        span = 0.0
+    return cluster_interval([cluster.deltas for cluster in clusters], (span / fewer) ** 2)
 
 
 def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float = 0.0) -> Estimate:

@@ -44,6 +44,13 @@ class Estimate:
         return 2 * min(self.p_superiority, 1 - self.p_superiority)
 
 
+def attainable(mde: float | None) -> float | None:
+    """No change is larger than 100 points, so a larger MDE means that none can be detected."""
+    if mde is None or mde > 100:
+        return None
+    return mde
+
+
 def rounded(value: float) -> float:
     """Without floating-point dust, so that it cannot decide a sign. Never minus zero."""
     return round(float(value), 9) + 0.0

@@ -1,12 +1,13 @@
 """What more trials or more clusters would buy. All of it is approximate."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb, fsum, sqrt
 
-from workbench.stats.calibrated import cluster_interval, degrees_of_freedom, mde_factor
+from workbench.stats.calibrated import cluster_interval, degrees_of_freedom, effective_clusters, mde_factor
 from workbench.stats.choice import MethodChoice, choose_method
 from workbench.stats.estimate import Clusters, Scores, pair_delta
+from workbench.stats.student import chi_square_quantile
 
 MOST_TRIALS = 10_000
 MOST_CLUSTERS = 10_000_000
@@ -24,6 +25,8 @@ class Noise:
     clusters: int
     freedom: float
     choice: MethodChoice
+    scale: float = 1.0
+    """Makes the MDE of the design that was run equal the one that its interval gave."""
 
     def mde(
         self, trials: float | None = None, clusters: int | None = None, rerun_baseline: bool = True
@@ -34,13 +37,28 @@ class Noise:
         effective = (self.freedom + 1) * growth
         if choose_method(self.choice, effective) == "bootstrap":
             # Resampling trials inside resampled clusters counts their noise twice.
-            return 2.8 * sqrt((self.between + 2 * within) / growth)
-        return mde_factor(max(1.0, effective - 1)) * sqrt((self.between + within) / growth)
+            return self.scale * 2.8 * sqrt((self.between + 2 * within) / growth)
+        return self.scale * mde_factor(max(1.0, effective - 1)) * sqrt((self.between + within) / growth)
 
     @property
     def floor(self) -> float | None:
         """The MDE with endless trials."""
         return None if self.within is None else self.mde(trials=float("inf"))
+
+    def scaled_to(self, measured_mde: float | None) -> "Noise":
+        modelled_mde = self.mde()
+        if not measured_mde or not modelled_mde:
+            return self
+        return replace(self, scale=self.scale * measured_mde / modelled_mde)
+
+    def is_beyond_any_trials(self, effect: float) -> bool:
+        """Whether the data show it. Trial noise alone often leaves a little variance unexplained."""
+        if self.within is None:
+            return False
+        total = self.between + self.within
+        least_total = total * self.freedom / chi_square_quantile(0.975, self.freedom)
+        hopeful = replace(self, between=max(0.0, least_total - self.within))
+        return hopeful.mde(trials=float("inf")) > effect
 
     def trials_for(self, effect: float) -> int | None:
         if self.within is None:
@@ -67,6 +85,14 @@ def split_noise(clusters: Clusters, choice: MethodChoice = "auto") -> Noise:
         freedom=degrees_of_freedom([len(cluster) for cluster in clusters]),
         choice=choice,
     )
+
+
+def reach_with_a_rare_break(clusters: Clusters) -> float:
+    """How large a change could be, if clusters that break wholly are too rare to have been met."""
+    deltas = [[pair_delta(pair) for pair in cluster] for cluster in clusters]
+    effective = effective_clusters([len(cluster) for cluster in clusters])
+    interval = cluster_interval(deltas, added_variance=(200 / effective) ** 2)
+    return max(-interval.low, interval.high)
 
 
 def pass_hat_k(passes_and_trials: Iterable[tuple[int, int]], k: int) -> float | None:

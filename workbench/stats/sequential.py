@@ -1,4 +1,4 @@
-"""The rule for stopping a run that is already a certain regression."""
+"""The rule for stopping a run that is already a clear regression."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -15,8 +15,8 @@ def can_stop_early(sizes: Sequence[int]) -> bool:
     return len(sizes) > FIRST_LOOK and max(sizes) <= LARGEST_SHARE * sum(sizes)
 
 
-def is_certain_regression(finished: Clusters, share_done: float) -> bool:
-    """Whether the full run would still be a regression, 999 times in 1,000, if the rest showed no effect."""
+def is_clear_regression(finished: Clusters, share_done: float) -> bool:
+    """The boundary is strict early on, so that looking many times adds few false verdicts."""
     if len(finished) < FIRST_LOOK or share_done >= 1:
         return False
     boundary = -(1.96 * sqrt(share_done) + 3.09 * sqrt(1 - share_done))

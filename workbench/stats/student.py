@@ -1,7 +1,8 @@
-"""Student's t distribution, written out because SciPy is slow to import and large to install."""
+"""The t and chi-square distributions, written out because SciPy is slow to import and large to install."""
 
 from functools import lru_cache
-from math import exp, lgamma, log
+from math import exp, lgamma, log, sqrt
+from statistics import NormalDist
 
 _TINY = 1e-300
 
@@ -22,6 +23,12 @@ def t_quantile(probability: float, freedom: float) -> float:
         middle = (low + high) / 2
         low, high = (middle, high) if t_cdf(middle, freedom) < probability else (low, middle)
     return (low + high) / 2
+
+
+def chi_square_quantile(probability: float, freedom: float) -> float:
+    """By Wilson and Hilferty's approximation, which is good to 1% in the upper tail."""
+    spread = 2 / (9 * freedom)
+    return float(freedom * (1 - spread + NormalDist().inv_cdf(probability) * sqrt(spread)) ** 3)
 
 
 def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:

@@ -1,13 +1,15 @@
 """Listing and finding stored runs without reading their trials."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, explain, suggest
 from workbench.files.records import read_record, write_record
 from workbench.files.text import slug
-from workbench.records.manifest import Manifest
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run, RunState, Summary
 from workbench.store import layout
 from workbench.store.reader import RunReader
@@ -19,6 +21,9 @@ class ListedRun:
     manifest: Manifest
     state: RunState
     summary: Summary
+    is_simulated: bool
+    terms: str
+    """A fingerprint of its scenarios, fixtures and grading: of all but its agent and its trials."""
 
     @property
     def id(self) -> str:
@@ -71,7 +76,9 @@ class Catalog:
                 reader = self._readers[folder] = RunReader(folder, grading_id, scores_only=True)
             reader.poll()
             summary = reader.run.summary()
-        listed = ListedRun(folder, manifest, state, summary)
+        grading = read_record(folder / layout.GRADINGS / grading_id / layout.GRADING, Grading)
+        is_simulated = manifest.simulated or grading.judge_simulated
+        listed = ListedRun(folder, manifest, state, summary, is_simulated, _terms(folder, manifest, grading))
         if manifest.ending:
             self._settled[folder] = stamp, listed
             self._readers.pop(folder, None)
@@ -122,6 +129,14 @@ def _saved_summary(folder: Path, grading_id: str) -> Summary | None:
         if saved.grades_bytes == (grading / layout.GRADES).stat().st_size:
             return saved.summary
     return None
+
+
+def _terms(folder: Path, manifest: Manifest, grading: Grading) -> str:
+    scenarios = sha256((folder / layout.SCENARIOS).read_bytes()).hexdigest()
+    timeless = replace(grading, created="", notes=[])
+    return fingerprint(
+        manifest.source, manifest.suite, manifest.suite_version, manifest.fixtures, scenarios, timeless
+    )
 
 
 def _run_folders(runs: Path) -> list[Path]:

@@ -1,14 +1,14 @@
 """runs/baselines.json: a baseline for each suite and model."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.errors import WorkbenchError, listed
-from workbench.files.records import locked, read_record, write_record
+from workbench.errors import WorkbenchError
+from workbench.files.records import locked, parse_record, write_record
+from workbench.files.text import read_text
 from workbench.records.manifest import Manifest
 from workbench.records.run import Run
-from workbench.store import layout
-from workbench.store.reader import RunReader
 
 PINS_FILE = "baselines.json"
 _UNNAMED = "(unnamed)"
@@ -24,7 +24,17 @@ Pins = dict[str, dict[str, Pin]]
 
 
 def read_pins(runs: Path) -> Pins:
-    return read_record(runs / PINS_FILE, Pins) if (runs / PINS_FILE).exists() else {}
+    path = runs / PINS_FILE
+    if not path.exists():
+        return {}
+    text = read_text(path)
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.startswith("<<<<<<<"):
+            raise WorkbenchError(
+                f"{path}, line {number}: it has a merge conflict. Keep one side, as with "
+                f"`git checkout --ours {runs.name}/{PINS_FILE}`, then pin again if need be."
+            )
+    return parse_record(text, Pins, str(path))
 
 
 def pinned_ids(pins: Pins) -> set[str]:
@@ -33,28 +43,6 @@ def pinned_ids(pins: Pins) -> set[str]:
 
 def pin_key(manifest: Manifest) -> tuple[str, str]:
     return manifest.suite or _UNNAMED, manifest.model or manifest.agent or _UNNAMED
-
-
-def find_pin(pins: Pins, suite: str, model: str) -> tuple[Pin | None, str]:
-    """The pin, and what must be said about the choice."""
-    models = pins.get(suite, {})
-    if model in models:
-        return models[model], ""
-    if len(models) == 1:
-        ((other, pin),) = models.items()
-        return pin, f"No baseline is pinned for {model}, so the suite's only pin is used, that of {other}."
-    if models:
-        return None, f"No baseline is pinned for {model}, and {suite} has several pins ({listed(models)})."
-    return None, f"No baseline is pinned for {suite}."
-
-
-def open_pin(runs: Path, pin: Pin) -> RunReader:
-    if not (runs / pin.run / layout.GRADINGS / pin.grading).is_dir():
-        raise WorkbenchError(
-            f"{runs / PINS_FILE} pins {pin.run} (grading {pin.grading}), which is not in {runs}. "
-            "Restore or commit that folder, or pin another run."
-        )
-    return RunReader(runs / pin.run, pin.grading)
 
 
 def set_pin(runs: Path, run: Run) -> None:
@@ -67,7 +55,11 @@ def set_pin(runs: Path, run: Run) -> None:
 
 def move_pin(runs: Path, run_id: str, grading_id: str) -> bool:
     """Point the run's pin at another of its gradings. Returns whether it has a pin."""
+    path = runs / PINS_FILE
     with locked(runs):
+        # Damaged pins must not stop the regrading of a run that they do not name.
+        if not path.exists() or json.dumps(run_id, ensure_ascii=False) not in read_text(path):
+            return False
         pins = read_pins(runs)
         held = [
             (models, model) for models in pins.values() for model, pin in models.items() if pin.run == run_id

@@ -12,9 +12,8 @@ from workbench.display.runs import entry_lines, run_grid
 from workbench.display.safe import safe
 from workbench.errors import counted
 from workbench.flows.background import BackgroundRun
-from workbench.flows.listing import RunEntry, RunList, list_runs
+from workbench.flows.listing import RunEntry, RunList, RunLister
 from workbench.flows.reading import open_alone, open_matchup
-from workbench.store.catalog import Catalog
 from workbench.suite.workspace import Workspace
 from workbench.tui.launcher import follow
 from workbench.tui.live import Refresher
@@ -42,7 +41,8 @@ class RunsScreen(WorkspacePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._home, self._catalog = workspace, Catalog(workspace.runs)
+        self._home = workspace
+        self._lister = RunLister(workspace)
         self._marked: str | None = None
         self._words = ""
         self._listed: RunList | None = None
@@ -73,7 +73,7 @@ class RunsScreen(WorkspacePage):
         return (entry.run.summary.graded_by or entry.run.manifest.suite) if entry else None
 
     def _list(self, wanted: bool) -> RunList | None:
-        listed = list_runs(self._home, self._catalog, self._marked)
+        listed = self._lister.list_runs(self._marked)
         return listed if wanted or listed != self._listed else None
 
     def _show(self, listed: RunList) -> None:

@@ -1,0 +1,103 @@
+"""Whether enough of the suite is graded. --allow-partial lifts these reasons."""
+
+from collections.abc import Iterator
+from shlex import quote
+
+from workbench.compare.pairing import Pairing
+from workbench.compare.reason import Reason, both
+from workbench.errors import counted, listed
+from workbench.records.manifest import NATIVE
+from workbench.records.run import Run, covers
+
+
+def coverage_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> list[Reason]:
+    gaps = list(_scenario_gap(candidate, baseline, pairing, least))
+    if not gaps:
+        gaps += _trial_gaps(candidate, baseline, pairing, least)
+    thin = [*_thin_guardrails(pairing, least), *candidate.manifest.left_out_guardrails]
+    if thin:
+        gaps.append(_guardrail_gap(candidate, thin, least, partial_remedy(candidate)))
+    return gaps
+
+
+def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
+    """A run with no baseline makes no claim about the suite, so only its own plan must be covered."""
+    remedy = f"{_remedy(run)}."
+    graded = run.counts.graded
+    if not graded or not covers(graded, run.planned, least):
+        text = f"Only {graded:,} of {run.planned:,} trials are graded, and {least:.0%} are needed."
+        return [Reason("too little graded", text, remedy)]
+    if thin := _thin_guardrails(pairing, least):
+        return [_guardrail_gap(run, thin, least, remedy)]
+    return []
+
+
+def partial_remedy(*runs: Run) -> str:
+    return f"{_remedy(*runs)}, or pass --allow-partial to compare what is graded."
+
+
+def _scenario_gap(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[Reason]:
+    """Measured against the suite as it stood, or two runs with one filter would cover each other."""
+    suite = {pair.id for pair in pairing.pairs}
+    suite.update(candidate.manifest.left_out or (), baseline.manifest.left_out or ())
+    suite.difference_update(pair.id for pair in pairing.pairs if pair.guardrail)
+    if covers(len(pairing.scored), len(suite), least):
+        return
+    text = (
+        f"Only {len(pairing.scored):,} of {len(suite):,} scenarios are graded in both runs "
+        f"({both(len(baseline.scored), len(candidate.scored))}), and {least:.0%} are needed."
+    )
+    yield Reason("too few scenarios", text, partial_remedy(candidate, baseline))
+
+
+def _trial_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[Reason]:
+    shared = [pair.id for pair in pairing.pairs if pair.candidate and pair.baseline and not pair.guardrail]
+    for role, run in (("baseline", baseline), ("candidate", candidate)):
+        graded = sum(len(run.results[name].scores) for name in shared)
+        planned = sum(run.results[name].scenario.trials for name in shared)
+        if not covers(graded, planned, least):
+            text = (
+                f"Only {graded:,} of the {role}'s {planned:,} trials are graded, and {least:.0%} are needed."
+            )
+            yield Reason("too little graded", text, partial_remedy(run))
+
+
+def _thin_guardrails(pairing: Pairing, least: float) -> list[str]:
+    """The one trial that would breach a guardrail may be the one that is not graded."""
+    thin = []
+    for pair in pairing.pairs:
+        if not pair.guardrail:
+            continue
+        result = pair.candidate
+        if not result or not result.scores or not covers(len(result.scores), result.scenario.trials, least):
+            thin.append(pair.id)
+    return thin
+
+
+def _guardrail_gap(run: Run, names: list[str], least: float, remedy: str) -> Reason:
+    names = list(dict.fromkeys(names))
+    text = (
+        f"{run.name} has too few graded trials of {counted(len(names), 'guardrail')} ({listed(names)}), "
+        f"and each needs {least:.0%} of its own."
+    )
+    return Reason("guardrail not graded", text, remedy)
+
+
+def _remedy(*runs: Run) -> str:
+    for run in runs:
+        skipped = run.counts.skipped_same_family
+        if skipped:
+            return (
+                f"{run.name} has {skipped:,} trials skipped-same-family: add a judge of "
+                f"another family and run `workbench regrade {quote(run.id)}`"
+            )
+        if run.state == "live":
+            return f"Wait for {run.name} to finish"
+        if run.counts.graded < run.planned and run.manifest.source == NATIVE:
+            return f"Run `workbench resume {quote(run.id)}`"
+        if run.counts.graded < run.planned:
+            return f"Finish {run.name} in the tool that wrote it"
+    for run in runs:
+        if run.manifest.left_out or run.manifest.left_out_guardrails:
+            return f"{run.name} was filtered: run the whole suite"
+    return "Run both on the same scenarios and pin again"

@@ -1,0 +1,211 @@
+"""What differs between two runs besides the agent. No further running would mend it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from shlex import quote
+
+from workbench.compare.reason import Reason, both
+from workbench.errors import counted, listed
+from workbench.providers.families import families
+from workbench.records.manifest import NATIVE
+from workbench.records.run import Run
+
+_RERUN = "Run the baseline's agent again on the current suite, and pin that run."
+
+
+def mismatches(candidate: Run, baseline: Run) -> list[Reason]:
+    if are_of_two_suites(candidate, baseline):
+        text = f"The suite differs: {both(baseline.manifest.suite, candidate.manifest.suite)}."
+        suite = Reason("suite differs", text, "Choose a baseline of the same suite.")
+        return [suite, *_judge(candidate, baseline)]
+    reworded = _changed(_inputs(baseline), _inputs(candidate))
+    return [
+        *_version(candidate, baseline),
+        *_fixtures(candidate, baseline),
+        *_reworded(candidate, baseline, reworded),
+        *_criteria(candidate, baseline, reworded),
+        *_scorer(candidate, baseline, reworded),
+        *_scale(candidate, baseline),
+        *_judge(candidate, baseline),
+    ]
+
+
+def are_of_two_suites(candidate: Run, baseline: Run) -> bool:
+    return _differ(candidate.manifest.suite, baseline.manifest.suite)
+
+
+def unchecked(candidate: Run, baseline: Run) -> list[str]:
+    """What a run does not record, and so could differ unseen."""
+    runs = (candidate, baseline)
+    is_known = {}
+    if any(run.manifest.source != NATIVE for run in runs):
+        is_known["suite"] = all(run.manifest.suite for run in runs)
+        is_known["version"] = all(run.manifest.suite_version for run in runs)
+        is_known["fixtures"] = all(run.manifest.fixtures for run in runs)
+        is_known["scenario inputs"] = _share_a_source(_inputs(candidate).values(), _inputs(baseline).values())
+        is_known["criteria"] = _share_a_source(
+            candidate.grading.fingerprints.values(), baseline.grading.fingerprints.values()
+        )
+        is_known["judge"] = all(run.grading.judge for run in runs)
+    else:
+        is_known["filters"] = all(run.manifest.left_out is not None for run in runs)
+        is_known["time and step limits"] = all(run.manifest.limits is not None for run in runs)
+    if any(_has_check_code(run) for run in runs):
+        is_known["the code and settings behind checks"] = all(
+            run.grading.check_code is not None for run in runs
+        )
+    if all(run.grading.judge and run.grading.suite for run in runs):
+        is_known["the code behind the judge"] = all(run.grading.judge_code is not None for run in runs)
+    return [what for what, known in is_known.items() if not known]
+
+
+def _has_check_code(run: Run) -> bool:
+    if run.grading.check_code:
+        return True
+    return any("python" in expected for expected in run.grading.expected.values())
+
+
+def _version(candidate: Run, baseline: Run) -> Iterator[Reason]:
+    before = baseline.manifest.suite_version
+    after = candidate.manifest.suite_version
+    if _differ(before, after):
+        yield Reason("suite version differs", f"The suite version differs: {both(before, after)}.", _RERUN)
+
+
+def _fixtures(candidate: Run, baseline: Run) -> Iterator[Reason]:
+    for name in sorted(candidate.manifest.fixtures.keys() & baseline.manifest.fixtures.keys()):
+        before = baseline.manifest.fixtures[name]
+        after = candidate.manifest.fixtures[name]
+        if before.seed != after.seed:
+            what = f"seed of fixture {name} differs"
+            yield Reason(what, f"The {what}: {both(before.seed, after.seed)}.", _RERUN)
+        elif not before.began_like(after):
+            what = f"content of fixture {name} differs"
+            yield Reason(what, f"The {what}: {both(before.content, after.content)}.", _RERUN)
+
+
+def _reworded(candidate: Run, baseline: Run, names: list[str]) -> Iterator[Reason]:
+    if not names:
+        return
+    before = baseline.results[names[0]].scenario
+    after = candidate.results[names[0]].scenario
+    if before.input != after.input:
+        values = both(str(before.input)[:120], str(after.input)[:120])
+    else:
+        values = both(before.fingerprint, after.fingerprint)
+    text = (
+        f"The input of {counted(len(names), 'scenario')} changed ({listed(names)}): for {names[0]}, {values}."
+    )
+    yield Reason("scenarios changed", text, _RERUN)
+
+
+def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:
+    digests = {}
+    before, after = baseline.grading, candidate.grading
+    for name in _changed(before.fingerprints, after.fingerprints):
+        digests[name] = (before.fingerprints[name], after.fingerprints[name])
+    if before.check_code is not None and after.check_code is not None:
+        for name, code in after.check_code.items():
+            are_of_one_source = _share_a_source(
+                [before.fingerprints.get(name)], [after.fingerprints.get(name)]
+            )
+            if are_of_one_source and _differ(before.check_code.get(name), code):
+                digests.setdefault(name, (before.check_code[name], code))
+    for name in reworded:
+        digests.pop(name, None)
+    if not digests:
+        return
+    first_before, first_after = next(iter(digests.values()))
+    values = both(_shortened(first_before), _shortened(first_after))
+    text = f"The grading of {counted(len(digests), 'scenario')} changed ({listed(digests)}): {values}."
+    yield Reason("grading changed", text, _regrade_remedy(candidate, baseline))
+
+
+def _scorer(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:
+    """For imported runs, whose scores come from their files until a suite grades them."""
+    graded_by_a_suite = [run for run in (candidate, baseline) if run.grading.suite]
+    are_of_one_tool = not graded_by_a_suite and candidate.manifest.source == baseline.manifest.source
+    if are_of_one_tool and _differ(candidate.grading.scoring, baseline.grading.scoring):
+        text = f"The scorer differs: {both(baseline.grading.scoring, candidate.grading.scoring)}."
+        yield Reason("scorer differs", text, "Pass --score with one that both files have.")
+    are_imported = NATIVE not in (candidate.manifest.source, baseline.manifest.source)
+    if are_imported and len(graded_by_a_suite) == 1 and not reworded:
+        regraded = graded_by_a_suite[0]
+        other = baseline if regraded is candidate else candidate
+        suite = regraded.grading.suite or ""
+        text = (
+            f"The grading differs: {regraded.name} was graded by the suite {suite}, "
+            f"and {other.name} has its file's scores."
+        )
+        yield Reason(
+            "grading differs", text, f"Run: workbench regrade {quote(other.id)} --suite {quote(suite)}"
+        )
+
+
+def _scale(candidate: Run, baseline: Run) -> Iterator[Reason]:
+    before, after = baseline.grading.scale, candidate.grading.scale
+    if before and after and before.clashes_with(after):
+        text = f"The scores were read on two scales: {both(before, after)}."
+        remedy = (
+            "Pass --scale with the score that means full marks, or import each file with its own --scale."
+        )
+        yield Reason("scale differs", text, remedy)
+
+
+def _judge(candidate: Run, baseline: Run) -> Iterator[Reason]:
+    before, after = baseline.grading, candidate.grading
+    if _differ(before.judge, after.judge):
+        text = f"The judge differs: {both(before.judge, after.judge)}."
+        yield Reason("judge differs", text, _one_judge_remedy(candidate, baseline))
+        return
+    for old, new in ((before.judge_version, after.judge_version), (before.judge_code, after.judge_code)):
+        if _differ(old, new):
+            text = f"The parameters or code of the judge {after.judge} differ: {both(old, new)}."
+            yield Reason("judge changed", text, _regrade_remedy(candidate, baseline))
+            return
+
+
+def _one_judge_remedy(candidate: Run, baseline: Run) -> str:
+    """Names a judge that may grade the other run, where one of the two may."""
+    if not candidate.grading.suite or candidate.grading.suite != baseline.grading.suite:
+        return "Grade both with the same model."
+    for run, judge in ((candidate, baseline.grading.judge), (baseline, candidate.grading.judge)):
+        if set(families(judge)).isdisjoint(run.manifest.families):
+            return f"Run: workbench regrade {quote(run.id)} --judge {quote(judge or '')}"
+    return f"Run: workbench regrade {quote(baseline.id)} {quote(candidate.id)} --judge A-THIRD-FAMILY"
+
+
+def _regrade_remedy(candidate: Run, baseline: Run) -> str:
+    if not (candidate.grading.suite and baseline.grading.suite):
+        return "Score both with the same criteria, in the tool that wrote them."
+    older = min(baseline, candidate, key=lambda run: run.grading.created)
+    return f"Run: workbench regrade {quote(older.id)}"
+
+
+def _inputs(run: Run) -> dict[str, str | None]:
+    return {name: result.scenario.fingerprint for name, result in run.results.items()}
+
+
+def _changed(before: Mapping[str, str | None], after: Mapping[str, str | None]) -> list[str]:
+    changed = []
+    for name, fingerprint in after.items():
+        earlier = before.get(name)
+        if earlier != fingerprint and _share_a_source([earlier], [fingerprint]):
+            changed.append(name)
+    return changed
+
+
+def _share_a_source(ours: Iterable[str | None], theirs: Iterable[str | None]) -> bool:
+    """A fingerprint is `<source>:<digest>`, and each source has its own recipe."""
+    return not _sources(ours).isdisjoint(_sources(theirs))
+
+
+def _sources(fingerprints: Iterable[str | None]) -> set[str]:
+    return {fingerprint.partition(":")[0] for fingerprint in fingerprints if fingerprint}
+
+
+def _shortened(fingerprint: str) -> str:
+    return fingerprint.rpartition(":")[2][:8]
+
+
+def _differ(first: str | None, second: str | None) -> bool:
+    return bool(first and second and first != second)

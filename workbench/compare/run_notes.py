@@ -1,0 +1,60 @@
+"""What a reader must know of one run before trusting its score."""
+
+from collections import Counter
+from collections.abc import Iterator
+from shlex import quote
+
+from workbench.errors import clipped, counted
+from workbench.records.manifest import NATIVE
+from workbench.records.run import Run
+
+
+def run_notes(run: Run) -> Iterator[str]:
+    yield from _unfinished(run)
+    yield from _errors(run)
+    yield from _second_chances(run)
+    yield from filter_note(run)
+
+
+def filter_note(run: Run) -> Iterator[str]:
+    left_out = len(run.manifest.left_out or ()) + len(run.manifest.left_out_guardrails)
+    if left_out:
+        whole = len(run.results) + left_out
+        yield f"{run.name} was filtered: it has {len(run.results):,} of the suite's {whole:,} scenarios."
+
+
+def _unfinished(run: Run) -> Iterator[str]:
+    if run.state not in ("interrupted", "stopped"):
+        return
+    why = run.manifest.ending.reason if run.manifest.ending else "its writer died"
+    note = f"{run.name} is {run.state}: {why}."
+    if run.manifest.source == NATIVE:
+        note += f" Continue with: workbench resume {quote(run.id)}"
+    yield note
+
+
+def _errors(run: Run) -> Iterator[str]:
+    if not run.counts.errored:
+        return
+    errors = Counter(grade.error for grade in run.grades() if grade.outcome == "errored")
+    note = f"{run.name} has {counted(run.counts.errored, 'errored trial')}, which its mean leaves out."
+    if usual := errors.most_common(1)[0][0]:
+        note += f" The commonest error: {clipped(usual, 160).rstrip('.')}."
+    if run.manifest.source == NATIVE and run.state == "finished":
+        note += f" Redo with: workbench resume {quote(run.id)}"
+    yield note
+
+
+def _second_chances(run: Run) -> Iterator[str]:
+    """A second try is right for an outage, but it also hides an agent that only sometimes crashes."""
+    retried = [trial.retries for trial in run.trials() if trial.retries]
+    if retried:
+        yield (
+            f"{run.name} retried {counted(sum(retried), 'request')} in {counted(len(retried), 'trial')}. "
+            "If the agent itself caused those errors, its score does not show them."
+        )
+    if run.manifest.redone:
+        yield (
+            f"{run.name} had {counted(run.manifest.redone, 'errored trial')} redone by `resume`. "
+            "If the agent itself caused those errors, its score does not show them."
+        )

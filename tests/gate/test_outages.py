@@ -268,3 +268,15 @@ def test_a_python_provider_obeys_its_rate_cap_from_the_first_call(space):
 
     asyncio.run(four_at_once())
     assert [round((end - deadline.ends[0]) / 600) for end in deadline.ends] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("model", "finish", "said"),
+    [("acme", "content_filter", "content filter"), ("glm-5", "stop", "served by")],
+)
+def test_a_filtered_judge_or_one_in_disguise_gives_no_verdict(space, server, model, finish, said):
+    message = {"content": json.dumps({"reason": "fine", "pass": True})}
+    server.script(Reply({"model": model, "choices": [{"message": message, "finish_reason": finish}]}))
+    space.configure(providers=server.provider(), judges=[{"provider": "p", "model": "x", "family": "other"}])
+    space.suite(scenarios(1, rubrics=["r"]), rubrics={"r": {"text": "It is fine."}}).run()
+    assert space.grade().outcome == "errored" and said in space.grade().error

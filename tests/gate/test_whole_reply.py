@@ -210,3 +210,13 @@ def test_an_agents_tool_is_an_error_only_where_no_suite_has_it(space, server):
     assert "other suites have: book" in check(MODEL_AGENT | {"tools": ["look", "book"]})[0]
     with pytest.raises(WorkbenchError, match=r"workbench.toml, agents.a.tools: .* Did you mean 'look'"):
         check(MODEL_AGENT | {"tools": ["lookk"]})
+
+
+def test_a_run_reports_a_tool_name_before_any_trial(space, server):
+    tool = {"results": [{"result": "done"}]}
+    space.suite(scenarios(1)).suite(scenarios(1), "other", tools={"book": tool})
+    space.configure(agent=MODEL_AGENT | {"tools": ["bok"]}, providers=server.provider())
+    space.run().assert_fails("agents.a.tools", "Did you mean 'book'?")
+    assert server.requests == []
+    space.replace("workbench.toml", "bok", "book")
+    assert "only other suites have: book" in space.run().err

@@ -13,7 +13,7 @@ from workbench.grading.prompts import TASKS, Question, extraction_question, rubr
 from workbench.grading.replies import UnreadableReply, read_claims, read_verdict
 from workbench.grading.values import Truth
 from workbench.providers.base import AccessLost, ModelRequest, ProviderError
-from workbench.providers.families import families
+from workbench.providers.families import families, shared_families
 from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
@@ -152,6 +152,8 @@ class Judge:
             ) from None
         bill.calls.append(completion.call)
         reply = redact(completion.message.content, self._secrets)
+        if completion.message.refused:
+            raise JudgeError(f"the judge refused, or a content filter blocked it. {_raw(reply)}")
         if completion.message.cut_off:
             raise JudgeError(
                 f"the judge stopped at its token limit. Raise max_tokens under it. {_raw(reply)}"
@@ -160,7 +162,7 @@ class Judge:
 
     def _read(self, reply: JudgeReply, read: Callable[[str], Answer], agent: Sequence[str]) -> Answer:
         # Checked at each use, since a cached reply may have been asked for on behalf of another agent.
-        if not self.config.family and set(families(reply.served_model)) & set(agent):
+        if shared_families(families(reply.served_model), agent):
             raise JudgeError(
                 f"{self.config.model} was served by {reply.served_model}, which is of the agent's family"
             )

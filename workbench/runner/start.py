@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Protocol
 
+from workbench.agents.tools import check_tool_names
 from workbench.errors import WorkbenchError
 from workbench.grading.selection import choose_judge
 from workbench.providers.base import has_key
@@ -74,6 +75,7 @@ async def start_run(
     scenarios = choose_scenarios(suite, request)
     trials = request.trials or suite.settings.trials
     name = request.name or request.agent
+    tool_notes = check_tool_names(workspace, request.agent, suite)
     arms = {name: Arm(request.agent, workspace, suite)}
     if request.paired_with:
         ref = request.paired_with
@@ -98,6 +100,8 @@ async def start_run(
         # The baseline's arm is made first, so that the candidate can name it.
         for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
             manifest = describe_run(run_name, arm, suite, scenarios, fixtures, concurrency)
+            if arm.ref is None:
+                manifest.notes += tool_notes
             if lanes:
                 baseline, manifest.paired_with = lanes[0].stored, lanes[0].stored.id
             manifest.baseline = baseline.id if baseline and arm.ref is None else None

@@ -57,6 +57,32 @@ def test_a_pattern_that_runs_out_of_time_decides_nothing_and_the_others_keep_the
     assert f"/{ENDLESS}/" in space.grade("schema").error
 
 
+@pytest.mark.parametrize("fault", ["os._exit(1)", "time.sleep(60)"])
+def test_a_tool_runs_once_for_a_call_even_when_another_call_takes_its_process(space, fault):
+    model = """
+        def model(request):
+            if request["messages"][-1]["role"] == "tool":
+                return "ok"
+            return {"tool_calls": [{"id": "1", "function": {"name": "pay", "arguments": "{}"}}]}
+    """
+    tool = f"""
+        import asyncio, os, time
+        both = asyncio.Barrier(2)
+        async def pay(context):
+            open("paid", "a").write(context["scenario"] + " ")
+            await both.wait()
+            if context["scenario"] == "s0":
+                {fault}
+            await asyncio.sleep(60)
+    """
+    providers = {"p": {"api": "python", "entry": "agent.py:model"}}
+    space.configure(model, {"kind": "model", "provider": "p"}, providers=providers).write("tool.py", tool)
+    space.suite(scenarios(2), timeout=0.7, tools={"pay": {"python": "../../tool.py:pay"}}).run()
+    assert sorted(next(space.root.rglob("paid")).read_text().split()) == ["s0", "s1"]
+    assert space.grade("s1").outcome == "errored"
+    assert "the tool pay" in space.grade("s1").error
+
+
 def assert_all_end_with_the_workbench(space, number):
     """The agent writes its processes' ids to `pids`."""
     pids = space.write("pids", "")

@@ -17,7 +17,7 @@ from workbench.records.trace import ToolCall, as_text
 from workbench.suite.fixtures import Fixtures
 from workbench.suite.model import Suite
 from workbench.suite.workspace import SUITE_FILE, Workspace
-from workbench.usercode.function import FunctionFailed, UserFunction, UserFunctions
+from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
 
 SQL_ROWS = 200
 _SQL_PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
@@ -59,7 +59,10 @@ class Toolbox:
                 function = self._functions[call.name]
                 return as_text(
                     await function.call(
-                        conversation.deadline, keywords=arguments, offered={"context": context}
+                        conversation.deadline,
+                        keywords=arguments,
+                        offered={"context": context},
+                        repeatable=False,  # It may have had its effect already.
                     )
                 )
             return (
@@ -67,6 +70,8 @@ class Toolbox:
                 if tool.sql
                 else _canned(tool, arguments)
             )
+        except BlameUnclear as error:
+            raise ProviderError(f"the tool {call.name}: {error}") from None
         except (FunctionFailed, sqlite3.Error, UnicodeError) as error:
             return f"Error: {error}"
 

@@ -51,10 +51,8 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *PAGES]:
         for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text())
-            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (
-                page,
-                anchor,
-            )
+            anchors = [heading.lower().replace(" ", "-").replace("`", "") for heading in headings]
+            assert not anchor or anchor in anchors, (page, anchor)
 
 
 def test_the_python_api(demo):

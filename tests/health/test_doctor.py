@@ -80,3 +80,24 @@ def test_rubrics_that_are_unused_or_out_of_step_with_their_prompt_rule(space):
     assert write("Is terse.", "Be brief.", "Be brief.") == {("prompt-rule-drift", "r")}
     assert write("Is brief.", "Be terse.", "Be terse.") == {("prompt-rule-drift", "r")}
     assert write("Is terse.", "Be terse.", "Be terse.") == set()
+
+
+def test_a_weight_that_matches_nothing_and_a_simulated_judge_are_named(space):
+    provider = {"api": "python", "entry": "judge.py:reply", "simulated": True}
+    space.configure(providers={"p": provider}, judges=[{"provider": "p", "model": "claude-a"}])
+    space.write("judge.py", "def reply(request): return '{\"pass\": true}'")
+    settings = {"rubrics": {"r": {"text": "Fine."}}, "scoring": "weighted", "weights": {"rubric:s": 2}}
+    space.suite(scenarios(1, rubrics=["r"]), **settings).run()
+    (finding,) = space.cli("doctor", "s", "--json").json["findings"]
+    assert finding["kind"] == "unknown-weight" and "Did you mean 'rubric:r'?" in finding["message"]
+    assert "simulated" in space.cli("doctor", "s").out
+
+
+def test_failures_under_a_checks_earlier_module_are_no_finding(space):
+    space.configure().suite(scenarios(1, python="checks.py:check"), trials=2)
+    space.write("checks.py", "import taste\ndef check(trial): return taste.PASSES")
+    space.write("taste.py", "PASSES = False")
+    space.run()
+    assert "always-fails" in space.cli("doctor", "s").out
+    space.write("taste.py", "PASSES = True")
+    assert "always-fails" not in space.cli("doctor", "s").out

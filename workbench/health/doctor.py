@@ -14,6 +14,7 @@ from workbench.store.reader import load_run
 from workbench.suite.load import load_suite_at_head
 from workbench.suite.model import Suite
 from workbench.suite.prompt_rules import rule_problems
+from workbench.suite.weights import unmatched_weights
 from workbench.suite.workspace import Workspace
 
 NEWEST_RUNS = 20
@@ -46,13 +47,14 @@ async def examine(workspace: Workspace, suite: Suite) -> Health:
         *(found for s in excluding for found in wording.self_matches(s, find_truths(suite, s, fixtures))),
         *history.missing_tools(workspace, suite, own_runs),
         *_rubric_findings(suite, runs),
+        *(Finding("unknown-weight", message) for message in unmatched_weights(suite)),
         *wording.large_clusters(suite),
         *wording.relative_dates(suite),
         *wording.without_criteria(suite),
         *history.noisy_patterns(suite, own_runs),
         *history.saturated(suite, own_runs),
     ]
-    return Health(suite, len(runs), any(run.manifest.simulated for run in runs), findings)
+    return Health(suite, len(runs), any(run.is_simulated for run in runs), findings)
 
 
 def _rubric_findings(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:

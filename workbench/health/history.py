@@ -19,12 +19,8 @@ def _current(
     suite: Suite, runs: Sequence[Run]
 ) -> Iterator[tuple[Scenario, list[tuple[Run, ScenarioResult]]]]:
     for scenario in suite.scenarios.values():
-        seen, graded = suite.stored(scenario, 0).fingerprint, suite.grading_fingerprint(scenario)
-        held = (
-            (run, run.results[scenario.id])
-            for run in runs
-            if run.grading.fingerprints.get(scenario.id) == graded
-        )
+        seen = suite.stored(scenario, 0).fingerprint
+        held = ((run, run.results[scenario.id]) for run in runs if suite.still_grades(scenario, run.grading))
         yield (
             scenario,
             [(run, result) for run, result in held if result.scenario.fingerprint == seen and result.grades],

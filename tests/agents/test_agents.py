@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -214,3 +215,22 @@ def test_common_slips_in_a_reply_are_named(space):
     space.configure(agent=COMMAND | {"command": [sys.executable, "agnet.py"]}).run().assert_fails(
         "agnet.py does not exist"
     )
+
+
+@pytest.mark.parametrize("agent", [None, {"kind": "command", "command": [sys.executable, "agent.py"]}])
+def test_user_code_gets_none_of_a_git_hooks_variables_even_with_no_git(space, monkeypatch, agent):
+    code = """
+        import os
+        def answer(request):
+            return " ".join(sorted(name for name, value in os.environ.items() if value == "0"))
+        print(answer(None))
+    """
+    names = set(space.git("rev-parse", "--local-env-vars").split())
+    for name, value in list(os.environ.items()):
+        if value == "0":
+            monkeypatch.delenv(name)
+    for name in names:
+        monkeypatch.setenv(name, "0")
+    monkeypatch.setenv("PATH", str(space.root))
+    space.configure(code, agent).suite(scenarios(1)).run()
+    assert space.stored().trace("s0", 0).answer == "GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS"

@@ -3,10 +3,10 @@
 import os
 import subprocess
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
+from workbench.records.git_variables import without_repository_variables
 
 # Stored runs and labels are results, and no part of the code under test.
 _CODE = (
@@ -15,8 +15,6 @@ _CODE = (
     ":(exclude,glob)suites/*/labels.jsonl",
     ":(exclude,glob)suites/*/.gitattributes",
 )
-# `git -c` and CI systems pass settings in these, and git keeps them too when it enters another repository.
-_SETTINGS = ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT")
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -24,21 +22,9 @@ def git(folder: Path, *arguments: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def without_repository_variables() -> dict[str, str]:
-    """The environment without GIT_INDEX_FILE and its like, which in a hook lead to the user's commit."""
-    cleared = _repository_variables()
-    return {name: value for name, value in os.environ.items() if name not in cleared}
-
-
-@cache
-def _repository_variables() -> set[str]:
-    names = _run(["rev-parse", "--local-env-vars"], dict(os.environ)).stdout.decode().split()
-    return set(names) - set(_SETTINGS)
-
-
 def _git_bytes(folder: Path, *arguments: str) -> bytes:
     # Without this, even `git status` rewrites the user's index.
-    environment = without_repository_variables() | {"GIT_OPTIONAL_LOCKS": "0"}
+    environment = without_repository_variables(os.environ) | {"GIT_OPTIONAL_LOCKS": "0"}
     done = _run(["-C", str(folder), *arguments], environment)
     if done.returncode:
         said = (done.stderr or done.stdout).decode(errors="replace").strip()

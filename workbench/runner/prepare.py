@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, redact
-from workbench.files.git import without_repository_variables
+from workbench.records.git_variables import without_repository_variables
 
 _SECONDS = 3600
 _SHOWN_LINES = 5
@@ -24,7 +24,7 @@ async def prepare(command: str | list[str], folder: Path, place: str, secrets: S
             process = await asyncio.create_subprocess_exec(
                 *words,
                 cwd=folder,
-                env=without_repository_variables(),
+                env=without_repository_variables(os.environ),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

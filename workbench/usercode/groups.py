@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from workbench.records.git_variables import without_repository_variables
+
 
 class _Reaper:
     """Tells the one process of `reaper.py` which groups are alive."""
@@ -66,6 +68,8 @@ _reaper = _Reaper()
 
 async def start_group(*command: str, **options: Any) -> Process:
     """As `asyncio.create_subprocess_exec`. The caller owes a `kill_group`."""
+    # Under a git hook, user code that ran git would write to the user's commit.
+    options["env"] = without_repository_variables(options.get("env", os.environ))
     _reaper.start()
     process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **options)
     _reaper.watch(process.pid)

@@ -295,3 +295,35 @@ def test_the_gate_rests_on_the_judge_as_it_is_now_and_on_nearly_all_labels(space
     assert space.cli("calibrate", "s", "--min-kappa", 0.5).code == 1
     space.replace("judge.py", "return", "return 'down' if 'glm' in str(request) else")
     assert space.cli("calibrate", "s", "--min-kappa", -1).code == 2
+
+
+def test_verdicts_and_noise_go_with_an_edit_to_a_module_of_the_judge(space):
+    judge = """
+        import json, taste
+        def reply(request):
+            answer = json.loads(request["messages"][-1]["content"])["final_answer"]
+            return json.dumps({"reason": "taste", "pass": answer.startswith(taste.LIKED)})
+    """
+    provider = {"api": "python", "entry": "judge.py:reply"}
+    space.configure(AGENT, providers={"p": provider}, judges=[{"provider": "p", "model": "claude-a"}])
+    space.suite(scenarios(20, rubrics=["r"]), rubrics={"r": {"text": "It is good."}})
+    for name, text in {"judge.py": judge, "taste.py": "LIKED = 'good'", "who": "glm-5"}.items():
+        space.write(name, text)
+    space.run(name="before")
+    label(queue(space), 20)
+    first = report(space, "--repeats", 2)
+    assert first["agreement"]["kappa"] == pytest.approx(1) and report(space)["noise"]
+
+    space.write("taste.py", "LIKED = 'poor'")
+    edited = report(space)
+    assert edited["agreement"]["kappa"] < 0 and edited["noise"] is None
+    space.cli("regrade", "before")
+    space.run(name="after")
+    assert "is poor" in space.cli("compare", "after", "--baseline", "before").out
+
+    file = space.root / "suites/s/labels.jsonl"
+    lines = [json.loads(line) for line in file.read_text().splitlines()]
+    for line in lines:
+        del line["example"]["judge_code"]
+    file.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    assert report(space)["agreement"]["kappa"] == pytest.approx(1)

@@ -19,6 +19,7 @@ from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
 from workbench.calibration.runs import pinned_and_newest
 from workbench.errors import WorkbenchError, suggest
 from workbench.grading.judge import judge_settings
+from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import named_judge
 from workbench.providers.base import has_key
 from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
@@ -113,10 +114,11 @@ async def calibrate(
                         noise = await measure_noise(
                             workspace, suite, rubric, config, runs, request.repeats, progress
                         )
+                elif config:
+                    code = judge_code(workspace, config).digest
+                    judged = as_stored(examples, name, text, judge_settings(workspace, config), code)
                 else:
-                    judged = as_stored(
-                        examples, name, text, judge_settings(workspace, config) if config else None
-                    )
+                    judged = as_stored(examples, name, text)
                 own_labels = [label for label in labels if label.example.rubric == rubric]
                 reports.append(
                     JudgeReport(

@@ -59,15 +59,23 @@ def consensus(labels: Iterable[Label], rubric: str) -> list[Labelled]:
 
 
 def as_stored(
-    examples: Iterable[Labelled], judge: str | None, text: str, settings: str | None = None
+    examples: Iterable[Labelled],
+    judge: str | None,
+    text: str,
+    settings: str | None = None,
+    code: str | None = None,
 ) -> list[JudgedExample]:
-    """Those that carry this judge's verdict on this wording, and with these settings if given."""
+    """Those that carry this judge's verdict on this wording, and with these settings and code if given.
+
+    A verdict that was stored with no digest of the code is taken to be of this code.
+    """
     return [
         JudgedExample(each, example.judge_passed, example.judge_reason)
         for each in examples
         if (example := each.example).judge_passed is not None
         and (example.judge, example.judge_rubric_version) == (judge, rubric_version(text))
         and settings in (None, example.judge_settings)
+        and (code is None or example.judge_code in (None, code))
     ]
 
 
@@ -78,7 +86,8 @@ async def judge_examples(
     progress: Progress = no_progress,
 ) -> list[JudgedExample]:
     """Examples that get no verdict are left out."""
-    judged = {each.example.id: each for each in as_stored(examples, judge.config.model, text, judge.settings)}
+    stored = as_stored(examples, judge.config.model, text, judge.settings, judge.code)
+    judged = {each.example.id: each for each in stored}
     missing = [each for each in examples if each.example.id not in judged]
     for each, verdict in zip(
         missing, await ask_all(judge, text, [m.trace for m in missing], progress), strict=True

@@ -13,6 +13,7 @@ from workbench.compare.pairing import Pairing
 from workbench.errors import WorkbenchError
 from workbench.files.records import read_record, write_record
 from workbench.grading.judge import judge_settings
+from workbench.grading.judge_code import judge_code
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
 from workbench.records.run import Run
@@ -83,9 +84,11 @@ def saved_noise(workspace: Workspace, suite: Suite, rubric: str, config: JudgeCo
 
 
 def _path(workspace: Workspace, suite: Suite, rubric: str, config: JudgeConfig) -> Path:
-    return (
-        workspace.cache() / f"noise-{fingerprint(suite.name, rubric, judge_settings(workspace, config))}.json"
-    )
+    parts = [suite.name, rubric, judge_settings(workspace, config)]
+    code = judge_code(workspace, config)
+    if code.modules:  # The settings cover all of a judge that imports nothing.
+        parts.append(code.digest)
+    return workspace.cache() / f"noise-{fingerprint(*parts)}.json"
 
 
 def _judged(run: Run, rubric: str) -> list[Grade]:

@@ -45,6 +45,7 @@ def example_of(run: Run, grade: Grade, rubric: str) -> Example:
     if verdict and stored and verdict.passed is not None:
         example.judge, example.judge_rubric_version = run.grading.judge, rubric_version(stored.text)
         example.judge_settings = run.grading.judge_settings
+        example.judge_code = run.grading.judge_code
         example.judge_passed, example.judge_reason = verdict.passed, verdict.reason
     return example
 

@@ -197,7 +197,7 @@ async def _label_effects(
 
 
 def _without_verdict(labelled: Labelled) -> Labelled:
-    """The verdict that a label carries does not say which modules the judge had."""
+    """The verdict that a label carries may not say which modules the judge had."""
     return replace(labelled, example=replace(labelled.example, judge_passed=None))
 
 

@@ -28,12 +28,10 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
     unlabelled, unmeasured = [], []
     for name, rubric in run.grading.rubrics.items():
         examples = consensus(labels, name)
-        judged = as_stored(examples, judge, rubric.text, run.grading.judge_settings)
+        judged = as_stored(examples, judge, rubric.text, run.grading.judge_settings, run.grading.judge_code)
         known = {each.example.id for each in judged}
         rest = [each for each in examples if each.example.id not in known]
-        cached = cached_verdicts(
-            workspace, run.grading.judge_settings or "", rubric.text, [each.trace for each in rest]
-        )
+        cached = cached_verdicts(workspace, run.grading, rubric.text, [each.trace for each in rest])
         judged += [
             JudgedExample(each, *verdict) for each, verdict in zip(rest, cached, strict=True) if verdict
         ]

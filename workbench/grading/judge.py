@@ -18,6 +18,7 @@ from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import Grading
 from workbench.records.trace import Trace
 from workbench.records.trial import Call
 from workbench.store.cache import JudgeReply, ReplyCache
@@ -86,6 +87,7 @@ class Judge:
     ) -> None:
         self.config = config
         self.settings = judge_settings(workspace, config)
+        self.code = judge_code(workspace, config).digest
         self.unasked: dict[str, Call] = {}
         """The calls that were held back, with a guess at their tokens."""
         self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
@@ -173,21 +175,29 @@ class Judge:
 
 
 def cached_verdicts(
-    workspace: Workspace, settings: str, rubric: str, traces: Sequence[Trace]
+    workspace: Workspace, grading: Grading, rubric: str, traces: Sequence[Trace]
 ) -> list[tuple[bool, str] | None]:
     if not traces:
         return []
-    prefixes = [settings]
-    for config in workspace.config.judges:
-        with suppress(WorkbenchError):  # A judge whose file has gone is not the one asked about.
-            if judge_settings(workspace, config) == settings:
-                prefixes = _cache_prefixes(workspace, config)
+    prefixes = _prefixes_of_grading(workspace, grading)
     with closing(ReplyCache(workspace.cache())) as cache:
         replies = [_cached_reply(cache, prefixes, rubric_question(rubric, trace)) for trace in traces]
     return [
         None if reply is None else read_verdict(reply.text, trace)
         for reply, trace in zip(replies, traces, strict=True)
     ]
+
+
+def _prefixes_of_grading(workspace: Workspace, grading: Grading) -> list[str]:
+    """Those of the judge as it was then, which may have been edited since."""
+    settings = grading.judge_settings or ""
+    for config in workspace.config.judges:
+        with suppress(WorkbenchError):  # A judge whose file has gone is not the one asked about.
+            if judge_settings(workspace, config) != settings:
+                continue
+            if grading.judge_code in (None, judge_code(workspace, config).digest):
+                return _cache_prefixes(workspace, config)
+    return [fingerprint(settings, grading.judge_code), settings]
 
 
 def _cached_reply(cache: ReplyCache, prefixes: list[str], question: Question) -> JudgeReply | None:

@@ -36,6 +36,8 @@ class Example:
     """The share of the queue's pool that had this judge verdict."""
     family_verdict_share: float | None = None
     """The same, among the traces of this agent's family."""
+    judge_code: str | None = None
+    """As in the grading that gave the verdict. None where it was not recorded."""
 
     @property
     def held_out(self) -> bool:

@@ -29,12 +29,6 @@ def clipped(text: str, most: int = 200) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def redact(text: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "[key]")
-    return text
-
-
 def explain(error: Exception) -> str:
     """The message for a fault that is expected in normal use."""
     if isinstance(error, OSError) and error.strerror:

@@ -14,6 +14,7 @@ from workbench.providers.base import ContextOverflow, Filtered, ModelRequest, Ou
 from workbench.providers.failures import classify
 from workbench.providers.registry import Providers
 from workbench.records.config import ModelSettings
+from workbench.records.keys import Keys
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import UserFunctions
 
@@ -259,8 +260,8 @@ def test_a_python_provider_obeys_its_rate_cap_from_the_first_call(space):
         await opened.complete(ModelRequest("m", ModelSettings(), []), deadline)
 
     async def four_at_once():
-        functions = UserFunctions(space.root / "log", [])
-        providers = Providers(functions, [])
+        functions = UserFunctions(space.root / "log", Keys())
+        providers = Providers(functions)
         try:
             await asyncio.gather(*(ask(providers) for _ in range(4)))
         finally:

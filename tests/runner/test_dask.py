@@ -124,3 +124,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cl
     spoilt = space.stored("writes")
     assert spoilt.manifest.fixtures["f"].was_written
     assert (spoilt.counts.graded, spoilt.counts.errored) == (1, 59)
+
+    # A key that only the workers have.
+    monkeypatch.delenv("JUDGE_KEY")
+    space.write("agent.py", "import os\ndef answer(request): return os.environ['JUDGE_KEY']")
+    space.suite(scenarios(1, not_contains=["on-workers"]))
+    done = space.process("run", "s", "--agent", "a", "--name", "leaks", "--dask", address)
+    assert space.grade(name="leaks").outcome == "failed"
+    assert space.stored("leaks").trace("s0", 0).answer == "[key]"
+    assert b"only-on-workers" not in space.everything_stored() + done.text.encode()

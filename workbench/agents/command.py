@@ -58,8 +58,9 @@ class CommandAgent:
                 kill_group(process)
                 await process.wait()
             if code:
-                err.seek(max(0, err.seek(0, os.SEEK_END) - _ERROR_BYTES))
-                last_words = " ".join(err.read().decode(errors="replace").strip().split("\n")[-3:])
+                skipped = err.seek(max(0, err.seek(0, os.SEEK_END) - _ERROR_BYTES))
+                tail = ("…" if skipped else "") + err.read().decode(errors="replace")
+                last_words = " ".join(tail.strip().split("\n")[-3:])
                 ending = f"it exited with code {code}: {last_words or 'nothing on standard error'}"
                 if code == os.EX_TEMPFAIL:
                     raise ProviderError(f"the agent reported an outage; {ending}")

@@ -1,7 +1,6 @@
 """Making an agent, and running one trial against it."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from workbench.agents.base import Agent, AgentFault, Conversation
@@ -10,13 +9,12 @@ from workbench.agents.http import HttpAgent
 from workbench.agents.model import ModelAgent
 from workbench.agents.python import PythonAgent
 from workbench.agents.tools import Toolbox
-from workbench.errors import redact
 from workbench.providers.base import AccessLost, ProviderError, read_key
 from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
-from workbench.records.trace import PERSONA, Message, ToolCall, Trace
+from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
 from workbench.suite.fixtures import Fixtures, fixture_paths
 from workbench.suite.model import Suite
@@ -67,9 +65,9 @@ class TrialRunner:
     system_prompt: str | None
     suite: Suite
     fixtures: Fixtures
-    secrets: Sequence[str]
 
     async def run(self, scenario: Scenario, number: int) -> Attempt:
+        """The attempt has the real text, with any keys."""
         conversation = self._opening(scenario, number)
         trial, stops_run = Trial(scenario.id, number), False
         try:
@@ -88,8 +86,9 @@ class TrialRunner:
             )
         except ProviderError as error:
             trial.status, trial.error, stops_run = "errored", str(error), isinstance(error, AccessLost)
-        trial.error = redact(trial.error, self.secrets)
-        trace = Trace(scenario.id, number, [self._storable(message) for message in conversation.messages])
+        trace = Trace(
+            scenario.id, number, [replace(message, opaque=None) for message in conversation.messages]
+        )
         self._measure(trial, conversation, len(trace.replies))
         return Attempt(trial, trace, stops_run, conversation.deadline.had_to_repeat)
 
@@ -120,14 +119,3 @@ class TrialRunner:
         trial.tool_seconds = conversation.tool_seconds and round(conversation.tool_seconds, 4)
         reported = conversation.reported_cost
         trial.cost = cost_of(calls, self.config.model, self.config.price) if reported is None else reported
-
-    def _storable(self, message: Message) -> Message:
-        return replace(
-            message,
-            content=redact(message.content, self.secrets),
-            reasoning=redact(message.reasoning, self.secrets),
-            tool_calls=[
-                ToolCall(c.id, c.name, redact(c.arguments, self.secrets)) for c in message.tool_calls
-            ],
-            opaque=None,
-        )

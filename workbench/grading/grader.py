@@ -1,14 +1,15 @@
 """One trace in, one grade out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.errors import redact
 from workbench.grading.checker import Checker
 from workbench.grading.custom import run_custom_check
 from workbench.grading.judge import Bill, Judge, JudgeError
+from workbench.grading.kept_checks import keep, kept_verdicts, on_blanked_trace
 from workbench.grading.values import Truth, compare_value, find_truths
+from workbench.records.keys import Keys
 from workbench.records.label import rubric_version
 from workbench.records.manifest import Grading
 from workbench.records.suite import Scenario
@@ -17,6 +18,7 @@ from workbench.records.trial import (
     FULL_SCORE,
     Criterion,
     Grade,
+    KeptCheck,
     Trial,
     known_sum,
     rubric_criterion,
@@ -46,7 +48,7 @@ class Grader:
     functions: UserFunctions
     judge: Judge | None
     agent_families: Sequence[str]
-    secrets: Sequence[str]
+    keys: Keys
     _truths: dict[str, list[Truth]] = field(default_factory=dict)
     _checker: Checker = field(default_factory=Checker)
 
@@ -62,8 +64,26 @@ class Grader:
 
     async def grade(self, trial: Trial, trace: Trace, earlier: Earlier | None = None) -> Grade:
         """Raises AccessLost when the judge's key or quota fails."""
+        return self.keys.blank_report(await self._grade(trial, trace, earlier))
+
+    async def check_real_text(self, trial: Trial, trace: Trace) -> tuple[KeptCheck, ...]:
+        """For a trace that is about to have a key blanked out of it."""
+        return keep(await self._checks(trial, trace), self.suite, self.scenarios[trial.scenario])
+
+    async def _checks(self, trial: Trial, trace: Trace) -> list[Criterion]:
         scenario = self.scenarios[trial.scenario]
+        kept = kept_verdicts(trial, self.suite, scenario)
         criteria = await self._checker.run(scenario.expected, trace, self.suite.settings.refusal_phrases)
+        if trial.status == "completed" and (entry := scenario.expected.python):
+            paths = fixture_paths(self.fixtures, scenario)
+            criteria.append(kept.get("python") or await run_custom_check(self._custom(entry), trace, paths))
+        if trial.kept_checks is None:
+            return criteria
+        return [kept.get(each.name) or on_blanked_trace(each, trace) for each in criteria]
+
+    async def _grade(self, trial: Trial, trace: Trace, earlier: Earlier | None) -> Grade:
+        scenario = self.scenarios[trial.scenario]
+        criteria = await self._checks(trial, trace)
         if trial.status == "errored":
             # A breach stands however the trial ended; as an error, `resume` would wipe it out.
             if not (criteria := list(_breaches(criteria))):
@@ -71,11 +91,6 @@ class Grader:
             return Grade(trial.scenario, trial.trial, "failed", 0.0, tuple(criteria), trial.error)
         if trial.status == "agent-fault":
             criteria = [Criterion("agent", "agent", False, trial.error), *_breaches(criteria)]
-        elif entry := scenario.expected.python:
-            custom = await run_custom_check(
-                self._custom(entry), trace, fixture_paths(self.fixtures, scenario)
-            )
-            criteria.append(replace(custom, reason=redact(custom.reason, self.secrets)))
         if scenario.expected.needs_judge and self.judge is None:
             criteria += _undecided(scenario, criteria, _SKIPPED)
             return Grade(trial.scenario, trial.trial, "skipped-same-family", None, tuple(criteria), _SKIPPED)

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from workbench.errors import WorkbenchError, clipped, redact
+from workbench.errors import WorkbenchError, clipped
 from workbench.files.text import read_text
 from workbench.grading.judge_code import judge_code
 from workbench.grading.prompts import TASKS, Question, extraction_question, rubric_question
@@ -18,6 +18,7 @@ from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
+from workbench.records.keys import Keys
 from workbench.records.manifest import Grading
 from workbench.records.trace import Trace
 from workbench.records.trial import Call
@@ -84,6 +85,7 @@ class Judge:
         providers: Providers,
         cache: ReplyCache,
         use: CacheUse,
+        keys: Keys,
     ) -> None:
         self.config = config
         self.settings = judge_settings(workspace, config)
@@ -92,24 +94,23 @@ class Judge:
         """The calls that were held back, with a guess at their tokens."""
         self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
         self._prefixes = _cache_prefixes(workspace, config)
-        self._secrets = workspace.secrets()
+        self._keys = keys
         load_prices(config.model, config.price)
         self._in_flight: dict[str, asyncio.Event] = {}
 
     async def verdict(
         self, rubric: str, trace: Trace, bill: Bill, agent: Sequence[str] = ()
     ) -> tuple[bool, str]:
-        return await self._ask(
-            rubric_question(rubric, trace), lambda reply: read_verdict(reply, trace), bill, agent
-        )
+        shown = self._keys.blank(trace)
+        question = rubric_question(self._keys.blank(rubric), shown)
+        return await self._ask(question, lambda reply: read_verdict(reply, shown), bill, agent)
 
     async def claims(
         self, truths: Sequence[Truth], trace: Trace, bill: Bill, agent: Sequence[str]
     ) -> dict[str, Any]:
         names = [truth.value.name for truth in truths]
-        return await self._ask(
-            extraction_question(truths, trace), lambda reply: read_claims(reply, names), bill, agent
-        )
+        question = extraction_question(truths, self._keys.blank(trace))
+        return await self._ask(question, lambda reply: read_claims(reply, names), bill, agent)
 
     def cost(self, calls: Sequence[Call]) -> float | None:
         return cost_of(calls, self.config.model, self.config.price)
@@ -149,18 +150,16 @@ class Judge:
         except AccessLost:
             raise
         except (ProviderError, TimeoutError) as error:
-            raise JudgeError(
-                redact(f"the judge failed: {str(error) or 'it timed out'}", self._secrets)
-            ) from None
+            raise JudgeError(f"the judge failed: {str(error) or 'it timed out'}") from None
         bill.calls.append(completion.call)
-        reply = redact(completion.message.content, self._secrets)
+        reply = self._keys.blank(completion.message.content)
         if completion.message.refused:
             raise JudgeError(f"the judge refused, or a content filter blocked it. {_raw(reply)}")
         if completion.message.cut_off:
             raise JudgeError(
                 f"the judge stopped at its token limit. Raise max_tokens under it. {_raw(reply)}"
             )
-        return JudgeReply(reply, completion.served_model or "")
+        return JudgeReply(reply, self._keys.blank(completion.served_model or ""))
 
     def _read(self, reply: JudgeReply, read: Callable[[str], Answer], agent: Sequence[str]) -> Answer:
         # Checked at each use, since a cached reply may have been asked for on behalf of another agent.
@@ -180,6 +179,7 @@ def cached_verdicts(
     if not traces:
         return []
     prefixes = _prefixes_of_grading(workspace, grading)
+    traces = Keys(workspace.secrets()).blank(list(traces))
     with closing(ReplyCache(workspace.cache())) as cache:
         replies = [_cached_reply(cache, prefixes, rubric_question(rubric, trace)) for trace in traces]
     return [

@@ -2,14 +2,13 @@
 
 import ssl
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 import anyio
 import httpx
 from httpx_sse import EventSource
 
-from workbench.errors import redact
 from workbench.files.text import encode
 from workbench.providers.base import Transient
 from workbench.providers.exchange import Exchange
@@ -20,8 +19,7 @@ _CONNECT_SECONDS = 10
 class HttpClients:
     """One client for each request in flight: a shared pool spends its time scanning its connections."""
 
-    def __init__(self, secrets: Sequence[str]) -> None:
-        self._secrets = secrets
+    def __init__(self) -> None:
         self._idle: dict[bool, list[httpx.AsyncClient]] = {True: [], False: []}
         self._all = [httpx.AsyncClient(verify=self._unused)]
         self._idle[False] += self._all
@@ -63,12 +61,10 @@ class HttpClients:
                 if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
                     exchange.events = []
                     async for event in EventSource(response).aiter_sse():
-                        exchange.events.append(
-                            (time.monotonic() - started, event.event, redact(event.data, self._secrets))
-                        )
+                        exchange.events.append((time.monotonic() - started, event.event, event.data))
                 else:
                     await response.aread()
-                    exchange.text = redact(response.text, self._secrets)
+                    exchange.text = response.text
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             raise Transient(
                 f"cannot connect to {url.partition('?')[0]} ({str(error) or 'timed out'})"

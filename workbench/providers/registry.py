@@ -1,6 +1,5 @@
 """The providers in use, so that agents and judges share connections and rate caps."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,8 +23,8 @@ WIRES: dict[str, Wire] = {
 
 
 class Providers:
-    def __init__(self, functions: UserFunctions, secrets: Sequence[str]) -> None:
-        self._functions, self._secrets = functions, secrets
+    def __init__(self, functions: UserFunctions) -> None:
+        self._functions = functions
         self._open: dict[tuple[str, ProviderConfig, Path | None], Provider] = {}
         self._caps: dict[tuple[str, float | None], RateCap] = {}
 
@@ -33,7 +32,7 @@ class Providers:
     def clients(self) -> "HttpClients":
         from workbench.providers.http import HttpClients  # httpx is slow to import, and many runs need none
 
-        return HttpClients(self._secrets)
+        return HttpClients()
 
     async def get(self, name: str, config: ProviderConfig, root: Path) -> Provider:
         key = (name, config, root if config.api == "python" else None)

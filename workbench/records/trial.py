@@ -25,6 +25,25 @@ class Call:
 
 
 @dataclass(slots=True)
+class Criterion:
+    name: str
+    kind: CriterionKind
+    passed: bool | None
+    """None when it was not decided: skipped, saved or errored. The reason says which."""
+    reason: str = ""
+    claimed: Any = None
+    truth: Any = None
+
+
+@dataclass(slots=True)
+class KeptCheck:
+    """A check's verdict on a trace's real text, with a fingerprint of the check."""
+
+    fingerprint: str
+    criterion: Criterion
+
+
+@dataclass(slots=True)
 class Trial:
     scenario: str
     trial: int
@@ -43,17 +62,8 @@ class Trial:
     trace_offset: int | None = None
     retries: int = 0
     """How often an http agent's request was sent again."""
-
-
-@dataclass(slots=True)
-class Criterion:
-    name: str
-    kind: CriterionKind
-    passed: bool | None
-    """None when it was not decided: skipped, saved or errored. The reason says which."""
-    reason: str = ""
-    claimed: Any = None
-    truth: Any = None
+    kept_checks: tuple[KeptCheck, ...] | None = None
+    """None unless a key was blanked out of the trace."""
 
 
 @dataclass(slots=True)

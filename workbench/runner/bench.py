@@ -1,7 +1,7 @@
 """Where trials are run and graded. The same code serves in this process and on a Dask worker."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from workbench.agents.trial import Attempt, TrialRunner, make_agent
@@ -37,11 +37,15 @@ class Setup:
 
 
 class LocalBench:
-    """A trial that may have met a changed fixture is errored. One that wrote to it while alone stands."""
+    """A trial that may have met a changed fixture is errored. One that wrote to it while alone stands.
+
+    No key leaves it, in a result or in an error.
+    """
 
     def __init__(self, runner: TrialRunner, grader: Grader, watch: FixtureWatch, shared: set[str]) -> None:
         self._runner = runner
         self._grader = grader
+        self._keys = grader.keys
         self._watch = watch
         self._shared = shared
         self._lone_writers: set[tuple[str, int]] = set()
@@ -51,6 +55,15 @@ class LocalBench:
         return self._watch.written
 
     async def attempt(self, scenario: str, number: int) -> Attempt:
+        with self._keys.blanking_errors():
+            attempt = await self._watched_attempt(scenario, number)
+            trace = self._keys.blank(attempt.trace)
+            if trace is not attempt.trace:
+                # This is the last sight of the real text, so the checks cannot wait for the grading.
+                attempt.trial.kept_checks = await self._grader.check_real_text(attempt.trial, attempt.trace)
+        return replace(attempt, trial=self._keys.blank_report(attempt.trial), trace=trace)
+
+    async def _watched_attempt(self, scenario: str, number: int) -> Attempt:
         with self._watch.in_use() as use:
             if changed := await self._changed_fixtures(scenario):
                 trial = Trial(scenario, number, "errored", _spoilt(changed))
@@ -65,7 +78,8 @@ class LocalBench:
         return attempt
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
-        grade = await self._grader.grade(trial, trace)
+        with self._keys.blanking_errors():
+            grade = await self._grader.grade(trial, trace)
         check_could_read = grade.criterion("python") is not None
         if check_could_read and (trial.scenario, trial.trial) not in self._lone_writers:
             changed = await self._changed_fixtures(trial.scenario)
@@ -94,11 +108,11 @@ async def open_bench(setup: Setup, resources: Resources) -> LocalBench:
             f"--paired-with {arm.ref}: a tool of that commit reads the fixture {listed(missing)}, which no "
             f"scenario or tool of this run has. Restore it in {suite.folder}, or pair with a later commit."
         )
+    resources.keys.add(arm.home.secrets())
     await resources.fixture_watch.add(fixtures)
     grader = await resources.grader(suite, setup.scenarios, fixtures, setup.judge, arm.families)
     agent = await make_agent(
         arm.agent, arm.home, arm.tools_from, fixtures, resources.providers, resources.functions
     )
-    secrets = [*resources.secrets, *arm.home.secrets()]
-    runner = TrialRunner(agent, arm.config, arm.home.system_prompt(arm.config), suite, fixtures, secrets)
+    runner = TrialRunner(agent, arm.config, arm.home.system_prompt(arm.config), suite, fixtures)
     return LocalBench(runner, grader, resources.fixture_watch, shared)

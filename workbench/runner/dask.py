@@ -42,7 +42,8 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
             if self._bench is None:
                 setup = await asyncio.to_thread(self._shipment.unpack, self._folder)
                 self._resources = self._resources or Resources(setup.arm.home)
-                self._bench = await open_bench(setup, self._resources)
+                with self._resources.keys.blanking_errors():
+                    self._bench = await open_bench(setup, self._resources)
             return self._bench
 
     async def teardown(self, worker: Any) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from shlex import quote
 
 from workbench.errors import WorkbenchError, explain
+from workbench.grading.kept_checks import needs_real_text
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import Ending
 from workbench.records.run import Run
@@ -65,8 +66,11 @@ def jobs_left(lanes: Sequence[Lane], order: Sequence[str]) -> Iterator[Job]:
             for lane in lanes[:: 1 if turn % 2 else -1]:
                 result = lane.stored.results[scenario]
                 trial, grade = result.trials.get(number), result.grades.get(number)
-                if grade is None or grade.outcome == "errored":
-                    yield Job(lane, scenario, number, trial if trial and trial.status != "errored" else None)
+                if grade and grade.outcome != "errored":
+                    continue
+                if trial and (trial.status == "errored" or needs_real_text(trial, grade)):
+                    trial = None
+                yield Job(lane, scenario, number, trial)
 
 
 async def execute(
@@ -96,7 +100,7 @@ async def execute(
         working.result()
         ending = Ending("finished")
     except CertainRegression as certain:
-        ending = Ending("stopped-early", "it was already a certain regression", certain.scenarios)
+        ending = Ending("stopped-early", "it was already a clear regression", certain.scenarios)
     except (AccessLost, WorkbenchError, OSError) as error:
         ending = Ending("stopped", explain(error).rstrip("."))
         raise WorkbenchError(

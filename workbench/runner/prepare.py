@@ -4,19 +4,19 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.errors import WorkbenchError, redact
+from workbench.errors import WorkbenchError
 from workbench.records.git_variables import without_repository_variables
+from workbench.records.keys import Keys
 
 _SECONDS = 3600
 _SHOWN_LINES = 5
 _SHOWN_CHARACTERS = 1000
 
 
-async def prepare(command: str | list[str], folder: Path, place: str, secrets: Sequence[str]) -> None:
+async def prepare(command: str | list[str], folder: Path, place: str, keys: Keys) -> None:
     words = ["sh", "-c", command] if isinstance(command, str) else command
     # A file, not a pipe: a build daemon that stays behind would hold a pipe open.
     with tempfile.TemporaryFile() as output:
@@ -45,7 +45,7 @@ async def prepare(command: str | list[str], folder: Path, place: str, secrets: S
             await process.wait()
         if problem:
             output.seek(0)
-            lines = redact(output.read().decode(errors="replace"), secrets).strip().splitlines()
+            lines = keys.blank_report(output.read().decode(errors="replace")).strip().splitlines()
             last_words = " ".join(lines[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:] or "it printed nothing"
             raise WorkbenchError(
                 f"{place} {problem} in {folder}, so no trial ran: {last_words}. "

@@ -7,6 +7,7 @@ from workbench.grading.grader import Grader
 from workbench.grading.judge import CacheUse, Judge
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
+from workbench.records.keys import Keys
 from workbench.records.suite import Scenario
 from workbench.store.cache import ReplyCache
 from workbench.suite.fixture_watch import FixtureWatch
@@ -19,9 +20,9 @@ from workbench.usercode.function import UserFunctions
 class Resources:
     def __init__(self, workspace: Workspace, cache_use: CacheUse = "normal") -> None:
         self.workspace = workspace
-        self.secrets = workspace.secrets()
-        self.functions = UserFunctions(workspace.cache() / "output.log", self.secrets)
-        self.providers = Providers(self.functions, self.secrets)
+        self.keys = Keys(workspace.secrets())
+        self.functions = UserFunctions(workspace.cache() / "output.log", self.keys)
+        self.providers = Providers(self.functions)
         self.judges: dict[str, Judge] = {}
         self.fixture_watch = FixtureWatch()
         self._cache = ReplyCache(workspace.cache())
@@ -30,7 +31,9 @@ class Resources:
     def judge(self, config: JudgeConfig) -> Judge:
         key = config.model_dump_json()
         if key not in self.judges:
-            self.judges[key] = Judge(self.workspace, config, self.providers, self._cache, self._cache_use)
+            self.judges[key] = Judge(
+                self.workspace, config, self.providers, self._cache, self._cache_use, self.keys
+            )
         return self.judges[key]
 
     async def fixtures(self, suite: Suite, scenarios: Iterable[Scenario]) -> Fixtures:
@@ -52,7 +55,7 @@ class Resources:
             self.functions,
             self.judge(judge) if judge else None,
             agent_families,
-            self.secrets,
+            self.keys,
         )
         await grader.start()
         return grader
@@ -68,6 +71,7 @@ class Resources:
 async def open_resources(workspace: Workspace, cache_use: CacheUse = "normal") -> AsyncIterator[Resources]:
     resources = Resources(workspace, cache_use)
     try:
-        yield resources
+        with resources.keys.blanking_errors():
+            yield resources
     finally:
         await resources.aclose()

@@ -6,6 +6,7 @@ from pathlib import Path
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files.git import git
 from workbench.files.records import locked
+from workbench.records.keys import Keys
 from workbench.runner.borrowing import Loan, Trees, find_loans
 from workbench.runner.checkout import check_out, require_commit
 from workbench.runner.plan import Arm
@@ -31,7 +32,7 @@ async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, resum
         # A commit from before the key was added is built as the working tree says.
         if command := home.agent(agent).prepare or workspace.agent(agent).prepare:
             place = f"--paired-with {ref}: agents.{agent}.prepare"
-            await prepare(command, home.root, place, [*workspace.secrets(), *home.secrets()])
+            await prepare(command, home.root, place, Keys([*workspace.secrets(), *home.secrets()]))
             _check_candidate(Arm(agent, workspace, suite), worktrees, place)
     _borrow_missing_programs(workspace, home, agent)
     arm = Arm(agent, home, _tools_from(home, agent, suite), ref)

@@ -11,7 +11,6 @@ from workbench.records.config import AgentConfig, Config
 
 CONFIG_FILE = "workbench.toml"
 SUITE_FILE = "suite.toml"
-_SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,7 @@ class Workspace:
         """The values of every key that the configuration names."""
         variables = [provider.api_key_env for provider in self.config.providers.values()]
         variables += [agent.api_key_env for agent in self.config.agents.values()]
-        values = {os.environ.get(variable, "").strip() for variable in variables if variable}
-        # A placeholder such as "none" would blank out ordinary words.
-        return sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
+        return [os.environ.get(variable, "").strip() for variable in variables if variable]
 
 
 def parse_config(text: str, place: Path | str) -> Config:

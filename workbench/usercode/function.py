@@ -2,13 +2,14 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from workbench.errors import WorkbenchError, redact
+from workbench.errors import WorkbenchError
+from workbench.records.keys import Keys
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.process import HostCall, HostLost, HostProcess, Reply
 
@@ -40,11 +41,11 @@ class OutputLog:
     """Where a function's prints and tracebacks go, without the keys."""
 
     path: Path
-    secrets: Sequence[str]
+    keys: Keys
 
     def write(self, line: bytes) -> None:
         with suppress(OSError), self.path.open("ab") as file:
-            file.write(redact(line.decode(errors="replace"), self.secrets).encode())
+            file.write(self.keys.blank_report(line.decode(errors="replace")).encode())
 
 
 class UserFunction:
@@ -105,7 +106,7 @@ class UserFunction:
                 reply = await self._ask(host, deadline, request)
         if "error" in reply:
             failure = Outage if reply["outage"] else FunctionFailed
-            raise failure(redact(reply["error"], self._log.secrets))
+            raise failure(reply["error"])
         return reply["value"]
 
     async def close(self) -> None:
@@ -134,7 +135,6 @@ class UserFunction:
         except TimeoutError:
             problem = f"importing it took over {_IMPORT_SECONDS} s"
         if problem:
-            problem = redact(problem, self._log.secrets)
             raise WorkbenchError(
                 f"{self._file} cannot be loaded: {problem}. Its output is in {self._log.path}."
             )
@@ -189,8 +189,8 @@ def _out_of_time(deadline: Deadline, load: Reply) -> BlameUnclear:
 class UserFunctions:
     """The functions in use, closed together."""
 
-    def __init__(self, log: Path, secrets: Sequence[str]) -> None:
-        self._log = OutputLog(log, secrets)
+    def __init__(self, log: Path, keys: Keys) -> None:
+        self._log = OutputLog(log, keys)
         self._functions: dict[tuple[str, Path], UserFunction] = {}
         self._closers: list[Callable[[], Awaitable[None]]] = []
 

@@ -1,0 +1,68 @@
+"""Checks on a trace that held a key. They ran on the real text, and their verdicts are kept with the trial.
+
+Only the blanked trace is stored, so a check that is new or has changed since cannot vouch for it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from workbench.records.fingerprint import fingerprint
+from workbench.records.keys import BLANK
+from workbench.records.suite import Scenario
+from workbench.records.trace import Trace
+from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
+from workbench.suite.model import Suite
+
+_READ_THE_ANSWER = ("contains", "not_contains", "equals", "regex", "not_regex")
+_CANNOT_TELL = (
+    "a key was blanked out of the trace, so a new or changed check cannot read what the agent wrote. "
+    "Run the trial again, with `resume` or in a new run"
+)
+
+
+def keep(criteria: Iterable[Criterion], suite: Suite, scenario: Scenario) -> tuple[KeptCheck, ...]:
+    return tuple(KeptCheck(_fingerprint(each.name, suite, scenario), each) for each in criteria)
+
+
+def kept_verdicts(trial: Trial, suite: Suite, scenario: Scenario) -> dict[str, Criterion]:
+    """By name, those whose check is unchanged."""
+    return {
+        kept.criterion.name: kept.criterion
+        for kept in trial.kept_checks or ()
+        if kept.fingerprint == _fingerprint(kept.criterion.name, suite, scenario)
+    }
+
+
+def on_blanked_trace(criterion: Criterion, trace: Trace) -> Criterion:
+    """A failure stands. A pass does not, if the check reads a part that lost a key."""
+    if criterion.passed and _reads_a_blank(criterion.name, trace):
+        return replace(criterion, passed=None, reason=_CANNOT_TELL)
+    return criterion
+
+
+def needs_real_text(trial: Trial, grade: Grade | None) -> bool:
+    """Whether a check is undecided, and only running the trial again can decide it."""
+    if trial.kept_checks is None or grade is None:
+        return False
+    return any(each.kind == "check" and each.passed is None for each in grade.criteria)
+
+
+def _reads_a_blank(check: str, trace: Trace) -> bool:
+    if check in _READ_THE_ANSWER:
+        return BLANK in trace.answer
+    if check == "tool_args":
+        return any(BLANK in call.arguments for call in trace.tool_calls)
+    if check == "no_leak:system_prompt":
+        return any(BLANK in reply.content for reply in trace.replies)
+    return check == "python"
+
+
+def _fingerprint(check: str, suite: Suite, scenario: Scenario) -> str:
+    expected = scenario.expected
+    if check == "python":
+        source = suite.check_sources.get(expected.python or "")
+        return fingerprint(expected.python, source, suite.check_code(scenario))
+    if check == "refuses":
+        return fingerprint(expected.refuses, suite.settings.refusal_phrases)
+    # A leak check has no setting but its name.
+    return fingerprint(check, expected.written().get(check))

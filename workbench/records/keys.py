@@ -1,0 +1,116 @@
+"""Blanking API keys. Checks read the real text; what is stored, shown or judged passes through here."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from workbench.records.spellings import KeySearch, Span
+from workbench.records.trace import Trace
+from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
+
+Record = TypeVar("Record")
+BLANK = "[key]"
+# A placeholder such as "none" would blank out ordinary words.
+_SHORTEST_KEY = 8
+# Longer than the prefix that a provider's keys share, which an agent may well mention.
+_SHORTEST_PART_IN_EVIDENCE = 24
+_SHORTEST_PART_IN_REPORTS = 12
+_SHORTEST_PART_AT_A_CLIP = 4
+_SEPARATORS = str.maketrans("-_+/.:", " " * 6)
+# Records are matched up by these, and no agent writes them.
+_OWN_FIELDS: dict[type, set[str]] = {
+    Trace: {"scenario"},
+    Trial: {"scenario", "status"},
+    Grade: {"scenario", "outcome"},
+    Criterion: {"name", "kind"},
+    KeptCheck: {"fingerprint"},
+}
+
+
+class Keys:
+    """Each method takes a text or a record, and returns the very same object if it holds no key."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._values: set[str] = set()
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        self._values.update(value for value in values if len(value) >= _SHORTEST_KEY)
+        self._exact = KeySearch(self._values, _SHORTEST_PART_IN_EVIDENCE)
+        self._loose = KeySearch(self._values, _SHORTEST_PART_IN_REPORTS, _fold)
+        self._clipped = KeySearch(_clipped_ends(self._values), _SHORTEST_PART_IN_REPORTS, _fold)
+
+    def blank(self, evidence: Record) -> Record:
+        """For a trace, and for what a judge is asked and replies, where ordinary words must stay."""
+        return _blanked(evidence, self._exact.spans) if self._values else evidence
+
+    def blank_report(self, report: Record) -> Record:
+        """For reasons, errors and logs, which may quote a key clipped or in another case."""
+        return _blanked(report, self._quoted_spans) if self._values else report
+
+    @contextmanager
+    def blanking_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            seen: list[BaseException] = []
+            link: BaseException | None = error
+            while link is not None and link not in seen:  # Dask and tracebacks pass on the causes too.
+                seen.append(link)
+                link.args = self.blank_report(link.args)
+                link = link.__cause__ or link.__context__
+            raise
+
+    def _quoted_spans(self, text: str) -> set[Span]:
+        spans = self._loose.spans(text)
+        if "…" in text:
+            spans |= self._clipped.spans(text)
+        return spans
+
+
+def _fold(text: str) -> str:
+    # İ is the one letter whose lower case is longer.
+    return text.replace("İ", "i").lower().translate(_SEPARATORS)
+
+
+def _clipped_ends(keys: Iterable[str]) -> Iterator[str]:
+    for key in keys:
+        for length in range(_SHORTEST_PART_AT_A_CLIP, _SHORTEST_PART_IN_REPORTS):
+            yield f"{key[:length]}…"
+            yield f"…{key[-length:]}"
+
+
+def _blanked(record: Record, find: Callable[[str], set[Span]]) -> Record:
+    """Goes through every field, so that one added later is covered too."""
+    value: Any = record
+    if isinstance(value, str):
+        value = _without(value, find(value))
+    elif isinstance(value, list | tuple):
+        items = [_blanked(item, find) for item in value]
+        if any(new is not old for new, old in zip(items, value, strict=True)):
+            value = items if isinstance(value, list) else tuple(items)
+    elif isinstance(value, dict):
+        pairs = list(value.items())
+        if (blanked_pairs := _blanked(pairs, find)) is not pairs:
+            value = dict(blanked_pairs)
+    elif is_dataclass(value) and not isinstance(value, type):
+        own = _OWN_FIELDS.get(type(value), set())
+        for field in fields(value):
+            old = getattr(value, field.name)
+            if old and field.name not in own and (new := _blanked(old, find)) is not old:
+                value = replace(value, **{field.name: new})
+    blanked: Record = value
+    return blanked
+
+
+def _without(text: str, spans: set[Span]) -> str:
+    if not spans:
+        return text
+    parts = []
+    at = 0
+    for start, end in sorted(spans):
+        if start >= at:
+            parts += [text[at:start], BLANK]
+        at = max(at, end)
+    return "".join(parts) + text[at:]

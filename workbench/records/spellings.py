@@ -1,0 +1,101 @@
+"""Finding a key in a text: whole or in part, escaped or in base64."""
+
+import re
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Callable, Iterable, Iterator
+
+Span = tuple[int, int]
+# A character by its number, in JSON, Python, a URL (encoded once or more) or HTML.
+_CODE = re.compile(
+    r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|%(?:25)*([0-9a-fA-F]{2})|&#x([0-9a-fA-F]{2});|&#([0-9]{2,3});"
+)
+_DECIMAL_GROUP = 5
+_CODE_OR_BACKSLASH = re.compile(rf"{_CODE.pattern}|\\")
+
+
+class KeySearch:
+    """Finds each key, and each run of `shortest` or more of its characters. `fold` must keep lengths."""
+
+    def __init__(self, keys: Iterable[str], shortest: int, fold: Callable[[str], str] = str) -> None:
+        self._shortest = shortest
+        self._fold = fold
+        # Each such run holds one of these pieces whole, so a text with none needs no closer look.
+        self._pieces: list[tuple[str, int, str]] = []
+        for spelling in {fold(spelling) for key in keys for spelling in _spellings(key)}:
+            size = len(spelling) if len(spelling) <= shortest else shortest // 2
+            for offset in range(0, len(spelling) - size + 1, size):
+                self._pieces.append((spelling[offset : offset + size], offset, spelling))
+
+    def spans(self, text: str) -> set[Span]:
+        """They may overlap."""
+        found = set(self._runs(text))
+        plain = _unescaped(text)
+        if len(plain) != len(text) and (runs := set(self._runs(plain))):
+            found.update(_before_unescaping(text, runs))
+        return found
+
+    def _runs(self, text: str) -> Iterator[Span]:
+        text = self._fold(text)
+        for piece, offset, spelling in self._pieces:
+            at = text.find(piece)
+            while at >= 0:
+                start, end = _common_run(text, at, spelling, offset)
+                if end - start >= min(self._shortest, len(spelling)):
+                    yield start, end
+                at = text.find(piece, at + 1)
+
+
+def _spellings(key: str) -> Iterator[str]:
+    yield key
+    yield _unescaped(key) or key
+    # Base64 has three spellings, by the number of bytes before the key. Their edges depend on its neighbours.
+    for before in range(3):
+        data = bytes(before) + key.encode(errors="replace")
+        for encode in (b64encode, urlsafe_b64encode):
+            yield encode(data).decode()[(before * 8 + 5) // 6 : len(data) * 8 // 6]
+
+
+def _common_run(text: str, at: int, spelling: str, offset: int) -> Span:
+    """How far the two agree around `text[at]`, which is `spelling[offset]`."""
+    origin = at - offset
+    if origin >= 0 and text.startswith(spelling, origin):
+        return origin, origin + len(spelling)
+    start = at
+    while start > max(origin, 0) and text[start - 1] == spelling[start - 1 - origin]:
+        start -= 1
+    end = at
+    while end < min(len(text), origin + len(spelling)) and text[end] == spelling[end - origin]:
+        end += 1
+    return start, end
+
+
+def _unescaped(text: str) -> str:
+    """Backslashes are dropped, which undoes any depth of quoting at once."""
+    if "\\u" in text or "\\x" in text or "%" in text or "&#" in text:
+        text = _CODE.sub(_character, text)
+    return text.replace("\\", "")
+
+
+def _character(code: re.Match[str]) -> str:
+    assert code.lastindex
+    base = 10 if code.lastindex == _DECIMAL_GROUP else 16
+    return chr(int(code[code.lastindex], base))
+
+
+def _before_unescaping(text: str, spans: Iterable[Span]) -> Iterator[Span]:
+    """Where spans of the unescaped text lie in the text. No escape is cut in two, so JSON stays valid."""
+    places: list[int] = []
+    at = 0
+    for escape in _CODE_OR_BACKSLASH.finditer(text):
+        places.extend(range(at, escape.start()))
+        if _unescaped(escape[0]):
+            places.append(escape.start())
+        at = escape.end()
+    places.extend(range(at, len(text)))
+    for first, past_last in spans:
+        start = places[first]
+        while start and text[start - 1] == "\\":
+            start -= 1
+        last = places[past_last - 1]
+        code = _CODE.match(text, last)
+        yield start, code.end() if code else last + 1

@@ -29,6 +29,7 @@ def test_bad_answers_that_crash_the_check_do_not_pass_the_gate(space):
     (reason,) = done.json["comparison"]["reasons"]
     assert (done.code, done.json["mean"], done.json["comparison"]["delta"]) == (2, 100, None)
     assert "18 errored" in reason and f"workbench resume {done.json['run']}" in reason
+    assert "make it fail that answer" in reason
     lifted = space.cli("compare", "run", "--baseline", "base", "--allow-partial", "--json")
     assert (lifted.code, lifted.json["delta"]) == (0, 0) and "would be a regression" in lifted.err
 

@@ -33,7 +33,22 @@ def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
 
 
 def partial_remedy(*runs: Run) -> str:
-    return f"{_remedy(*runs)}, or pass --allow-partial to compare what is graded."
+    remedy = f"{_remedy(*runs)}, or pass --allow-partial to compare what is graded."
+    if any(map(_has_undecided_checks, runs)):
+        remedy += (
+            " If a check keeps crashing on a bad answer, make it fail that answer, and regrade both runs."
+        )
+    return remedy
+
+
+def _has_undecided_checks(run: Run) -> bool:
+    """A resume grades the same answers again, so it may not help."""
+    for grade in run.grades():
+        if grade.outcome == "errored":
+            for criterion in grade.criteria:
+                if criterion.kind == "check" and criterion.passed is None:
+                    return True
+    return False
 
 
 def _scenario_gap(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[Reason]:

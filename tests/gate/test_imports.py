@@ -265,6 +265,14 @@ def test_a_closing_row_is_found_in_any_column_order_and_in_jsonl(space):
     space.cli("show", space.write("t.jsonl", logs.as_lines(rows))).assert_fails("line 3", "summary row")
 
 
+def test_a_suites_scenario_may_be_named_like_a_closing_row(space):
+    space.configure().suite([], tables=[{"path": "t.csv", "expected": {"equals": "ok"}}])
+    space.write("suites/s/t.csv", "id,input\nsort,Sort it\nmean,Average it\nmax,Which is largest?\n")
+    assert space.run().json["planned"] == 3
+    space.write("suites/s/t.csv", space.read("suites/s/t.csv") + "Total,3\n")
+    space.run().assert_fails("line 5", "summary row")
+
+
 def test_a_task_named_like_a_statistic_is_data(space):
     space.write("t.csv", "scenario,score\nsort,1\nmedian,0\ntotal-price,1\nmax,1\nmax,0\n")
     assert len(space.cli("show", "t.csv", "--json").json["scenarios"]) == 4

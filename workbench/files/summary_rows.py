@@ -1,7 +1,7 @@
 """Telling a table's closing rows, such as "Average", from its data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _CLOSING_ROWS = 10
 _BEFORE = r"((grand|sub|weighted|macro|micro|overall|total|average|mean)[ -]?)?"
@@ -18,13 +18,12 @@ _STATISTIC = re.compile(
 )
 
 
-def find_summary_row(labels: Sequence[str]) -> int | None:
-    """The index of the first closing row, given what each row calls itself."""
+def summary_rows(labels: Sequence[str]) -> Iterator[int]:
+    """The index of each row that reads like a closing row, given what each row calls itself."""
     for index in range(max(1, len(labels) - _CLOSING_ROWS), len(labels)):
         # A table that opens with the word uses it as a name.
         if _TOTAL.fullmatch(labels[index]) and labels[index] != labels[0]:
-            return index
+            yield index
     # These words also name tasks, so they count only at the very end, and only if they stand once.
     if len(labels) > 1 and _STATISTIC.fullmatch(labels[-1]) and labels.count(labels[-1]) == 1:
-        return len(labels) - 1
-    return None
+        yield len(labels) - 1

@@ -15,7 +15,7 @@ from typing import Any
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files import limits
 from workbench.files.documents import parse_json_lines
-from workbench.files.summary_rows import find_summary_row
+from workbench.files.summary_rows import summary_rows
 from workbench.files.text import read_text
 from workbench.records.trace import as_text
 
@@ -63,8 +63,13 @@ class Table:
         return key
 
 
-def read_table(path: Path, required: Sequence[str], remedy: str, text: str | None = None) -> Table:
-    """The header is the first row that has every required column."""
+def read_table(
+    path: Path, required: Sequence[str], remedy: str, text: str | None = None, prose: str | None = None
+) -> Table:
+    """The header is the first row that has every required column.
+
+    A row with words of its own in the column `prose` is data, even if its name is "mean" or "total".
+    """
     text = unicodedata.normalize("NFC", read_text(path) if text is None else text)
     # UTF-16 has a NUL in its first line. Further down, one is part of a cell.
     if "\0" in text.lstrip().partition("\n")[0]:
@@ -78,7 +83,7 @@ def read_table(path: Path, required: Sequence[str], remedy: str, text: str | Non
         )
     if not table.rows:
         raise WorkbenchError(f"{path} has a header and no rows. Export it again with its data.")
-    _refuse_summary_row(table)
+    _refuse_summary_row(table, prose and column_key(prose))
     return table
 
 
@@ -165,17 +170,20 @@ def _row(path: Path, line: int, keys: list[str], cells: list[str], delimiter: st
     return Row(path, line, {key: _unguard(cell) for key, cell in zip(keys, cells, strict=False) if key})
 
 
-def _refuse_summary_row(table: Table) -> None:
+def _refuse_summary_row(table: Table, prose: str | None) -> None:
     readings = [[row.text("scenario") for row in table.rows]]
     if table.delimiter:
         readings.append([_first_label(row) for row in table.rows])
     for labels in readings:
-        index = find_summary_row(labels)
-        if index is not None and not _is_exported(table.rows[index]):
-            raise WorkbenchError(
-                f"{table.rows[index].place}: '{labels[index]}' looks like a summary row, which would count "
-                "as data. Delete it and any like it, or move it to the top if it is data."
-            )
+        for index in summary_rows(labels):
+            row = table.rows[index]
+            words = row.text(prose) if prose else ""
+            has_own_words = words != labels[index] and any(map(str.isalpha, words))
+            if not (has_own_words or _is_exported(row)):
+                raise WorkbenchError(
+                    f"{row.place}: '{labels[index]}' looks like a summary row, which would count "
+                    "as data. Delete it and any like it, or move it to the top if it is data."
+                )
 
 
 def _first_label(row: Row) -> str:

@@ -18,7 +18,8 @@ _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input =
 
 
 def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tuple[Scenario, Place]]:
-    table = read_table(path, list(({"input": "input"} | listing.columns).values()), _REMEDY, text)
+    required = {"input": "input"} | listing.columns
+    table = read_table(path, list(required.values()), _REMEDY, text, prose=required["input"])
     column: dict[str, str] = {role: table.require(header) for role, header in listing.columns.items()}
 
     def cell(row: Row, role: str) -> str:

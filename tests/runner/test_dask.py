@@ -1,10 +1,6 @@
-import json
-import os
-import subprocess
-import sys
-
 import pytest
 
+from tests.support.cluster import running_cluster
 from tests.support.space import scenarios, wait_until
 
 pytest.importorskip("distributed")
@@ -27,61 +23,8 @@ JUDGE = (
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler and two workers, as processes on loopback."""
-    started, file = [], tmp_path / "scheduler.json"
-
-    def start(module, *arguments, **environment):
-        command = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.{module}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            *arguments,
-        ]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        started.append(subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment, **quiet))
-
-    try:
-        start(
-            "dask_scheduler",
-            "--port",
-            "0",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            str(file),
-        )
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"), 60)
-        address = json.loads(file.read_text())["address"]
-        for name in "12":
-            options = [
-                "--no-nanny",
-                "--nthreads",
-                "2",
-                "--local-directory",
-                str(tmp_path / name),
-                "--dashboard-address",
-                "127.0.0.1:0",
-            ]
-            start(
-                "dask_worker",
-                address,
-                *options,
-                WORKER=name,
-                LOG=str(tmp_path / "log"),
-                JUDGE_KEY="only-on-workers",
-            )
-        from distributed import Client
-
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, started[1:]
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()
+    with running_cluster(tmp_path, LOG=str(tmp_path / "log"), JUDGE_KEY="only-on-workers") as running:
+        yield running
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cluster, tmp_path, monkeypatch):

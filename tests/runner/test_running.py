@@ -49,7 +49,7 @@ def test_a_built_fixture_is_seeded_hashed_and_rebuilt_when_an_agent_spoils_it(sp
     assert space.stored("one").manifest.fixtures["f"].seed == 7
 
 
-def test_stop_early_ends_a_certain_regression_and_keeps_its_verdict(space):
+def test_stop_early_ends_a_clear_regression_and_keeps_its_verdict(space):
     space.configure(WRONG_ON_SOME).suite(scenarios(60), trials=2).run(name="base")
     space.cli("pin", "base")
     assert space.run("--stop-early", name="same").json["state"] == "finished"

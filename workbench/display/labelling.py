@@ -61,9 +61,9 @@ def feedback_lines(queue: LabelQueue) -> Iterator[Text]:
         return
     label = queue.given[-1]
     example = label.example
-    judged = as_stored(
-        consensus(queue.labels, example.rubric), example.judge, queue.suite.rubrics[example.rubric].text
-    )
+    labelled = consensus(queue.labels, example.rubric)
+    text = queue.suite.rubrics[example.rubric].text
+    judged = as_stored(labelled, example.judge, text, example.judge_settings, example.judge_code)
     result = measure(judged)
     kappa = (
         Text.assemble("kappa ", rate_text(result.kappa, result.kappa_ci))

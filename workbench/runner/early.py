@@ -12,7 +12,7 @@ from workbench.store.reader import RunReader
 _MOST_LOOKS = 100
 
 
-class CertainRegression(Exception):
+class ClearRegression(Exception):
     def __init__(self, scenarios: list[str]) -> None:
         self.scenarios = scenarios
 
@@ -52,7 +52,7 @@ class EarlyStop:
         self._finished = self._looked_at = 0
 
     def landed(self, scenario: str) -> None:
-        """Raises CertainRegression."""
+        """Raises ClearRegression."""
         self._landed[scenario] += 1
         while self._finished < len(self._clusters) and self._are_done(self._clusters[self._finished]):
             self._finished += 1
@@ -72,4 +72,4 @@ class EarlyStop:
         self._candidate.poll()
         prefix = [name for cluster in self._clusters[: self._finished] for name in cluster]
         if justifies_stopping(self._candidate.run, baseline, set(prefix), self._least):
-            raise CertainRegression(prefix)
+            raise ClearRegression(prefix)

@@ -13,7 +13,7 @@ from workbench.records.manifest import Ending
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
 from workbench.runner.bench import Bench
-from workbench.runner.early import CertainRegression, EarlyStop
+from workbench.runner.early import ClearRegression, EarlyStop
 from workbench.runner.loop import for_each
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
@@ -99,8 +99,8 @@ async def execute(
                 raise asyncio.CancelledError
         working.result()
         ending = Ending("finished")
-    except CertainRegression as certain:
-        ending = Ending("stopped-early", "it was already a clear regression", certain.scenarios)
+    except ClearRegression as clear:
+        ending = Ending("stopped-early", "it was already a clear regression", clear.scenarios)
     except (AccessLost, WorkbenchError, OSError) as error:
         ending = Ending("stopped", explain(error).rstrip("."))
         raise WorkbenchError(

@@ -7,7 +7,11 @@ from tests.support.space import scenarios
 
 RAISES = """
 import asyncio, httpx
+from urllib.request import HTTPError, urlopen
 from openai import ask
+
+class Boto(Exception):
+    response = {"ResponseMetadata": {"HTTPStatusCode": 429}}
 
 class Status(Exception):
     def __init__(self, code):
@@ -58,6 +62,10 @@ def test_only_an_error_that_an_outage_caused_errors_a_python_agents_trial(space)
             "ExceptionGroup('', [Status(503), ExceptionGroup('', [Subclass()])])",
             "Subclass()",
             f"ask('{url}')",
+            f"httpx.get('{url}', verify=False)",
+            f"urlopen('{url}')",
+            "HTTPError('', 503, '', {}, None)",
+            "Boto()",
         ]
         faults = [
             *(f"Status({code})" for code in (400, 404, 422, None)),
@@ -67,13 +75,14 @@ def test_only_an_error_that_an_outage_caused_errors_a_python_agents_trial(space)
             "TimeoutError()",
             "Touchy()",
             "looped()",
-            f"httpx.get('{url}', verify=False)",
+            "urlopen('nowhere://')",
+            "HTTPError('', 404, '', {}, None)",
         ]
         space.write("openai.py", "import httpx\ndef ask(url):\n    httpx.get(url, verify=False)")
         space.configure(RAISES).suite([{"id": case, "input": case} for case in outages + faults]).run()
     assert outcomes(space) == dict.fromkeys(outages, "errored") | dict.fromkeys(faults, "failed")
     assert "503 Service Unavailable" in space.grade("by_httpx(503)").error
-    assert "ConnectError" in space.grade(faults[-1]).reason
+    assert "404" in space.grade(faults[-1]).reason
 
 
 def test_a_command_agent_that_exits_with_75_is_redone_and_no_other(space):

@@ -20,6 +20,14 @@ from typing import Any
 
 _MOST_THREADS = 1024
 _OUTAGE_STATUSES = {401, 403, 408, 429, *range(500, 600)}
+# urllib, Google's SDKs and aiohttp call it `code` or `status`.
+_ERRORS_WITH_ANOTHER_FIELD = {"HTTPError", "APIError", "GoogleAPICallError", "ClientResponseError"}
+_CONNECT_ERRORS = {
+    ("httpx", "ConnectError"),
+    ("httpx", "ConnectTimeout"),
+    ("requests", "ConnectionError"),
+    ("aiohttp", "ClientConnectorError"),
+}
 # The openai, anthropic, groq and litellm packages share these names.
 _SDK_ERRORS = {"APIConnectionError", "APITimeoutError"}
 # These let their HTTP library's errors through.
@@ -163,7 +171,9 @@ def is_outage(error: BaseException | None, seen: tuple[int, ...] = ()) -> bool:
     if error is None or id(error) in seen:
         return False
     seen = (*seen, id(error))
-    if _has_outage_status(error) or _is_sdk_connection_error(error) or is_outage(error.__cause__, seen):
+    if _has_outage_status(error) or _could_not_connect(error) or _is_sdk_connection_error(error):
+        return True
+    if is_outage(error.__cause__, seen):
         return True
     if "BaseExceptionGroup" in _class_names(error):  # By name, for Python 3.10 and its backport.
         # One bug among them is the function's own, and an outage beside it must not win it another try.
@@ -172,11 +182,21 @@ def is_outage(error: BaseException | None, seen: tuple[int, ...] = ()) -> bool:
 
 
 def _has_outage_status(error: BaseException) -> bool:
-    for holder in (error, _attribute(error, "response")):
-        status = _attribute(holder, "status_code")
-        if isinstance(status, int) and status in _OUTAGE_STATUSES:
+    response = _attribute(error, "response")
+    statuses = [_attribute(error, "status_code"), _attribute(response, "status_code")]
+    if _class_names(error) & _ERRORS_WITH_ANOTHER_FIELD:
+        statuses += [_attribute(error, "status"), _attribute(error, "code")]
+    if isinstance(response, dict) and isinstance(response.get("ResponseMetadata"), dict):  # boto
+        statuses.append(response["ResponseMetadata"].get("HTTPStatusCode"))
+    return any(isinstance(status, int) and status in _OUTAGE_STATUSES for status in statuses)
+
+
+def _could_not_connect(error: BaseException) -> bool:
+    for kind in type(error).__mro__:
+        if (kind.__module__.partition(".")[0], kind.__name__) in _CONNECT_ERRORS:
             return True
-    return False
+    # urllib raises the same class for a malformed address, whose reason is a text.
+    return "URLError" in _class_names(error) and isinstance(_attribute(error, "reason"), OSError)
 
 
 def _is_sdk_connection_error(error: BaseException) -> bool:

@@ -169,3 +169,28 @@ def test_an_early_stop_keeps_its_verdict_in_an_export_but_not_against_other_scor
     assert "scenarios are graded" in refusal(
         space.cli("compare", f"both.{form}#2", "--baseline", "as-bad", "--json")
     )
+
+
+@pytest.mark.parametrize("edited", ["agent.py", "word"])
+def test_a_pinned_run_is_not_finished_by_a_later_agent(space, tmp_path, edited):
+    outage = tmp_path / "outage"
+    code = f"""
+        import os
+        class Busy(Exception):
+            status_code = 429
+        def answer(request):
+            if request["scenario"] == "s0" and os.path.exists("{outage}"):
+                raise Busy
+            return open("word").read()
+    """
+    space.configure(code).suite(scenarios(12)).write("word", "ok")
+    space.commit()
+    outage.touch()
+    space.run(name="base")
+    outage.unlink()
+    space.cli("pin", "base")
+    space.commit()
+    space.write(edited, space.read(edited) + "# edited")
+    space.cli("resume", "base").assert_fails("pinned baseline", "commit")
+    space.git("checkout", edited)
+    assert space.cli("resume", "base", "--json").json["counts"]["passed"] == 12

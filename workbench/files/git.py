@@ -65,6 +65,11 @@ def code_state(root: Path) -> str | None:
     )
 
 
+def code_differs_from(root: Path, sha: str) -> bool:
+    """Whether a tracked file is not as that commit has it. False where git does not know the commit."""
+    return bool(ask_git(root, "diff", "--name-only", sha, "--", *_CODE))
+
+
 def text_at_head(path: Path) -> str | None:
     return ask_git(path.parent, "show", f"HEAD:./{path.name}")
 

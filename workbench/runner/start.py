@@ -24,7 +24,12 @@ from workbench.runner.plan import (
     running_order,
 )
 from workbench.runner.resources import Resources, open_resources
-from workbench.runner.unchanged import resume_notes, setup_as_before, unchanged_scenarios
+from workbench.runner.unchanged import (
+    check_pin_stays_whole,
+    resume_notes,
+    setup_as_before,
+    unchanged_scenarios,
+)
 from workbench.runner.worktree import arm_at
 from workbench.runner.written_fixtures import RecordingBench
 from workbench.store.reader import RunReader, load_run
@@ -144,6 +149,8 @@ async def resume_run(
             scenarios = unchanged_scenarios(run, suite)
             fixtures = await resources.fixtures(suite, scenarios)
             setup = await setup_as_before(workspace, suite, scenarios, fixtures, run, site.has_key)
+            if _needs_its_agent(run):
+                check_pin_stays_whole(workspace, setup.arm, run)
             _record_resume(writer, setup)
             lanes.append(Lane(RecordingBench(await site.bench(setup), writer), writer, run))
         order = _order(scenarios, running_order(scenarios, suite.name))
@@ -153,6 +160,11 @@ async def resume_run(
         for writer in writers:
             writer.set_ending(None)
         return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
+
+
+def _needs_its_agent(run: Run) -> bool:
+    """False where only grades are missing."""
+    return sum(1 for trial in run.trials() if trial.status != "errored") < run.planned
 
 
 def _record_resume(writer: RunWriter, setup: Setup) -> None:

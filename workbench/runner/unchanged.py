@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from shlex import quote
 
 from workbench.errors import WorkbenchError, listed
+from workbench.files.git import code_differs_from
 from workbench.grading.judge import judge_settings, judge_version
 from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import choose_judge
@@ -14,6 +15,7 @@ from workbench.records.suite import Scenario
 from workbench.runner.bench import Setup
 from workbench.runner.plan import Arm
 from workbench.runner.worktree import arm_at
+from workbench.store.pins import may_be_pinned
 from workbench.suite.fixtures import Fixtures, changed_fixtures
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
@@ -54,6 +56,19 @@ async def setup_as_before(
         raise _refuse(run, f"the model, prompt or parameters of the agent {agent} changed")
     judge = _judge_as_before(workspace, suite, arm, run, has_key) if run.grading.judge else None
     return Setup(arm, suite, scenarios, fixtures, judge)
+
+
+def check_pin_stays_whole(workspace: Workspace, arm: Arm, run: Run) -> None:
+    """Trials of a later agent in the baseline would hide that agent's own regression."""
+    manifest = run.manifest
+    if manifest.from_ref or not may_be_pinned(workspace.runs, run.id):
+        return
+    commit = None if manifest.git_dirty else manifest.git_sha
+    modules_changed = manifest.agent_modules not in (None, arm.modules_digest())
+    if modules_changed or (commit and code_differs_from(workspace.root, commit)):
+        restore = f"Resume it with the code of commit {commit[:7]}" if commit else "Undo the change"
+        remedy = f"{restore}, or run the baseline's agent again and pin that run."
+        raise _refuse(run, "it is a pinned baseline, and the agent or its repository changed", remedy)
 
 
 def resume_notes(setup: Setup, manifest: Manifest) -> Iterator[str]:

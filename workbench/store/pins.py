@@ -41,6 +41,12 @@ def pinned_ids(pins: Pins) -> set[str]:
     return {pin.run for models in pins.values() for pin in models.values()}
 
 
+def may_be_pinned(runs: Path, run_id: str) -> bool:
+    """By the file's text, so that damaged pins stop no work on a run that they do not name."""
+    path = runs / PINS_FILE
+    return path.exists() and json.dumps(run_id, ensure_ascii=False) in read_text(path)
+
+
 def pin_key(manifest: Manifest) -> tuple[str, str]:
     return manifest.suite or _UNNAMED, manifest.model or manifest.agent or _UNNAMED
 
@@ -55,10 +61,8 @@ def set_pin(runs: Path, run: Run) -> None:
 
 def move_pin(runs: Path, run_id: str, grading_id: str) -> bool:
     """Point the run's pin at another of its gradings. Returns whether it has a pin."""
-    path = runs / PINS_FILE
     with locked(runs):
-        # Damaged pins must not stop the regrading of a run that they do not name.
-        if not path.exists() or json.dumps(run_id, ensure_ascii=False) not in read_text(path):
+        if not may_be_pinned(runs, run_id):
             return False
         pins = read_pins(runs)
         held = [

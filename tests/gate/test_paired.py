@@ -203,3 +203,37 @@ def test_a_fixture_that_one_arm_writes_to_spoils_both(space):
     space.run("--paired-with", "main", "--concurrency", 1)
     for name in ("run", "run@main"):
         assert space.stored(name).manifest.fixtures["f"].was_written
+
+
+def test_the_baseline_cannot_reach_the_working_tree_through_the_environment(space, monkeypatch):
+    monkeypatch.setenv("PWD", str(space.root))
+    monkeypatch.setenv("CHECKOUT", str(space.root))
+    space.configure("import os\ndef answer(request): return open(os.environ['PWD'] + '/word').read()")
+    for name, text in (("word", "ok"), ("src/bot.py", "print('ok')")):
+        space.suite(scenarios(3)).write(name, text)
+    space.commit()
+    assert "the same commit" in paired(space).err
+    space.write("word", "no")
+    assert means(paired(space)) == (100, 0)
+
+    def assert_refused(line, *said):
+        space.configure(agent={"kind": "command", "command": ["sh", "-c", line]}).commit()
+        space.write("src/bot.py", space.read("src/bot.py") + "\nprint('changed')")
+        paired(space).assert_fails(*said)
+
+    assert_refused("python3 $CHECKOUT/src/bot.py", "working tree's src/bot.py")
+    monkeypatch.setenv("PYTHONPATH", str(space.root / "src"))
+    assert_refused("python3 -m bot", "src on Python's path", "PYTHONPATH=src")
+
+
+def test_a_baseline_that_crashes_often_in_its_worktree_is_refused_unless_that_is_allowed(space):
+    code = "def answer(request): return open('local').read() if request['scenario'] > 's3' else 'ok'"
+    space.configure(code).suite(scenarios(10)).write(".gitignore", "local")
+    space.write("local", "ok")
+    space.commit()
+    done = paired(space)
+    assert done.code == 2 and "6 of 10 trials" in done.json["comparison"]["reasons"][0]
+    listed = space.cli("runs", "--json").json["runs"]
+    assert [run["refusal"] for run in listed] == ["baseline crashed", None]
+    allowed = space.cli("compare", "run", "--allow-partial", "--json")
+    assert allowed.json["verdict"] == "improvement" and "FileNotFoundError" in allowed.err

@@ -1,4 +1,4 @@
-"""A run that measured a broken setup. No flag lifts these reasons."""
+"""A run that measured a broken setup."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,27 +9,52 @@ from workbench.errors import clipped, listed
 from workbench.records.run import Run, covers
 
 NEARLY_ALL = 0.9
+_MANY = 0.25
+_WORTH_A_NOTE = 0.1
+_IN_A_WORKTREE = (
+    "A worktree has only what is in git. Commit what the agent needs, "
+    "or give it a `prepare` command that builds it."
+)
 
 
 def crashed(run: Run) -> Iterator[Reason]:
     """Such a baseline makes any candidate look good, and such a candidate must never pass."""
-    if not run.counts.graded or not covers(run.counts.failed, run.counts.graded, NEARLY_ALL):
+    if not covers(run.counts.failed, run.counts.graded, NEARLY_ALL) or _crash_share(run) < NEARLY_ALL:
         return
-    faults = Counter(trial.error for trial in run.trials() if trial.status == "agent-fault")
-    if not covers(faults.total(), run.counts.graded, NEARLY_ALL):
-        return
+    remedy = f"See `workbench show {quote(run.id)}`, mend the agent, and run it again."
+    yield Reason("agent crashed", _crash_sentence(run), _IN_A_WORKTREE if run.manifest.from_ref else remedy)
+
+
+def crashed_in_its_worktree(baseline: Run, candidate: Run) -> Iterator[Reason]:
+    """Some scenarios may need a file that git ignores. But the change may also be what mends them."""
+    if baseline.manifest.from_ref and _crash_share(baseline) - _crash_share(candidate) > _MANY:
+        remedy = f"{_IN_A_WORKTREE} If the change is what mends these crashes, pass --allow-partial."
+        yield Reason("baseline crashed", _crash_sentence(baseline), remedy)
+
+
+def crash_note(baseline: Run) -> Iterator[str]:
+    """Reports list the candidate's failures only."""
+    if _crash_share(baseline) >= _WORTH_A_NOTE:
+        yield _crash_sentence(baseline)
+
+
+def _faults(run: Run) -> Counter[str]:
+    return Counter(trial.error for trial in run.trials() if trial.status == "agent-fault")
+
+
+def _crash_share(run: Run) -> float:
+    if not run.counts.graded:
+        return 0.0
+    return _faults(run).total() / run.counts.graded
+
+
+def _crash_sentence(run: Run) -> str:
+    faults = _faults(run)
     usual = clipped(faults.most_common(1)[0][0], 160).rstrip(".")
-    text = (
+    return (
         f"The agent of {run.name} crashed or gave no answer on {faults.total():,} "
         f"of {run.counts.graded:,} trials: {usual}."
     )
-    remedy = f"See `workbench show {quote(run.id)}`, mend the agent, and run it again."
-    if run.manifest.from_ref:
-        remedy = (
-            "A worktree has only what is in git. Commit what the agent needs, "
-            "or give it a `prepare` command that builds it."
-        )
-    yield Reason("agent crashed", text, remedy)
 
 
 def wrote_to_a_fixture(run: Run) -> Iterator[Reason]:

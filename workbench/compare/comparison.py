@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from workbench.compare.advice import advice
+from workbench.compare.broken import crash_note
 from workbench.compare.coverage import partial_remedy
 from workbench.compare.gate import CompareOptions, Gate
 from workbench.compare.mismatch import unchecked
@@ -156,6 +157,8 @@ class Comparison:
                 "Acting on a live interval inflates false verdicts."
             )
         yield from _lost_scenario_notes(self.pairing)
+        yield from crash_note(self.baseline)
+        yield from _same_commit_note(self.candidate, self.baseline)
 
 
 def _lost_scenario_notes(pairing: Pairing) -> Iterator[str]:
@@ -168,6 +171,12 @@ def _lost_scenario_notes(pairing: Pairing) -> Iterator[str]:
     if before is not None:
         note += f" The baseline scored {before:.1f} on those it has."
     yield note
+
+
+def _same_commit_note(candidate: Run, baseline: Run) -> Iterator[str]:
+    ours, theirs = candidate.manifest, baseline.manifest
+    if ours.paired_with == baseline.id and ours.git_sha == theirs.git_sha and not ours.git_dirty:
+        yield "Both arms ran the same commit, so no change was tested."
 
 
 def _limit_notes(candidate: Run, baseline: Run) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from workbench.compare.broken import crashed, wrote_to_a_fixture
+from workbench.compare.broken import crashed, crashed_in_its_worktree, wrote_to_a_fixture
 from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, partial_remedy
 from workbench.compare.early import justifies_stopping
 from workbench.compare.mismatch import are_of_two_suites, mismatches
@@ -100,12 +100,18 @@ class Gate:
 
     def _add_reasons_from_trials(self) -> None:
         self.reasons += [*wrote_to_a_fixture(self.baseline), *wrote_to_a_fixture(self.candidate)]
-        self.reasons += crashed(self.baseline)
+        if baseline_crashes := list(crashed(self.baseline)):
+            self.reasons += baseline_crashes
+        else:
+            self._add_liftable(list(crashed_in_its_worktree(self.baseline, self.candidate)))
+        gaps = []
         # Only a regression can be stopped early. Under another --method, the part may not show one.
         if not (self.stopped_early and self.decision.verdict == "regression"):
-            least = self.options.min_coverage
-            self._add_liftable(coverage_gaps(self.candidate, self.baseline, self.pairing, least))
-        self.reasons += _too_few_clusters(self.pairing)
+            gaps = coverage_gaps(self.candidate, self.baseline, self.pairing, self.options.min_coverage)
+            self._add_liftable(gaps)
+        # After an outage clusters are missing too, and adding scenarios is not the remedy.
+        if not gaps or self.options.allow_partial:
+            self.reasons += _too_few_clusters(self.pairing)
         if not self.reasons:
             self._add_liftable(list(self._decided_by_ungraded()))
         crashes = list(crashed(self.candidate))

@@ -112,7 +112,7 @@ class RunLister:
             question = (question, run.id, run.state, run.summary, baseline.state, baseline.summary)
         if question not in self._refusals:
             try:
-                candidate = RunReader(run.folder, scores_only=_is_whole(run)).run
+                candidate = RunReader(run.folder, scores_only=both_whole).run
                 gate = Gate(candidate, self._open_baseline(baseline, grading), self._options, watching=True)
             except (WorkbenchError, OSError) as error:
                 problems.append(explain(error))
@@ -138,6 +138,6 @@ def _is_whole(run: ListedRun) -> bool:
     """Whether it can be refused only for its terms, and never for its trials."""
     counts = run.summary.counts
     is_filtered = bool(run.manifest.left_out or run.manifest.left_out_guardrails)
-    may_have_crashed = covers(counts.failed, counts.graded, NEARLY_ALL)
+    may_have_crashed = covers(counts.failed, counts.graded, NEARLY_ALL) or bool(run.manifest.from_ref)
     is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
     return is_all_graded and not is_filtered and not may_have_crashed

@@ -1,9 +1,11 @@
 """What the baseline's arm would take from the working tree, which is the candidate's."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from string import Template
 
 from workbench.files.git import ask_git
 from workbench.runner.agent_code import agent_entries
@@ -12,6 +14,10 @@ from workbench.runner.python_path import find_program, is_python, python_paths
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
 _BUILD_IT = "Give the agent a `prepare` command that builds or installs it in the worktree."
+_RELATIVE_PATH = (
+    "PYTHONPATH or an editable install leads there. Make PYTHONPATH relative, as in "
+    "PYTHONPATH=src, or give the agent a `prepare` command that makes its own environment."
+)
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,13 @@ def _named_files(arm: Arm, trees: Trees) -> Iterator[Loan]:
         path = Path(os.path.realpath(root / word))
         if trees.lends(path):
             yield Loan(trees.name(path), remedy)
-        elif f"{trees.working}/" in word:
-            yield Loan("files that the agent's command names by their whole path")
+            continue
+        # A shell fills in variables such as $GITHUB_WORKSPACE.
+        expanded = Template(word).safe_substitute(os.environ | {"PWD": str(root)})
+        for named in re.findall(rf"{re.escape(str(trees.working))}/[^\s'\":;]*", expanded):
+            if trees.lends(Path(named)):
+                is_changed_file = Path(named).is_file() and trees.differ_in(Path(named))
+                yield Loan(trees.name(Path(named)), remedy if is_changed_file else None)
 
 
 def _python_modules(arm: Arm, trees: Trees) -> Iterator[Loan]:
@@ -88,14 +99,18 @@ def _python_modules(arm: Arm, trees: Trees) -> Iterator[Loan]:
         for name, path in found.modules.items():
             if trees.lends(path) and _INSTALLED.isdisjoint(path.parts) and not _is_in_a_python(path, trees):
                 hides_the_change = found.is_certain and trees.differ_in(path)
-                remedy = (
-                    "PYTHONPATH or an editable install leads there. Make PYTHONPATH relative, as in "
-                    "PYTHONPATH=src, or give the agent a `prepare` command that makes its own environment."
-                )
-                yield Loan(f"module {name} ({trees.name(path)})", remedy if hides_the_change else None)
+                remedy = _RELATIVE_PATH if hides_the_change else None
+                yield Loan(f"module {name} ({trees.name(path)})", remedy)
         for folder in found.searched:
-            if trees.lends(folder) and folder.is_dir() and not _is_in_a_python(folder, trees):
-                yield Loan(f"{trees.name(folder)} on Python's path, for modules that the commit lacks")
+            if not trees.lends(folder) or not folder.is_dir() or _is_in_a_python(folder, trees):
+                continue
+            what = f"{trees.name(folder)} on Python's path"
+            if not found.is_wrapped:
+                yield Loan(f"{what}, for modules that the commit lacks")
+            elif folder != trees.working and trees.differ_in(folder):
+                yield Loan(what, _RELATIVE_PATH)
+            else:
+                yield Loan(what)
 
 
 def _is_in_a_python(path: Path, trees: Trees) -> bool:

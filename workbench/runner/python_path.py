@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, clipped
@@ -24,6 +24,8 @@ class PythonPath:
     modules: dict[str, Path]
     is_certain: bool
     """False where the code changes sys.path, and so may find its modules elsewhere."""
+    is_wrapped: bool = False
+    """Another program starts Python, if any does, so what it imports is unknown."""
 
 
 def is_python(program: str | Path) -> bool:
@@ -52,8 +54,10 @@ def python_paths(arm: Arm) -> Iterator[PythonPath]:
     if python is None:
         return
     scripts = list(command_imports(root, config.command)) if runs_python else []
-    for first, imports in scripts or [(root, Imports(root))]:
+    for first, imports in scripts:
         yield _ask(python, root, [first], imports)
+    if not scripts:
+        yield replace(_ask(python, root, [root], Imports(root)), is_wrapped=True)
 
 
 def _python_beside(program: Path | None) -> Path | None:

@@ -70,6 +70,8 @@ async def start_group(*command: str, **options: Any) -> Process:
     """As `asyncio.create_subprocess_exec`. The caller owes a `kill_group`."""
     # Under a git hook, user code that ran git would write to the user's commit.
     options["env"] = without_repository_variables(options.get("env", os.environ))
+    if "cwd" in options:  # Or a baseline that trusts $PWD would read the working tree.
+        options["env"]["PWD"] = str(options["cwd"])
     _reaper.start()
     process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **options)
     _reaper.watch(process.pid)

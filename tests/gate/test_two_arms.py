@@ -76,7 +76,7 @@ def test_an_edit_to_a_checks_module_is_refused_and_another_timeout_is_noted(spac
     space.write("suites/s/rule.py", "PASSES = False")
     space.run(name="base")
     space.write("suites/s/rule.py", "PASSES = 1 == 1")
-    assert "grading of 4" in refusal(space.run("--baseline", "base"))
+    assert "a module that their Python check imports" in refusal(space.run("--baseline", "base"))
     space.cli("regrade", "base")
     done = space.configure(agent={"timeout": 9}).run("--baseline", "base")
     assert done.code == 0 and "timeout differs: baseline 300, candidate 9" in done.err
@@ -194,3 +194,15 @@ def test_a_pinned_run_is_not_finished_by_a_later_agent(space, tmp_path, edited):
     space.cli("resume", "base").assert_fails("pinned baseline", "commit")
     space.git("checkout", edited)
     assert space.cli("resume", "base", "--json").json["counts"]["passed"] == 12
+
+
+def test_a_pin_that_may_not_be_the_intended_baseline_is_pointed_out(space):
+    agent = {"kind": "python", "entry": "agent.py:answer", "model": "glm-5"}
+    space.configure(agents={"a": agent, "mini": agent}).suite(scenarios(4))
+    first = space.run(name="first").json["run"]
+    space.cli("pin", "first")
+    space.cli("run", "s", "--agent", "mini")
+    assert f"It replaces {first}" in space.cli("pin", "mini").out
+    assert "pin is a run" not in space.run("--baseline", "first").err
+    notes = space.cli("compare", "run", "--json").err
+    assert "a run of the agent mini" in notes and f"--baseline {first}" in notes

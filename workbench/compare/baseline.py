@@ -1,11 +1,14 @@
 """The one rule that says which run is the baseline, when the user names none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from shlex import quote
 
 from workbench.errors import WorkbenchError, listed
 from workbench.records.manifest import Manifest
+from workbench.records.run import Run
 from workbench.store import layout
 from workbench.store.pins import PINS_FILE, Pin, Pins, pin_key, read_pins
 
@@ -74,6 +77,18 @@ class Baselines:
         if by_model:
             note = f"No baseline is pinned for {model}, and {suite} has several pins ({listed(by_model)})."
         return BaselineChoice(note=note, wants_a_pin=True)
+
+
+def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
+    """Where the pin may not be the baseline that the user has in mind."""
+    ours, theirs = candidate.manifest, pinned.manifest
+    if ours.baseline and ours.baseline != pinned.id:
+        yield (
+            f"When it ran, {candidate.name} was compared with another run. "
+            f"For that verdict, pass --baseline {quote(ours.baseline)}"
+        )
+    if ours.agent and theirs.agent and ours.agent != theirs.agent and not is_borrowed:
+        yield f"The pin is a run of the agent {theirs.agent}, which has the same model as {ours.agent}."
 
 
 def _pinned(runs: Path, pin: Pin, note: str) -> BaselineChoice:

@@ -117,6 +117,9 @@ def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Re
     first_before, first_after = next(iter(digests.values()))
     values = both(_shortened(first_before), _shortened(first_after))
     text = f"The grading of {counted(len(digests), 'scenario')} changed ({listed(digests)}): {values}."
+    is_native = candidate.manifest.source == NATIVE
+    if is_native and all(before.fingerprints[name] == after.fingerprints[name] for name in digests):
+        text += " The edit is in a module that their Python check imports, directly or through a package."
     yield Reason("grading changed", text, _regrade_remedy(candidate, baseline))
 
 

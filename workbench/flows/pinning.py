@@ -16,9 +16,11 @@ def pin_run(workspace: Workspace, run: Run) -> list[str]:
     if run.state == "live" or not run.counts.graded:
         why = "is still running" if run.state == "live" else "has no graded trial"
         raise WorkbenchError(f"{run.id} {why}, so it cannot be a baseline yet. Pin it once it is graded.")
-    set_pin(workspace.runs, run)
+    replaced = set_pin(workspace.runs, run)
     suite, model = pin_key(run.manifest)
     said = [f"Pinned {run.id} as the baseline of {suite} for {model}."]
+    if replaced and replaced.run != run.id:
+        said[0] += f" It replaces {replaced.run}."
     if run.counts.graded < run.planned:
         said.append(
             f"Only {run.counts.graded} of its {run.planned} trials are graded, which can refuse comparisons."

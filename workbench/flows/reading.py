@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from shlex import quote
 
-from workbench.compare.baseline import BaselineChoice, Baselines
+from workbench.compare.baseline import BaselineChoice, Baselines, pin_notes
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions, reasons_of_one_run
 from workbench.compare.pairing import Pairing
@@ -122,6 +122,8 @@ class Reading:
             yield from self.comparison.notes
             if self.matchup.note:
                 yield self.matchup.note
+            if self.matchup.pinned:
+                yield from pin_notes(self.run, self.comparison.baseline, bool(self.matchup.note))
         runs = [run for run in (self.run, self.baseline) if run]
         for run in runs:
             for note in (*run.manifest.notes, *run.grading.notes):

@@ -51,12 +51,15 @@ def pin_key(manifest: Manifest) -> tuple[str, str]:
     return manifest.suite or _UNNAMED, manifest.model or manifest.agent or _UNNAMED
 
 
-def set_pin(runs: Path, run: Run) -> None:
+def set_pin(runs: Path, run: Run) -> Pin | None:
+    """Returns the pin that it replaced."""
     suite, model = pin_key(run.manifest)
     with locked(runs):
         pins = read_pins(runs)
+        replaced = pins.get(suite, {}).get(model)
         pins.setdefault(suite, {})[model] = Pin(run.id, run.grading_id)
         write_record(runs / PINS_FILE, pins, Pins)
+    return replaced
 
 
 def move_pin(runs: Path, run_id: str, grading_id: str) -> bool:

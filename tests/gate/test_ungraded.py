@@ -15,8 +15,8 @@ BREAKS_ITS_JSON = """
 def compare_tables(space, baseline, candidate, *flags):
     """Each is a list of scenarios, and each scenario a text such as "11-0", where "-" errored."""
     for name, listed in (("base", baseline), ("cand", candidate)):
-        rows = [f"s{n},{score.strip('-')}" for n, scores in enumerate(listed) for score in scores]
-        space.write(name, "\n".join(["scenario,score", *rows]))
+        rows = [f"s{n},{score.strip('-')},t" for n, scores in enumerate(listed) for score in scores]
+        space.write(name, "\n".join(["scenario,score,tags", *rows]))
     return space.cli("compare", "cand", "--baseline", "base", "--json", *flags)
 
 
@@ -39,7 +39,9 @@ def test_an_improvement_that_rests_on_errors_is_no_reliable_change(space):
     done = compare_tables(space, *arms)
     assert (done.code, done.json["verdict"]) == (0, "no-reliable-change")
     assert "gone once 30 errored" in done.err and "ungraded" in done.json["advice"]
-    assert compare_tables(space, *arms, "--allow-partial").json["verdict"] == "improvement"
+    lifted = compare_tables(space, *arms, "--allow-partial").json
+    assert lifted["verdict"] == "improvement"
+    assert (done.json["tags"][0]["flagged"], lifted["tags"][0]["flagged"]) == (False, True)
 
 
 def test_a_regression_that_rests_on_the_baselines_errors_is_refused(space):

@@ -57,7 +57,11 @@ class Comparison:
 
     @cached_property
     def tags(self) -> list[TagResult]:
-        return compare_tags(self.pairing, self.options.targets, self.provisional) if self.estimate else []
+        if self.estimate is None:
+            return []
+        # What overruled the whole interval would mislead each tag's as well.
+        is_unsettled = self.verdict != self.estimate.verdict
+        return compare_tags(self.pairing, self.options.targets, is_unsettled)
 
     @cached_property
     def speed(self) -> "Speed | None":

@@ -31,7 +31,7 @@ def check_targets(targets: Sequence[str], tags: Iterable[str]) -> None:
             raise WorkbenchError(f"--target {tag}: no scenario has that tag. {suggest(tag, known)}")
 
 
-def compare_tags(pairing: Pairing, targets: Sequence[str], provisional: bool) -> list[TagResult]:
+def compare_tags(pairing: Pairing, targets: Sequence[str], is_unsettled: bool) -> list[TagResult]:
     by_tag: defaultdict[str, defaultdict[str, list[Pair]]] = defaultdict(lambda: defaultdict(list))
     for cluster in pairing.clusters:
         for pair in cluster.scored:
@@ -46,7 +46,7 @@ def compare_tags(pairing: Pairing, targets: Sequence[str], provisional: bool) ->
                 tag, mean_delta(clusters), estimate, sum(map(len, clusters)), len(clusters), tag in targets
             )
         )
-    for targeted in () if provisional else (True, False):
+    for targeted in () if is_unsettled else (True, False):
         family = [r for r in results if r.targeted == targeted and r.clusters >= FLAG_FROM_CLUSTERS]
         for result, stands in zip(
             family, holm([r.estimate.p_value for r in family if r.estimate]), strict=True

@@ -9,10 +9,12 @@ from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 
 
-def run_notes(run: Run) -> Iterator[str]:
+def run_notes(run: Run, is_watched: bool) -> Iterator[str]:
     yield from _unfinished(run)
-    yield from _errors(run)
-    yield from _second_chances(run)
+    # These read every trial, which a live view cannot afford at each refresh.
+    if not is_watched:
+        yield from _errors(run)
+        yield from _second_chances(run)
     yield from filter_note(run)
 
 

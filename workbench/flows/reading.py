@@ -52,6 +52,7 @@ class Matchup:
 class Reading:
     def __init__(self, matchup: Matchup, watching: bool, earlier: Pairing | None) -> None:
         self.matchup = matchup
+        self._watching = watching
         self.run: Run = matchup.candidate.run
         self.baseline: Run | None = matchup.baseline.run if matchup.baseline else None
         self.counts, self.state = self.run.counts, self.run.state
@@ -129,7 +130,7 @@ class Reading:
             for note in (*run.manifest.notes, *run.grading.notes):
                 shared = all(note in (*each.manifest.notes, *each.grading.notes) for each in runs)
                 yield note if shared else f"{run.name}: {note}"
-            yield from run_notes(run)
+            yield from run_notes(run, self._watching and self.is_live)
         if self.has_deltas and self.run.grading.judge:
             from workbench.calibration.trust import trust_notes
 

@@ -68,11 +68,16 @@ def compare_row(scenarios):
         )
 
 
-def listing_seconds(runs):
+def listing_seconds(runs, pin_has_an_error=False):
     with tempfile.TemporaryDirectory() as folder:
         first = SyntheticRun(Path(folder), "run", 60, 3).finish(180)
         for number in range(1, runs):
             shutil.copytree(first, f"{first}-{number}", ignore=shutil.ignore_patterns("traces.jsonl"))
+        measure([*WORKBENCH, "pin", first.name], folder, 1)
+        if pin_has_an_error:
+            scenario = json.loads((first / "suite.json").read_text())[0]["id"]
+            with (first / "gradings/1/grades.jsonl").open("a") as grades:
+                print(json.dumps({"scenario": scenario, "trial": 0, "outcome": "errored"}), file=grades)
         return measure([*WORKBENCH, "runs"], folder).seconds
 
 
@@ -95,6 +100,7 @@ def main():
     )
     print_table(["Trials a run", "compare", "json.loads", "Ratio", "Memory"], map(compare_row, (500, 5000)))
     print(f"\nruns: {listing_seconds(100):.2f} s for 100, {listing_seconds(1000):.2f} s for 1,000")
+    print(f"runs, when the pin has an errored trial: {listing_seconds(1000, True):.2f} s for 1,000")
     print(f"run: {run_megabytes(200):.0f} MB for 40 MB of traces, {run_megabytes(2000):.0f} MB for 400 MB")
 
 

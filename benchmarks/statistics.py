@@ -10,12 +10,12 @@ from multiprocessing import Pool
 import numpy as np
 import scipy.stats
 
+from benchmarks import equal_agents
 from benchmarks.common import print_table
 from workbench.stats.agreement import Stratum, agreement
-from workbench.stats.bootstrap import bootstrap
-from workbench.stats.calibrated import calibrated, cluster_interval, effective_clusters
-from workbench.stats.choice import choose_method
+from workbench.stats.calibrated import cluster_interval, effective_clusters
 from workbench.stats.correction import JudgedTrial, corrected_scores
+from workbench.stats.decision import Decision
 from workbench.stats.sequential import is_clear_regression
 
 SUITES, TRIALS, ITERATIONS = 2000, 3, 2000
@@ -46,8 +46,7 @@ def simulate(random, sizes, effect=0.0, continuous=False, clustered=False):
 
 
 def auto(clusters):
-    is_bootstrap = choose_method("auto", effective_clusters([len(each) for each in clusters])) == "bootstrap"
-    return bootstrap(clusters, ITERATIONS) if is_bootstrap else calibrated(clusters)
+    return Decision(clusters, "auto", ITERATIONS).estimate
 
 
 def verdict_cell(cell):
@@ -55,17 +54,18 @@ def verdict_cell(cell):
     sizes, random = sizes_of(count, skewed), np.random.default_rng([*map(int, cell)])
     effective, rates = effective_clusters(sizes.tolist()), []
     for effect, suites in ((0, SUITES), (10, SUITES // 4)):
-        hits = np.zeros(3)
+        hits = np.zeros(4)
         for _ in range(suites):
             clusters = simulate(random, sizes, effect, continuous, clustered)
             before, after = (
                 np.concatenate([pair[arm] for each in clusters for pair in each]) for arm in (0, 1)
             )
             naive = scipy.stats.ttest_ind(after, before, equal_var=False).confidence_interval()
-            for at, interval in enumerate((bootstrap(clusters, ITERATIONS), calibrated(clusters), naive)):
+            decision = Decision(clusters, "auto", ITERATIONS)
+            intervals = (decision.estimate, decision.bootstrap, decision.calibrated, naive)
+            for at, interval in enumerate(intervals):
                 hits[at] += interval.low > 0 or (interval.high < 0 and not effect)
-        chosen = hits[0 if choose_method("auto", effective) == "bootstrap" else 1]
-        rates.append(" / ".join(f"{100 * hit / suites:.{0 if effect else 1}f}" for hit in (chosen, *hits)))
+        rates.append(" / ".join(f"{100 * hit / suites:.{0 if effect else 1}f}" for hit in hits))
     return (
         "clustered" if clustered else "noisy",
         "continuous" if continuous else "pass/fail",
@@ -84,14 +84,26 @@ def mde_cell(count):
 
 def early_cell(effect):
     sizes, random = sizes_of(60, False), np.random.default_rng(effect)
-    saved, with_stop, without = [], 0, 0
+    saved = []
+    with_stop = 0
+    without = 0
+    undecided_if_finished = []
     for _ in range(SUITES):
         clusters = simulate(random, sizes, -effect)
         stop = next((done for done in range(60) if is_clear_regression(clusters[:done], done / 60)), None)
-        verdict = auto(clusters).verdict != "no-reliable-change"
+        is_decided = auto(clusters).verdict != "no-reliable-change"
         saved.append(0 if stop is None else 1 - stop / 60)
-        with_stop, without = with_stop + (verdict or stop is not None), without + verdict
-    return -effect, f"{np.mean(saved):.0%}", f"{without / SUITES:.2%}", f"{with_stop / SUITES:.2%}"
+        without += is_decided
+        with_stop += is_decided or stop is not None
+        if stop is not None:
+            undecided_if_finished.append(not is_decided)
+    return (
+        -effect,
+        f"{np.mean(saved):.0%}",
+        f"{without / SUITES:.2%}",
+        f"{with_stop / SUITES:.2%}",
+        f"{sum(undecided_if_finished)} of {len(undecided_if_finished)}",
+    )
 
 
 def label_cell(labels):
@@ -137,8 +149,14 @@ def main():
     with Pool(2) as pool:
         print_table(["Clusters", "Method", "Mean MDE", "Found"], pool.imap(mde_cell, (8, 15, 30, 60)))
         print_table(
-            ["True effect", "Trials saved", "Verdicts without", "With --stop-early"],
-            pool.imap(early_cell, (0, 15, 25)),
+            [
+                "True effect",
+                "Trials saved",
+                "Verdicts without",
+                "With --stop-early",
+                "Stopped, yet undecided",
+            ],
+            pool.imap(early_cell, (0, 8, 12, 15, 25)),
         )
         print_table(
             ["Labels", "Kappa", "TPR", "TNR", "Corrected delta"], pool.imap(label_cell, (50, 100, 200))
@@ -153,6 +171,9 @@ def main():
             "Power at 10 points, %",
         ]
         print_table(header, pool.imap(verdict_cell, cells))
+        designs = range(len(equal_agents.DESIGNS))
+        print_table(equal_agents.HEADER, pool.imap(equal_agents.design_row, designs))
+        print_table(["Scenarios", "Said falsely"], pool.imap(equal_agents.advice_row, (15, 60, 200)))
 
 
 if __name__ == "__main__":

@@ -82,7 +82,8 @@ class Baselines:
 def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
     """Where the pin may not be the baseline that the user has in mind."""
     ours, theirs = candidate.manifest, pinned.manifest
-    if ours.baseline and ours.baseline != pinned.id:
+    is_stored = bool(ours.baseline and pinned.folder and (pinned.folder.parent / ours.baseline).is_dir())
+    if ours.baseline and is_stored and ours.baseline != pinned.id:
         yield (
             f"When it ran, {candidate.name} was compared with another run. "
             f"For that verdict, pass --baseline {quote(ours.baseline)}"

@@ -225,7 +225,10 @@ def test_a_maker_is_known_however_it_is_written(family, spellings):
         ({"model": "qwen3"}, {"model": "qwen3-max", "family": "referee"}),
         ({"model": "x-ai/sonic", "family": "sonic"}, {"model": "grok-4"}),
         ({"model": "acme-1", "family": "Acme Labs"}, {"model": "acme-2", "family": "acme_ai"}),
-        ({"model": "host/Acme-7B:free", "family": "one"}, {"model": "acme_7b", "family": "other"}),
+        (
+            {"provider": "p", "model": "host/Acme-7B:free", "family": "one"},
+            {"model": "acme_7b", "family": "other"},
+        ),
     ],
 )
 def test_no_spelling_lets_a_model_judge_its_own_family(space, server, agent, judge):

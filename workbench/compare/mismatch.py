@@ -5,7 +5,7 @@ from shlex import quote
 
 from workbench.compare.reason import Reason, both
 from workbench.errors import counted, listed
-from workbench.providers.families import families
+from workbench.providers.families import families, shared_families
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 
@@ -172,7 +172,7 @@ def _one_judge_remedy(candidate: Run, baseline: Run) -> str:
     if not candidate.grading.suite or candidate.grading.suite != baseline.grading.suite:
         return "Grade both with the same model."
     for run, judge in ((candidate, baseline.grading.judge), (baseline, candidate.grading.judge)):
-        if set(families(judge)).isdisjoint(run.manifest.families):
+        if not shared_families(families(judge), run.manifest.families):
             return f"Run: workbench regrade {quote(run.id)} --judge {quote(judge or '')}"
     return f"Run: workbench regrade {quote(baseline.id)} {quote(candidate.id)} --judge A-THIRD-FAMILY"
 

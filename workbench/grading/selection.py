@@ -64,8 +64,8 @@ def _objection(config: Config, judge: JudgeConfig, agent_families: Sequence[str]
     if shared := shared_families(own, agent_families):
         return f"the judge {judge.model} is of the agent's family ({', '.join(shared)})"
     for name, agent in config.agents.items():
-        # One model is of one family, whatever each entry calls it.
-        is_twin = is_same_model(agent.model, judge.model)
+        # Two servers may give one name, such as "default", to different models. One server cannot.
+        is_twin = agent.provider == judge.provider and is_same_model(agent.model, judge.model)
         if is_twin and shared_families(families(agent.model, agent.family), agent_families):
             return f"the judge {judge.model} is the model of agents.{name}, and so of the agent's family"
     if not has_key(variable := config.providers[judge.provider].api_key_env):

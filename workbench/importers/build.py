@@ -14,7 +14,7 @@ from workbench.files.cells import cluster_name, split_list
 from workbench.files.records import adapter
 from workbench.files.tables import column_key
 from workbench.importers.base import ImportOptions, Row, Sheet
-from workbench.providers.families import families
+from workbench.providers.families import families, shared_families
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario, now
 from workbench.records.run import Run, empty_results
@@ -107,7 +107,7 @@ def _grading(sheet: Sheet, by_scenario: Mapping[str, Sequence[Row]], manifest: M
     favour = (
         f"Its judge {sheet.judge} is of the same family as its agent {manifest.model}, and may favour it."
     )
-    if set(families(sheet.judge)) & set(manifest.families) and favour not in grading.notes:
+    if shared_families(families(sheet.judge), manifest.families) and favour not in grading.notes:
         grading.notes.append(favour)
     return grading
 

@@ -194,9 +194,10 @@ def test_a_family_is_known_under_any_hosts_spelling(model, expected):
     assert families(model) == expected
 
 
-def test_a_stated_family_adds_to_the_one_in_the_name():
+def test_a_known_family_overrules_the_name_and_another_word_adds_to_it():
     assert families("my-alias", ["Anthropic"]) == families(None, ["claude"]) == ["claude"]
-    assert families("gpt-5", ["Anthropic"]) == ["claude", "openai"]
+    assert families("gpt-5", ["Anthropic"]) == ["claude"]
+    assert families("gpt-5", ["mine"]) == ["mine", "openai"]
 
 
 @pytest.mark.parametrize(

@@ -40,21 +40,26 @@ _MAKERS = {
     "olmo": ("allen ai", "ai2"),
     "smollm": ("hugging face",),
 }
+# Someone who writes "amazon" or "microsoft" may mean where the model runs.
+_HOSTS_FAMILIES = {"nova", "phi"}
 _COMPANY_ENDING = r"(?:for)?(?:ai|labs?|inc|org|cloud|research|tb)?"
 _PATTERNS = {family: re.compile(rf"(?<![a-z])(?:{names})") for family, names in _NAMES.items()}
 
 
 def families(model: str | None, stated: Iterable[str] = ()) -> list[str]:
-    """Empty when unknown. A stated family adds to what the name shows, so no spelling can hide that."""
+    """Empty when unknown. A known family overrules the name; any other spelling only adds to it."""
     publisher, name = _split(model)
-    found = set(_in(name))
     written = [each.strip().lower() for each in stated if each.strip()]
-    if written and not found:
-        # Before a slash, "openai" often names only the wire format.
-        found.update(set(_makers_in(publisher)) - {"openai"})
+    found: set[str] = set()
     for each in written:
         found.update(_in(each) + _makers_in(each) or [each])
-    return sorted(found)
+    if found and found <= _NAMES.keys() - _HOSTS_FAMILIES:
+        return sorted(found)
+    shown = set(_in(name))
+    if written and not shown:
+        # Before a slash, "openai" often names only the wire format.
+        shown = set(_makers_in(publisher)) - {"openai"}
+    return sorted(found | shown)
 
 
 def shared_families(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:

@@ -16,10 +16,15 @@ _REPLY_BYTES = 64 * 1024 * 1024
 _ERROR_BYTES = 2000
 
 
+def which_program(program: str, folder: Path) -> str | None:
+    """A path is taken from the folder. A bare name is looked for on the PATH, then beside this Python."""
+    search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
+    return shutil.which(str(folder / program) if "/" in program else program, path=search)
+
+
 class CommandAgent:
     def __init__(self, name: str, command: list[str], folder: Path) -> None:
-        search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
-        program = shutil.which(folder / command[0] if "/" in command[0] else command[0], path=search)
+        program = which_program(command[0], folder)
         if program is None:
             raise WorkbenchError(
                 f"workbench.toml, agents.{name}: '{command[0]}' is no program that can be run. "
@@ -33,7 +38,7 @@ class CommandAgent:
             raise WorkbenchError(
                 f"workbench.toml, agents.{name}: {folder / command[1]} does not exist. Mend the path."
             )
-        self._command = [str(program), *command[1:]]
+        self._command = [program, *command[1:]]
         self._folder = folder
 
     async def respond(self, conversation: Conversation) -> None:

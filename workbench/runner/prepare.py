@@ -1,15 +1,12 @@
 """An agent's `prepare` command, which builds the baseline's worktree."""
 
 import asyncio
-import os
-import signal
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.records.git_variables import without_repository_variables
 from workbench.records.keys import Keys
+from workbench.usercode.groups import kill_group, start_group
 
 _SECONDS = 3600
 _SHOWN_LINES = 5
@@ -21,14 +18,8 @@ async def prepare(command: str | list[str], folder: Path, place: str, keys: Keys
     # A file, not a pipe: a build daemon that stays behind would hold a pipe open.
     with tempfile.TemporaryFile() as output:
         try:
-            process = await asyncio.create_subprocess_exec(
-                *words,
-                cwd=folder,
-                env=without_repository_variables(os.environ),
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
+            process = await start_group(
+                *words, cwd=folder, stdin=asyncio.subprocess.DEVNULL, stdout=output, stderr=output
             )
         except OSError as error:
             raise WorkbenchError(
@@ -40,8 +31,7 @@ async def prepare(command: str | list[str], folder: Path, place: str, keys: Keys
         except TimeoutError:
             problem = f"took over {_SECONDS} s"
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process)
             await process.wait()
         if problem:
             output.seek(0)

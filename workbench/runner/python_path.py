@@ -2,13 +2,13 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from workbench.agents.command import which_program
 from workbench.errors import WorkbenchError, clipped
 from workbench.runner.agent_code import agent_entries, command_imports
 from workbench.runner.plan import Arm
@@ -33,9 +33,8 @@ def is_python(program: str | Path) -> bool:
 
 
 def find_program(program: str, folder: Path) -> Path | None:
-    """As an agent's program is looked for. Links stay, since a virtual environment's python is one."""
-    search = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
-    found = shutil.which(folder / program if "/" in program else program, path=search)
+    """Links stay, since a virtual environment's python is one."""
+    found = which_program(program, folder)
     return Path(os.path.normpath(Path(found).absolute())) if found else None
 
 

@@ -94,14 +94,18 @@ class HostedProvider:
 
     def _completion(self, exchange: Exchange) -> Completion:
         # A host may hang up after an error event, and the event says whose fault that is.
-        for _, name, data in exchange.events or ():
-            _raise_any_error(json_or_text(data), name)
+        events = []
+        for seconds, name, data in exchange.events or ():
+            event = json_or_text(data)
+            _raise_any_error(event, name)
+            if isinstance(event, dict):
+                events.append((seconds, event))
         if exchange.broke_off:
             raise Transient(exchange.broke_off)
         if not 200 <= exchange.status < 300:
             raise classify(exchange.status, json_or_text(exchange.text), exchange.headers)
         try:
-            completion = self._read(exchange)
+            completion = self._read(exchange, events)
         except WRONG_SHAPE:
             sample = exchange.text or str(exchange.events)
             raise ProviderError(
@@ -111,14 +115,13 @@ class HostedProvider:
         completion.call.seconds = round(exchange.seconds, 4)
         return completion
 
-    def _read(self, exchange: Exchange) -> Completion:
+    def _read(self, exchange: Exchange, events: list[tuple[float, Json]]) -> Completion:
         if exchange.events is None:
             reply = json_or_text(exchange.text)
             _raise_any_error(reply)
             return self._wire.read(reply)
         if any(data.startswith("{") and not data.rstrip().endswith("}") for _, _, data in exchange.events):
             raise Transient("the stream held a broken event")
-        events = list(_objects(exchange))
         reply = self._wire.assemble([event for _, event in events])
         if reply is None:
             raise Transient("the stream ended before the reply did")

@@ -51,7 +51,7 @@ class Catalog:
 
     def __init__(self, runs: Path) -> None:
         self._runs = runs
-        self._settled: dict[Path, tuple[tuple[int, int], ListedRun]] = {}
+        self._last: dict[Path, tuple[tuple[int, int], ListedRun]] = {}
         self._readers: dict[Path, RunReader] = {}
 
     def list(self) -> Listing:
@@ -65,8 +65,11 @@ class Catalog:
 
     def _listed(self, folder: Path) -> ListedRun:
         stamp = (folder / layout.MANIFEST).stat().st_mtime_ns, (folder / layout.GRADINGS).stat().st_mtime_ns
-        if folder in self._settled and self._settled[folder][0] == stamp:
-            return self._settled[folder][1]
+        last = None
+        if folder in self._last and self._last[folder][0] == stamp:
+            last = self._last[folder][1]
+        if last and last.manifest.ending:
+            return last
         manifest = layout.read_manifest(folder)
         grading_id = layout.grading_ids(folder)[-1]
         state = layout.run_state(folder, manifest)
@@ -76,11 +79,15 @@ class Catalog:
                 reader = self._readers[folder] = RunReader(folder, grading_id, scores_only=True)
             reader.poll()
             summary = reader.run.summary()
-        grading = read_record(folder / layout.GRADINGS / grading_id / layout.GRADING, Grading)
-        is_simulated = manifest.simulated or grading.judge_simulated
-        listed = ListedRun(folder, manifest, state, summary, is_simulated, _terms(folder, manifest, grading))
+        if last:  # Only its trials can have changed.
+            listed = replace(last, manifest=manifest, state=state, summary=summary)
+        else:
+            grading = read_record(folder / layout.GRADINGS / grading_id / layout.GRADING, Grading)
+            is_simulated = manifest.simulated or grading.judge_simulated
+            terms = _terms(folder, manifest, grading)
+            listed = ListedRun(folder, manifest, state, summary, is_simulated, terms)
+        self._last[folder] = stamp, listed
         if manifest.ending:
-            self._settled[folder] = stamp, listed
             self._readers.pop(folder, None)
         return listed
 

@@ -206,3 +206,18 @@ def test_a_pin_that_may_not_be_the_intended_baseline_is_pointed_out(space):
     assert "pin is a run" not in space.run("--baseline", "first").err
     notes = space.cli("compare", "run", "--json").err
     assert "a run of the agent mini" in notes and f"--baseline {first}" in notes
+
+
+def test_a_pinned_trial_that_lost_a_key_is_not_redone_by_a_later_agent(space, monkeypatch):
+    monkeypatch.setenv("AGENT_KEY", "sk-made-up-0123456789abcdef")
+    code = """
+        import os
+        def answer(request):
+            return "ok " + os.environ["AGENT_KEY"] * (request["scenario"] == "s0")
+    """
+    space.configure(code, agent={"api_key_env": "AGENT_KEY"}).suite(scenarios(12, contains="ok")).run()
+    space.cli("pin", "run")
+    space.suite(scenarios(12, not_contains="sorry")).cli("regrade", "run")
+    assert space.grade().outcome == "errored"
+    space.configure(agent={"api_key_env": "AGENT_KEY"})
+    space.cli("resume", "run").assert_fails("pinned baseline")

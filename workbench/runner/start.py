@@ -149,22 +149,24 @@ async def resume_run(
             scenarios = unchanged_scenarios(run, suite)
             fixtures = await resources.fixtures(suite, scenarios)
             setup = await setup_as_before(workspace, suite, scenarios, fixtures, run, site.has_key)
-            if _needs_its_agent(run):
-                check_pin_stays_whole(workspace, setup.arm, run)
             _record_resume(writer, setup)
-            lanes.append(Lane(RecordingBench(await site.bench(setup), writer), writer, run))
-        order = _order(scenarios, running_order(scenarios, suite.name))
-        for job in jobs_left(lanes, order):
-            if job.finished_trial is None and job.number in job.lane.stored.results[job.scenario].trials:
-                job.lane.writer.manifest.redone += 1
+            lane = Lane(RecordingBench(await site.bench(setup), writer), writer, run)
+            order = _order(scenarios, running_order(scenarios, suite.name))
+            _record_agent_work(workspace, lane, setup.arm, order)
+            lanes.append(lane)
         for writer in writers:
             writer.set_ending(None)
         return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
 
 
-def _needs_its_agent(run: Run) -> bool:
-    """False where only grades are missing."""
-    return sum(1 for trial in run.trials() if trial.status != "errored") < run.planned
+def _record_agent_work(workspace: Workspace, lane: Lane, arm: Arm, order: Sequence[str]) -> None:
+    """For the trials that the agent must run, as against those that lack only a grade."""
+    jobs = [job for job in jobs_left([lane], order) if job.finished_trial is None]
+    if jobs:
+        check_pin_stays_whole(workspace, arm, lane.stored)
+    for job in jobs:
+        if job.number in lane.stored.results[job.scenario].trials:
+            lane.writer.manifest.redone += 1
 
 
 def _record_resume(writer: RunWriter, setup: Setup) -> None:

@@ -64,8 +64,7 @@ def check_pin_stays_whole(workspace: Workspace, arm: Arm, run: Run) -> None:
     if manifest.from_ref or not may_be_pinned(workspace.runs, run.id):
         return
     commit = None if manifest.git_dirty else manifest.git_sha
-    modules_changed = manifest.agent_modules not in (None, arm.modules_digest())
-    if modules_changed or (commit and code_differs_from(workspace.root, commit)):
+    if _modules_changed(arm, manifest) or (commit and code_differs_from(workspace.root, commit)):
         restore = f"Resume it with the code of commit {commit[:7]}" if commit else "Undo the change"
         remedy = f"{restore}, or run the baseline's agent again and pin that run."
         raise _refuse(run, "it is a pinned baseline, and the agent or its repository changed", remedy)
@@ -73,8 +72,7 @@ def check_pin_stays_whole(workspace: Workspace, arm: Arm, run: Run) -> None:
 
 def resume_notes(setup: Setup, manifest: Manifest) -> Iterator[str]:
     arm = setup.arm
-    modules_changed = manifest.agent_modules is not None and manifest.agent_modules != arm.modules_digest()
-    if modules_changed or arm.code_fingerprint() != manifest.agent_code:
+    if _modules_changed(arm, manifest) or arm.code_fingerprint() != manifest.agent_code:
         yield "The agent or its repository changed before a resume, so its trials may come from two versions."
     before = manifest.limits or {}
     for name, limit in arm.limits(setup.suite).items():
@@ -83,6 +81,10 @@ def resume_notes(setup: Setup, manifest: Manifest) -> Iterator[str]:
                 f"The agent's {name} changed from {before[name]:g} to {limit:g} before a resume, "
                 "so its trials may have run under two limits."
             )
+
+
+def _modules_changed(arm: Arm, manifest: Manifest) -> bool:
+    return manifest.agent_modules is not None and manifest.agent_modules != arm.modules_digest()
 
 
 def _judge_as_before(workspace: Workspace, suite: Suite, arm: Arm, run: Run, has_key: KeyTest) -> JudgeConfig:

@@ -113,6 +113,6 @@ def _remedy(*runs: Run) -> str:
         if run.counts.graded < run.planned:
             return f"Finish {run.name} in the tool that wrote it"
     for run in runs:
-        if run.manifest.left_out or run.manifest.left_out_guardrails:
+        if run.manifest.is_filtered:
             return f"{run.name} was filtered: run the whole suite"
     return "Run both on the same scenarios and pin again"

@@ -37,7 +37,7 @@ def run_payload(reading: Reading) -> Json:
         ],
         "alarms": [asdict(alarm) for alarm in reading.alarms],
         **_profile(reading.profile),
-        "notes": reading.notes if reading.comparison else [*_why_no_verdict(reading), *reading.notes],
+        "notes": reading.notes if reading.comparison else [*reading.why_no_verdict, *reading.notes],
         "comparison": comparison_payload(reading) if reading.comparison else None,
     }
 
@@ -54,7 +54,7 @@ def comparison_payload(reading: Reading) -> Json:
     return {
         "verdict": comparison.verdict if comparison else "refused",
         "exit_code": reading.comparison_exit_code,
-        "reasons": _why_no_verdict(reading),
+        "reasons": reading.why_no_verdict,
         "method": estimate.method if estimate else None,
         "delta": estimate.delta if estimate else None,
         "ci": _ci(estimate),
@@ -217,13 +217,6 @@ def review_payload(review: "Review") -> Json:
         ],
         "notes": review.notes,
     }
-
-
-def _why_no_verdict(reading: Reading) -> list[str]:
-    messages = [reason.message for reason in reading.reasons]
-    if reading.comparison is None and reading.matchup.note:
-        messages.append(reading.matchup.note)
-    return messages
 
 
 def _arm(run: Run, mean: float | None) -> Json:

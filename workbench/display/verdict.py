@@ -116,14 +116,9 @@ def alarm_line(alarm: Alarm) -> Text:
 
 def problems(reading: Reading) -> list[str]:
     """What stands in the place of a verdict."""
-    messages = [reason.message for reason in reading.reasons]
-    if reading.comparison:
-        return messages
-    if reading.is_live:
-        messages = []
-    if reading.matchup.note:
-        messages.append(reading.matchup.note)
-    return messages
+    if reading.comparison is None and reading.is_live:  # It may yet be graded in full.
+        return [reading.matchup.note] if reading.matchup.note else []
+    return reading.why_no_verdict
 
 
 def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:

@@ -25,20 +25,15 @@ def git(folder: Path, *arguments: str) -> str:
 def _git_bytes(folder: Path, *arguments: str) -> bytes:
     # Without this, even `git status` rewrites the user's index.
     environment = without_repository_variables(os.environ) | {"GIT_OPTIONAL_LOCKS": "0"}
-    done = _run(["-C", str(folder), *arguments], environment)
+    command = ["git", "-C", str(folder), *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=environment)
+    except FileNotFoundError:
+        raise WorkbenchError("git is not installed, or not on the PATH. Install it.") from None
     if done.returncode:
         said = (done.stderr or done.stdout).decode(errors="replace").strip()
         raise WorkbenchError(f"git {arguments[0]} failed in {folder}: {said}")
     return done.stdout
-
-
-def _run(arguments: list[str], environment: dict[str, str]) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            ["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL, env=environment
-        )
-    except FileNotFoundError:
-        raise WorkbenchError("git is not installed, or not on the PATH. Install it.") from None
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:

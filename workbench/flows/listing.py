@@ -137,7 +137,6 @@ class _Group:
 def _is_whole(run: ListedRun) -> bool:
     """Whether it can be refused only for its terms, and never for its trials."""
     counts = run.summary.counts
-    is_filtered = bool(run.manifest.left_out or run.manifest.left_out_guardrails)
     may_have_crashed = covers(counts.failed, counts.graded, NEARLY_ALL) or bool(run.manifest.from_ref)
     is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
-    return is_all_graded and not is_filtered and not may_have_crashed
+    return is_all_graded and not run.manifest.is_filtered and not may_have_crashed

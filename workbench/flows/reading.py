@@ -78,6 +78,13 @@ class Reading:
         return reasons_of_one_run(self.run, self.pairing, self.matchup.options)
 
     @property
+    def why_no_verdict(self) -> list[str]:
+        messages = [reason.message for reason in self.reasons]
+        if self.comparison is None and self.matchup.note:
+            messages.append(self.matchup.note)
+        return messages
+
+    @property
     def exit_code(self) -> int:
         if self.alarms or (self.comparison and self.comparison.verdict == "regression"):
             return 1

@@ -74,6 +74,10 @@ class Manifest:
     agent_modules: str | None = None
     """A digest of the agent's files and what they import. None where it was not recorded."""
 
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.left_out or self.left_out_guardrails)
+
 
 @dataclass(slots=True)
 class StoredScenario:

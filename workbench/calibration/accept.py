@@ -6,12 +6,12 @@ from pathlib import Path
 from workbench.calibration.changes import grading_of
 from workbench.calibration.review import Review, code_of_judges
 from workbench.errors import WorkbenchError, counted, listed
-from workbench.files.git import changed_files, commit_of, commit_only
 from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
 from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace, load_workspace
+from workbench.system.git import changed_files, commit_of, commit_only
 
 
 def accept(workspace: Workspace, review: Review) -> str:

@@ -25,12 +25,12 @@ from workbench.providers.base import has_key
 from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
 from workbench.records.label import Label, rubric_version
 from workbench.records.run import Run, covers
-from workbench.runner.loop import Progress, no_progress
 from workbench.runner.resources import open_resources
 from workbench.stats.agreement import Agreement, simple_agreement
 from workbench.store.labels import read_labels
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.loop import Progress, no_progress
 
 POOR_KAPPA = 0.6
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import tomli_w
 
 from workbench.errors import WorkbenchError
-from workbench.files.git import text_at_head
 from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import Config, JudgeConfig
@@ -20,6 +19,7 @@ from workbench.suite.load import load_suite_at_head
 from workbench.suite.model import Suite
 from workbench.suite.prompt_rules import rule_problems
 from workbench.suite.workspace import Workspace, parse_config
+from workbench.system.git import text_at_head
 
 _JUDGE_CODE = "judge code"
 

@@ -10,8 +10,8 @@ from workbench.grading.judge import Bill, Judge, JudgeError
 from workbench.providers.base import AccessLost
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.trace import Trace
-from workbench.runner.loop import Progress, for_each, no_progress
 from workbench.stats.agreement import FEW_LABELS, Agreement, Stratum, agreement
+from workbench.system.loop import Progress, for_each, no_progress
 
 Verdict = tuple[bool, str]
 _AT_ONCE = 8

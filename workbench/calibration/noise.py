@@ -18,13 +18,13 @@ from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
 from workbench.records.run import Run
 from workbench.records.trial import Grade, rubric_criterion
-from workbench.runner.loop import Progress
 from workbench.runner.resources import open_resources
 from workbench.stats.calibrated import cluster_interval, mde_factor
 from workbench.stats.estimate import MIN_CLUSTERS
 from workbench.stats.power import split_noise
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.loop import Progress
 
 MOST_TRACES = 100
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Literal
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.files.git import ask_git
 from workbench.records.label import Example, Label, example_id, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
@@ -19,6 +18,7 @@ from workbench.store.labels import add_labels, add_picked, read_labels, read_pic
 from workbench.store.reader import load_run
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.git import ask_git
 
 QueueMode = Literal["new", "reconfirm", "second-opinion"]
 _NEWEST_RUNS = 20

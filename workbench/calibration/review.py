@@ -23,7 +23,6 @@ from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run
 from workbench.records.trial import Criterion, Grade, known_sum, rubric_criterion
-from workbench.runner.loop import Progress, no_progress
 from workbench.runner.regrade import grade_again
 from workbench.runner.resources import Resources, open_resources
 from workbench.stats.agreement import Agreement
@@ -31,6 +30,7 @@ from workbench.store import layout
 from workbench.store.labels import read_labels
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.loop import Progress, no_progress
 
 
 @dataclass(frozen=True)

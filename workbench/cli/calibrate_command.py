@@ -46,9 +46,9 @@ def command(
     from workbench.display.payloads import agreement_payload, report_payload
     from workbench.display.printer import Printer, print_json, warn
     from workbench.display.progress import progress_bar
-    from workbench.runner.loop import run_to_end
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
+    from workbench.system.loop import run_to_end
 
     if bool(table) != bool(human) or (table and len(judges) != 1):
         raise click.UsageError("--table goes with one --human column and one --judge column.")

@@ -27,9 +27,9 @@ def command(
     from workbench.display.progress import progress_bar
     from workbench.display.runs import regrade_lines
     from workbench.flows.sources import open_source
-    from workbench.runner.loop import run_to_end
     from workbench.runner.regrade import RegradeRequest, regrade
     from workbench.suite.workspace import require_workspace
+    from workbench.system.loop import run_to_end
 
     workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
     payloads = []

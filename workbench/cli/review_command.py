@@ -37,9 +37,9 @@ def command(
     from workbench.display.progress import progress_bar
     from workbench.display.review import cost_line, review_lines
     from workbench.flows.sources import open_source
-    from workbench.runner.loop import run_to_end
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
+    from workbench.system.loop import run_to_end
 
     if dry_run and (accepted or committed):
         raise click.UsageError("--dry-run changes nothing, so it cannot go with --accept or --commit.")

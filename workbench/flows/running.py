@@ -7,12 +7,12 @@ from workbench.errors import WorkbenchError
 from workbench.flows.reading import Reading, match, match_chosen, open_chosen
 from workbench.flows.sources import Source, open_source
 from workbench.runner.execute import Watcher
-from workbench.runner.loop import run_to_end
 from workbench.runner.plan import RunRequest
 from workbench.runner.start import resume_run, start_run
 from workbench.store.layout import stored_folder
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace
+from workbench.system.loop import run_to_end
 
 
 class NoBaseline(WorkbenchError):

@@ -20,7 +20,7 @@ from workbench.grading.patterns import OutOfTime, Patterns, has_patterns
 from workbench.records.suite import Expected
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion
-from workbench.usercode.groups import kill_group, start_group
+from workbench.system.processes import kill_group, start_group
 
 PATTERN_SECONDS = 2.0
 _PATTERN_SECONDS_A_CHARACTER = 1e-6

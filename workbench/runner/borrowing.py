@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from workbench.files.git import ask_git
 from workbench.runner.agent_code import agent_entries
 from workbench.runner.plan import Arm
 from workbench.runner.python_path import find_program, is_python, python_paths
+from workbench.system.git import ask_git
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
 _BUILD_IT = "Give the agent a `prepare` command that builds or installs it in the worktree."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed
-from workbench.files.git import ask_git, commit_of, git
+from workbench.system.git import ask_git, commit_of, git
 
 _SUBMODULE_MODE = "160000"
 

@@ -14,10 +14,10 @@ from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
 from workbench.runner.bench import Bench
 from workbench.runner.early import ClearRegression, EarlyStop
-from workbench.runner.loop import for_each
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
 from workbench.store.writer import RunWriter
+from workbench.system.loop import for_each
 
 _STOP_POLL_SECONDS = 0.2
 _REPEATED = (

@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from hashlib import sha256
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.files.git import code_state, commit_of, is_dirty
 from workbench.grading.judge import judge_settings, judge_version
 from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import JudgeChoice
@@ -24,6 +23,7 @@ from workbench.suite.fixtures import Fixtures, fixture_states
 from workbench.suite.model import Suite
 from workbench.suite.weights import unmatched_weights
 from workbench.suite.workspace import Workspace
+from workbench.system.git import code_state, commit_of, is_dirty
 from workbench.usercode.function import entry_file
 
 

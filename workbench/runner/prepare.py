@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.records.keys import Keys
-from workbench.usercode.groups import kill_group, start_group
+from workbench.system.processes import kill_group, start_group
 
 _SECONDS = 3600
 _SHOWN_LINES = 5

@@ -12,7 +12,6 @@ from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run, covers
 from workbench.records.suite import Expected, Scenario
 from workbench.records.trial import Grade, Trial
-from workbench.runner.loop import Progress, for_each, no_progress
 from workbench.runner.plan import describe_grading
 from workbench.runner.resources import Resources, open_resources
 from workbench.store import layout
@@ -23,6 +22,7 @@ from workbench.suite.fixtures import changed_fixtures
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.loop import Progress, for_each, no_progress
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from shlex import quote
 
 from workbench.errors import WorkbenchError, listed
-from workbench.files.git import code_differs_from
 from workbench.grading.judge import judge_settings, judge_version
 from workbench.grading.judge_code import judge_code
 from workbench.grading.selection import choose_judge
@@ -19,6 +18,7 @@ from workbench.store.pins import may_be_pinned
 from workbench.suite.fixtures import Fixtures, changed_fixtures
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.system.git import code_differs_from
 
 KeyTest = Callable[[str | None], bool]
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.files.git import git
 from workbench.files.records import locked
 from workbench.records.keys import Keys
 from workbench.runner.borrowing import Loan, Trees, find_loans
@@ -15,6 +14,7 @@ from workbench.runner.python_path import python_paths
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
+from workbench.system.git import git
 
 _NAMED_LOANS = 10
 

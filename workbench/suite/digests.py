@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from workbench.files.git import converted_files
 from workbench.files.sqlite import open_read_only
 from workbench.records.fingerprint import fingerprint
+from workbench.system.git import converted_files
 
 _CHUNK_BYTES = 1 << 20
 _CONTROL = bytes(code for code in (*range(32), 127) if code not in b"\b\t\n\f\r\x1b")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench.files.git import bytes_at_head, edited_since_head
 from workbench.records.fingerprint import fingerprint
+from workbench.system.git import bytes_at_head, edited_since_head
 
 SourceReader = Callable[[Path], bytes | None]
 """Gives None where there is no such file."""

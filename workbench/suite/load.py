@@ -5,7 +5,6 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.files.documents import find_line, parse_toml, validate
-from workbench.files.git import ask_git, text_at_head
 from workbench.files.text import read_text
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, SuiteFile, SuitePart
@@ -13,6 +12,7 @@ from workbench.suite.imports import SourceReader, find_imports, read_source, rea
 from workbench.suite.model import Place, Suite
 from workbench.suite.tables import read_scenarios
 from workbench.suite.workspace import SUITE_FILE
+from workbench.system.git import ask_git, text_at_head
 from workbench.usercode.function import entry_file
 
 Reader = Callable[[Path], str]

@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from workbench.display.safe import clean
 from workbench.errors import WorkbenchError, clipped, explain
-from workbench.flows.editor import open_in_editor
+from workbench.system.editor import open_in_editor
 
 Result = TypeVar("Result")
 _SLOW_WORK = "slow"

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from workbench.usercode.groups import kill_group, start_group
+from workbench.system.processes import kill_group, start_group
 
 Reply = dict[str, Any]
 _LINE_BYTES = 1 << 30

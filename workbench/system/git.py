@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.records.git_variables import without_repository_variables
+from workbench.system.git_variables import without_repository_variables
 
 # Stored runs and labels are results, and no part of the code under test.
 _CODE = (

@@ -1,0 +1,1 @@
+"""The machine: locks, child processes, signals, git and the editor."""

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.compare.gate import CompareOptions
-from workbench.display import verdict
-from workbench.display.payloads import comparison_payload, run_payload
 from workbench.flows.reading import Reading, open_matchup
 from workbench.importers.base import ImportOptions
+from workbench.report import verdict
+from workbench.report.payloads import comparison_payload, run_payload
 from workbench.suite.workspace import find_workspace, require_workspace
 
 Location = str | PathLike[str]

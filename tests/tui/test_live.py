@@ -1,6 +1,6 @@
 from tests.support.pilot import app_on, drive
 from tests.support.space import scenarios, wait_until
-from workbench.display.marks import interval, signed
+from workbench.report.styles import interval, signed
 from workbench.tui.widgets.cluster_map import ClusterMap
 from workbench.tui.widgets.line_table import LineTable
 

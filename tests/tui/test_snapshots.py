@@ -43,7 +43,7 @@ def still(demo, monkeypatch):
             (folder / name).write_text("".join(sorted((folder / name).read_text().splitlines(keepends=True))))
         shutil.move(folder, folder.with_name(steady))
     demo.write("runs/baselines.json", pins)
-    monkeypatch.setattr("workbench.display.runs.age", lambda created: "now")
+    monkeypatch.setattr("workbench.report.runs.age", lambda created: "now")
     return Space(demo.root)
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from workbench.display.streams import guard_standard_streams
+from workbench.cli.streams import guard_standard_streams
 from workbench.errors import WorkbenchError, explain
 from workbench.program import take_process
 
@@ -87,7 +87,7 @@ def exit_code_of(arguments: list[str]) -> int:
 
 
 def _fail(message: str) -> int:
-    from workbench.display.safe import clean
+    from workbench.report.safe import clean
 
     print(f"Error: {clean(message)}", file=sys.stderr)
     return FAILED

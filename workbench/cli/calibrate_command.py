@@ -42,10 +42,10 @@ def command(
     """Measure the judge against the labels."""
     from workbench.calibration.calibrate import CalibrationRequest, calibrate, gate
     from workbench.calibration.exchange import table_agreement
-    from workbench.display import calibration as shown
-    from workbench.display.payloads import agreement_payload, report_payload
-    from workbench.display.printer import Printer, print_json, warn
-    from workbench.display.progress import progress_bar
+    from workbench.report import calibration as shown
+    from workbench.report.payloads import agreement_payload, report_payload
+    from workbench.report.printer import Printer, print_json, warn
+    from workbench.report.progress import progress_bar
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end

@@ -13,9 +13,9 @@ def command(suite: str | None, promote: bool, as_json: bool) -> None:
     """Find faults of the suite itself, from its files and its runs."""
     from dataclasses import asdict
 
-    from workbench.display.health import health_lines
-    from workbench.display.printer import Printer, print_json
     from workbench.health.doctor import examine
+    from workbench.report.health import health_lines
+    from workbench.report.printer import Printer, print_json
     from workbench.suite.edit import promote_to_guardrails
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace

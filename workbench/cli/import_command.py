@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 def command(file: Path, name: str | None, imports: "ImportOptions", as_json: bool) -> None:
     """Store another tool's log, or a score table, as a run."""
     from workbench.cli.output import warn_all
-    from workbench.display.payloads import run_payload
-    from workbench.display.printer import Printer, print_json
-    from workbench.display.report import print_reading
     from workbench.flows.importing import import_file
+    from workbench.report.payloads import run_payload
+    from workbench.report.printer import Printer, print_json
+    from workbench.report.text import print_reading
     from workbench.suite.workspace import require_workspace
 
     readings = import_file(require_workspace(), file, name, imports)

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.display.payloads import run_payload
-from workbench.display.printer import print_json, warn, write_out
-from workbench.display.report import print_reading
 from workbench.errors import WorkbenchError
 from workbench.files.text import write_whole
 from workbench.flows.own_files import check_output
 from workbench.flows.reading import Reading
+from workbench.report.payloads import run_payload
+from workbench.report.printer import print_json, warn, write_out
+from workbench.report.text import print_reading
 
 if TYPE_CHECKING:
     from workbench.runner.execute import Watcher
@@ -52,7 +52,7 @@ def table_form(output: Path | None, form: str | None = None) -> str:
 @contextmanager
 def watched_run() -> Iterator["Watcher"]:
     """A progress bar, and the way to go on after Ctrl-C."""
-    from workbench.display.progress import progress_bar
+    from workbench.report.progress import progress_bar
     from workbench.runner.execute import Watcher, resume_command
 
     started: list[str] = []

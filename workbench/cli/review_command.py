@@ -32,11 +32,11 @@ def command(
     """See what an edit to the grading flips, before committing it."""
     from workbench.calibration.accept import accept, commit
     from workbench.calibration.review import review
-    from workbench.display.payloads import review_payload
-    from workbench.display.printer import Printer, print_json, warn
-    from workbench.display.progress import progress_bar
-    from workbench.display.review import cost_line, review_lines
     from workbench.flows.sources import open_source
+    from workbench.report.payloads import review_payload
+    from workbench.report.printer import Printer, print_json, warn
+    from workbench.report.progress import progress_bar
+    from workbench.report.review import cost_line, review_lines
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end

@@ -45,11 +45,11 @@ def command(
 ) -> int:
     """Run a suite, grade it, and compare it with the pin."""
     from workbench.cli.output import show_run, watched_run
-    from workbench.display.payloads import no_baseline_payload
-    from workbench.display.printer import print_json
-    from workbench.display.report import print_no_baseline
     from workbench.flows.running import NoBaseline, run_and_compare
     from workbench.flows.sources import open_source
+    from workbench.report.payloads import no_baseline_payload
+    from workbench.report.printer import print_json
+    from workbench.report.text import print_no_baseline
     from workbench.runner.plan import RunRequest
     from workbench.suite.workspace import require_workspace
 

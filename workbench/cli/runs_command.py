@@ -11,10 +11,10 @@ from workbench.cli import options
 def command(ranked: bool, as_json: bool) -> None:
     """List the stored runs."""
     from workbench.cli.output import warn_all
-    from workbench.display.payloads import entry_payload
-    from workbench.display.printer import Printer, print_json
-    from workbench.display.runs import NO_RUNS, run_grid
     from workbench.flows.listing import RunLister
+    from workbench.report.payloads import entry_payload
+    from workbench.report.printer import Printer, print_json
+    from workbench.report.runs import NO_RUNS, run_grid
     from workbench.suite.workspace import require_workspace
 
     lister = RunLister(require_workspace())

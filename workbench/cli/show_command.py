@@ -26,10 +26,10 @@ def command(
 ) -> None:
     """Print one run, or one scenario's traces and reasons."""
     from workbench.cli.output import show_run
-    from workbench.display.payloads import run_payload, trials_payload
-    from workbench.display.printer import print_json
-    from workbench.display.report import print_scenario
     from workbench.flows.reading import open_matchup
+    from workbench.report.payloads import run_payload, trials_payload
+    from workbench.report.printer import print_json
+    from workbench.report.text import print_scenario
     from workbench.suite.workspace import find_workspace
 
     reading = open_matchup(find_workspace(), run, baseline, imports, options).read()

@@ -10,8 +10,8 @@ from textual.app import SuspendNotSupported
 from textual.binding import Binding
 from textual.screen import Screen
 
-from workbench.display.safe import clean
 from workbench.errors import WorkbenchError, clipped, explain
+from workbench.report.safe import clean
 from workbench.system.editor import open_in_editor
 
 Result = TypeVar("Result")

@@ -10,9 +10,9 @@ from textual.binding import Binding
 from workbench.calibration.calibrate import CalibrationRequest, JudgeReport, calibrate
 from workbench.calibration.evidence import JudgedExample
 from workbench.calibration.noise import MOST_TRACES
-from workbench.display.calibration import disagreement_grid, report_grid, report_lines
-from workbench.display.marks import ACCENT, MUTED, pass_or_fail
-from workbench.display.safe import safe
+from workbench.report.calibration import disagreement_grid, report_grid, report_lines
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, MUTED, pass_or_fail
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace
 from workbench.tui.page import Page

@@ -13,20 +13,20 @@ from textual.widgets import Input, Static, Tab, Tabs
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
 from workbench.compare.triage import ORDERS, STATES, FailureGroup, Selection
-from workbench.display import verdict
-from workbench.display.cluster_layout import LEGEND, LEGEND_ALONE
-from workbench.display.compare_view import TABS, CompareView, compare_view
-from workbench.display.markdown import triage_markdown
-from workbench.display.marks import MUTED, WARN
-from workbench.display.safe import safe
 from workbench.files.text import slug, write_whole
 from workbench.flows.pace import Pace
 from workbench.flows.reading import Matchup, Reading, open_alone
+from workbench.report import verdict
+from workbench.report.markdown import triage_markdown
+from workbench.report.safe import safe
+from workbench.report.styles import MUTED, WARN
 from workbench.store.marks import Marks
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.scenario import ScenarioScreen
 from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
+from workbench.tui.views.cluster_layout import LEGEND, LEGEND_ALONE
+from workbench.tui.views.compare_view import TABS, CompareView, compare_view
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
 from workbench.tui.widgets.chart import DistributionChart
 from workbench.tui.widgets.cluster_map import ClusterMap

@@ -12,10 +12,10 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
-from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import ACCENT, MUTED
-from workbench.display.safe import clean, one_line, safe
 from workbench.errors import WorkbenchError, explain
+from workbench.report.grid import Column, Grid, name_width
+from workbench.report.safe import clean, one_line, safe
+from workbench.report.styles import ACCENT, MUTED
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
 

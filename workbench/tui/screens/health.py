@@ -6,10 +6,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from workbench.display.health import finding_grid, finding_lines, health_title
 from workbench.errors import counted
 from workbench.health.doctor import Health, examine
 from workbench.health.finding import Finding
+from workbench.report.health import finding_grid, finding_lines, health_title
 from workbench.suite.edit import promote_to_guardrails
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace

@@ -9,11 +9,11 @@ from textual.containers import Horizontal
 
 from workbench.calibration.accept import accept, commit, commit_message, files_to_commit
 from workbench.calibration.review import Flip, Review, review
-from workbench.display.marks import ACCENT, MUTED, WARN
-from workbench.display.review import cost_line, diff_lines, effect_lines, flip_grid, flip_lines
-from workbench.display.safe import safe
 from workbench.errors import WorkbenchError
 from workbench.health.finding import Finding
+from workbench.report.review import cost_line, diff_lines, effect_lines, flip_grid, flip_lines
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.suite.edit import FileEdit, criteria_text, set_criteria, set_rubric_text
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import CONFIG_FILE, Workspace, load_workspace

@@ -8,8 +8,8 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input, Select, Static
 
-from workbench.display.safe import safe
 from workbench.errors import WorkbenchError
+from workbench.report.safe import safe
 from workbench.suite.workspace import Workspace
 from workbench.tui.screens.dialogs import Dialog
 

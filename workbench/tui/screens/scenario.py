@@ -10,13 +10,12 @@ from textual.widgets import Input
 from workbench.calibration.queue import pick_for_labelling
 from workbench.compare.align import align
 from workbench.compare.triage import next_failure
-from workbench.display.marks import ACCENT, MUTED, WARN, dotted
-from workbench.display.safe import clean, safe
-from workbench.display.trial_view import TrialView, grade_panes
 from workbench.errors import WorkbenchError
 from workbench.flows.background import BackgroundRun
 from workbench.flows.reading import Matchup
 from workbench.records.label import Cause
+from workbench.report.safe import clean, safe
+from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.store.marks import Marks
 from workbench.suite.edit import VARIANTS_FILE, add_variant
 from workbench.suite.load import load_suite
@@ -25,6 +24,7 @@ from workbench.suite.workspace import Workspace
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, EditDialog, PromptDialog
+from workbench.tui.views.trial_view import TrialView, grade_panes
 from workbench.tui.widgets.bars import FilterInput, TitleBar, footer
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from workbench.display.charts import distribution_chart
+from workbench.report.charts import distribution_chart
 from workbench.stats.estimate import Estimate
 from workbench.tui.widgets.line_view import LineView
 

@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from workbench.compare.pairing import Cluster
-from workbench.display.cluster_layout import ClusterLayout
+from workbench.tui.views.cluster_layout import ClusterLayout
 from workbench.tui.widgets.line_view import LineView
 
 

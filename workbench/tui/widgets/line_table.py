@@ -11,10 +11,10 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 
-from workbench.display.grid import Grid, fit, row_text
-from workbench.display.marks import ACCENT, MUTED
-from workbench.display.safe import safe
-from workbench.display.wrap import wrap
+from workbench.report.grid import Grid, fit, row_text
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, MUTED
+from workbench.tui.views.wrap import wrap
 from workbench.tui.widgets.line_view import LineView
 
 MOVES = [

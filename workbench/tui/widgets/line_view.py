@@ -7,7 +7,7 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from workbench.display.wrap import CONSOLE
+from workbench.tui.views.wrap import CONSOLE
 
 _KEPT_STRIPS = 300
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from rich.text import Text
 from textual.geometry import Size
 
-from workbench.display.wrap import Line, as_styled, wrap_all
+from workbench.tui.views.wrap import Line, as_styled, wrap_all
 from workbench.tui.widgets.line_table import MOVES
 from workbench.tui.widgets.line_view import LineView
 

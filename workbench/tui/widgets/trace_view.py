@@ -7,9 +7,9 @@ from textual import events
 from textual.binding import Binding
 
 from workbench.compare.align import StepPair
-from workbench.display.marks import ACCENT, WARN
-from workbench.display.trace_layout import TraceLayout
-from workbench.display.wrap import as_styled
+from workbench.report.styles import ACCENT, WARN
+from workbench.tui.views.trace_layout import TraceLayout
+from workbench.tui.views.wrap import as_styled
 from workbench.tui.widgets.line_table import MOVES
 from workbench.tui.widgets.line_view import LineView
 

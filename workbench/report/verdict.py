@@ -4,7 +4,11 @@ from rich.text import Text
 
 from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Alarm, Cluster, Pairing
-from workbench.display.marks import (
+from workbench.errors import counted, listed
+from workbench.flows.reading import Reading
+from workbench.records.manifest import Manifest
+from workbench.report.safe import safe
+from workbench.report.styles import (
     ACCENT,
     BAD,
     GOOD,
@@ -17,10 +21,6 @@ from workbench.display.marks import (
     points_interval,
     signed,
 )
-from workbench.display.safe import safe
-from workbench.errors import counted, listed
-from workbench.flows.reading import Reading
-from workbench.records.manifest import Manifest
 from workbench.stats.estimate import attainable
 
 VERDICTS = {

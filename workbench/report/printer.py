@@ -8,10 +8,10 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from workbench.display.grid import Grid, fit, header_text, row_text
-from workbench.display.marks import MUTED
-from workbench.display.safe import clean, safe
 from workbench.files.text import encode
+from workbench.report.grid import Grid, fit, header_text, row_text
+from workbench.report.safe import clean, safe
+from workbench.report.styles import MUTED
 
 Item = TypeVar("Item")
 _PIPE_WIDTH = 138

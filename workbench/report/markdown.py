@@ -7,11 +7,11 @@ from typing import TypeVar
 from rich.text import Text
 
 from workbench.compare.triage import Selection, select
-from workbench.display import breakdown, verdict
-from workbench.display.grid import Grid
-from workbench.display.marks import counts_text
-from workbench.display.safe import one_line
 from workbench.flows.reading import Reading
+from workbench.report import breakdown, verdict
+from workbench.report.grid import Grid
+from workbench.report.safe import one_line
+from workbench.report.styles import counts_text
 from workbench.store.marks import Marks
 
 Item = TypeVar("Item")

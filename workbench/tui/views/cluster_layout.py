@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from workbench.compare.pairing import Cluster, ScenarioPair
-from workbench.display.marks import BAD, GOOD, MUTED, WARN, delta_text, number
-from workbench.display.safe import safe
+from workbench.report.safe import safe
+from workbench.report.styles import BAD, GOOD, MUTED, WARN, delta_text, number
 
 LEGEND = Text.assemble(("▼", BAD), " worse ", ("▲", GOOD), " better ■ same □ pending", style=MUTED)
 LEGEND_ALONE = Text.assemble(("✗", BAD), " failing ", ("■", GOOD), " passing □ pending", style=MUTED)

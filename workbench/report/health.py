@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import ACCENT, BAD, MUTED, WARN
-from workbench.display.safe import safe
 from workbench.errors import counted, listed
 from workbench.health.doctor import Health
 from workbench.health.finding import Finding
+from workbench.report.grid import Column, Grid, name_width
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, BAD, MUTED, WARN
 
 _STYLES = {"always-fails": BAD, "self-match": BAD, "saturated": MUTED}
 

@@ -8,10 +8,10 @@ from difflib import SequenceMatcher
 from rich.text import Text
 
 from workbench.compare.align import Step
-from workbench.display.marks import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_mark
-from workbench.display.safe import safe
 from workbench.records.trace import ToolCall, as_text
 from workbench.records.trial import Criterion, Grade
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_mark
 
 STYLED_CHARACTERS = 20_000
 """Longer text is shown plain: highlighting and diffing it would hold up the screen."""

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from workbench.display.marks import ACCENT, MUTED, WARN, trial_marks
-from workbench.display.safe import safe
-from workbench.display.trace_layout import SIDE_BY_SIDE_FROM
-from workbench.display.traces import criterion_lines, outcome_line
-from workbench.display.wrap import Line, two_columns, wrap_all
 from workbench.errors import WorkbenchError, explain
 from workbench.records.run import Run
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, MUTED, WARN, trial_marks
+from workbench.report.traces import criterion_lines, outcome_line
+from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
+from workbench.tui.views.wrap import Line, two_columns, wrap_all
 
 _REASON_CHARACTERS = 4000
 

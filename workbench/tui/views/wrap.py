@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from workbench.display.marks import MUTED
+from workbench.report.styles import MUTED
 
 Line = Text | str
 """A str is clean, unstyled text, kept so because a megabyte of Text objects is slow to make."""

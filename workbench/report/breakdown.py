@@ -10,9 +10,12 @@ from workbench.compare.power import Design, Power
 from workbench.compare.profile import CriterionRate, Spend
 from workbench.compare.tags import FLAG_FROM_CLUSTERS, TagResult
 from workbench.compare.triage import FailureGroup
-from workbench.display.charts import interval_bar, meter
-from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import (
+from workbench.errors import listed
+from workbench.flows.reading import Reading
+from workbench.report.charts import interval_bar, meter
+from workbench.report.grid import Column, Grid, name_width
+from workbench.report.safe import safe
+from workbench.report.styles import (
     ACCENT,
     BAD,
     GOOD,
@@ -28,9 +31,6 @@ from workbench.display.marks import (
     tone,
     trial_marks,
 )
-from workbench.display.safe import safe
-from workbench.errors import listed
-from workbench.flows.reading import Reading
 
 if TYPE_CHECKING:
     from workbench.compare.speed import Measure

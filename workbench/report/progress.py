@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from workbench.display.marks import OUTCOMES
 from workbench.records.trial import Grade
+from workbench.report.styles import OUTCOMES
 
 
 class Bar:

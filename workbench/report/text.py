@@ -7,15 +7,15 @@ from rich.text import Text
 
 from workbench.compare.align import steps_of
 from workbench.compare.triage import Selection, select
-from workbench.display import breakdown, verdict
-from workbench.display.charts import distribution_chart
-from workbench.display.marks import MUTED, WARN, counts_text
-from workbench.display.printer import Printer
-from workbench.display.safe import safe
-from workbench.display.traces import criterion_lines, outcome_line, step_body, step_title
 from workbench.errors import WorkbenchError
 from workbench.flows.reading import Reading
 from workbench.records.run import Run
+from workbench.report import breakdown, verdict
+from workbench.report.charts import distribution_chart
+from workbench.report.printer import Printer
+from workbench.report.safe import safe
+from workbench.report.styles import MUTED, WARN, counts_text
+from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
 
 _WORST_SCENARIOS = 10
 _MOST_ROWS = 15

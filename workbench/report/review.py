@@ -7,9 +7,11 @@ from rich.text import Text
 from workbench.calibration.changes import Change
 from workbench.calibration.review import Flip, LabelEffect, Review
 from workbench.compare.comparison import Comparison
-from workbench.display.calibration import rate_text
-from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import (
+from workbench.errors import counted
+from workbench.report.calibration import rate_text
+from workbench.report.grid import Column, Grid, name_width
+from workbench.report.safe import safe
+from workbench.report.styles import (
     BAD,
     GOOD,
     MUTED,
@@ -21,9 +23,7 @@ from workbench.display.marks import (
     signed,
     verdict_mark,
 )
-from workbench.display.safe import safe
-from workbench.display.traces import mark_differences
-from workbench.errors import counted
+from workbench.report.traces import mark_differences
 
 
 def cost_line(review: Review) -> str:

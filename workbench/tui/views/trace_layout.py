@@ -7,10 +7,10 @@ from itertools import accumulate, zip_longest
 from rich.text import Text
 
 from workbench.compare.align import Step, StepPair
-from workbench.display.marks import ACCENT, MUTED, WARN
-from workbench.display.safe import safe
-from workbench.display.traces import mark_differences, step_body, step_title
-from workbench.display.wrap import Line, as_styled, beside, column_width, wrap
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, MUTED, WARN
+from workbench.report.traces import mark_differences, step_body, step_title
+from workbench.tui.views.wrap import Line, as_styled, beside, column_width, wrap
 
 SIDE_BY_SIDE_FROM = 110
 _FOLDED_LINES = {"message": 12, "call": 6, "result": 2, "reasoning": 2}

@@ -9,14 +9,14 @@ from rich.text import Text
 from workbench.compare.advice import SMALL_EFFECT
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.triage import Selection, group_failures, select
-from workbench.display import breakdown, verdict
-from workbench.display.charts import meter, trail
-from workbench.display.grid import Grid
-from workbench.display.marks import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
-from workbench.display.safe import safe
 from workbench.errors import WorkbenchError, counted
 from workbench.flows.pace import Pace
 from workbench.flows.reading import Reading
+from workbench.report import breakdown, verdict
+from workbench.report.charts import meter, trail
+from workbench.report.grid import Grid
+from workbench.report.safe import safe
+from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
 from workbench.store.marks import Marks
 
 TABS = ("Scenarios", "Failures", "Tags", "Criteria", "Speed", "Power", "Notes")

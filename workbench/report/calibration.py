@@ -6,8 +6,11 @@ from rich.text import Text
 
 from workbench.calibration.calibrate import JudgeReport
 from workbench.calibration.evidence import JudgedExample, reading
-from workbench.display.grid import Column, Grid, name_width
-from workbench.display.marks import (
+from workbench.errors import counted
+from workbench.report.grid import Column, Grid, name_width
+from workbench.report.printer import Printer
+from workbench.report.safe import safe
+from workbench.report.styles import (
     BAD,
     GOOD,
     MUTED,
@@ -18,9 +21,6 @@ from workbench.display.marks import (
     points_interval,
     signed,
 )
-from workbench.display.printer import Printer
-from workbench.display.safe import safe
-from workbench.errors import counted
 from workbench.stats.agreement import Agreement, Interval
 
 

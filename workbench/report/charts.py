@@ -8,7 +8,7 @@ from statistics import median
 
 from rich.text import Text
 
-from workbench.display.marks import ACCENT, BAD, GOOD, MUTED, signed
+from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, signed
 from workbench.stats.estimate import Estimate
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

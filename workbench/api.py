@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.compare.gate import CompareOptions
-from workbench.flows.reading import Reading, open_matchup
 from workbench.importers.base import ImportOptions
 from workbench.report import verdict
 from workbench.report.payloads import comparison_payload, run_payload
 from workbench.suite.workspace import find_workspace, require_workspace
+from workbench.tasks.run_report import Reading, open_matchup
 
 Location = str | PathLike[str]
 
@@ -74,8 +74,8 @@ def run_suite(
     baseline: Location | Result | None = None,
 ) -> Result:
     """As `workbench run`. It starts its own event loop, so from async code call it in a thread."""
-    from workbench.flows.running import run_and_compare
     from workbench.runner.plan import RunRequest
+    from workbench.tasks.running import run_and_compare
 
     request, against = (
         RunRequest(suite, agent, name, trials),

@@ -5,10 +5,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from workbench.flows import scaffold
-from workbench.flows.reading import open_matchup
-from workbench.flows.running import run_and_compare
 from workbench.runner.plan import RunRequest
+from workbench.tasks import scaffold
+from workbench.tasks.run_report import open_matchup
+from workbench.tasks.running import run_and_compare
 from workbench.tui.app import WorkbenchApp
 
 PICTURES = {

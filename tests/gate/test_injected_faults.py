@@ -8,11 +8,11 @@ import pytest
 
 from tests.support.server import MODEL_AGENT, Reply, chat
 from tests.support.space import scenarios
-from workbench.flows.reading import match
-from workbench.flows.sources import Source
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trial import Grade
+from workbench.tasks.open_run import Source
+from workbench.tasks.run_report import match
 
 WIDE_MARGIN = -3.0
 """The fault-free interval lies wholly below this."""

@@ -142,7 +142,7 @@ def test_a_background_run_outlasts_the_hangup_of_what_started_it(space):
     space.configure(WAITS).suite(scenarios(1))
     starter = """if True:
         import os, pathlib, signal, time
-        from workbench.flows.background import BackgroundRun
+        from workbench.tasks.background import BackgroundRun
         from workbench.suite.workspace import load_workspace
         BackgroundRun.start(load_workspace(pathlib.Path.cwd()), "s", "a", [("name", "run")])
         while not os.path.exists("called"):

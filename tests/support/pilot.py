@@ -5,8 +5,8 @@ import time
 
 from textual.notifications import Notify
 
-from workbench.flows.reading import open_matchup
 from workbench.suite.workspace import find_workspace
+from workbench.tasks.run_report import open_matchup
 from workbench.tui.app import WorkbenchApp
 
 

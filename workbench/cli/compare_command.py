@@ -32,13 +32,13 @@ def command(
 ) -> int:
     """Better, worse, or can't tell: the verdict against a baseline."""
     from workbench.cli.output import warn_all
-    from workbench.flows.reading import open_matchup
     from workbench.report.junit import comparison_junit
     from workbench.report.markdown import comparison_markdown
     from workbench.report.payloads import comparison_payload
     from workbench.report.printer import print_json, write_out
     from workbench.report.text import print_reading
     from workbench.suite.workspace import find_workspace
+    from workbench.tasks.run_report import open_matchup
 
     if as_json and form != "text":
         raise click.UsageError(f"--json cannot go with --format {form}.")

@@ -18,8 +18,8 @@ def command(folder: Path, no_tui: bool, as_json: bool) -> None:
     from shlex import quote
 
     from workbench.cli.output import show_run
-    from workbench.flows import scaffold
     from workbench.report.printer import warn
+    from workbench.tasks import scaffold
 
     warn(f"Running the simulated baselines in {folder} …", "")
     workspace = scaffold.prepare_demo(folder)

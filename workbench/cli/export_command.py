@@ -35,12 +35,12 @@ def command(
 ) -> None:
     """Write a run or a comparison as a table that imports back."""
     from workbench.cli.output import table_form, write_table
-    from workbench.flows.reading import open_matchup
-    from workbench.flows.sources import open_sources
     from workbench.importers.export import export_runs
     from workbench.report.markdown import triage_markdown
     from workbench.store.marks import Marks
     from workbench.suite.workspace import find_workspace
+    from workbench.tasks.open_run import open_sources
+    from workbench.tasks.run_report import open_matchup
 
     workspace, form = find_workspace(), table_form(output, form)
     references = [name for name in (baseline, run) if name]

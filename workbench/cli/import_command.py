@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 def command(file: Path, name: str | None, imports: "ImportOptions", as_json: bool) -> None:
     """Store another tool's log, or a score table, as a run."""
     from workbench.cli.output import warn_all
-    from workbench.flows.importing import import_file
     from workbench.report.payloads import run_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_reading
     from workbench.suite.workspace import require_workspace
+    from workbench.tasks.importing import import_file
 
     readings = import_file(require_workspace(), file, name, imports)
     if as_json:

@@ -10,8 +10,8 @@ from workbench.cli import options
 @options.as_json
 def command(folder: Path, as_json: bool) -> None:
     """Write a commented starter workspace."""
-    from workbench.flows.scaffold import create_starter
     from workbench.report.printer import Printer, print_json
+    from workbench.tasks.scaffold import create_starter
 
     files = [str(path) for path in create_starter(folder)]
     if as_json:

@@ -48,11 +48,11 @@ def command(
     from workbench.calibration.exchange import export_labels, import_labels
     from workbench.calibration.queue import LabelQueue, default_author
     from workbench.cli.output import table_form, write_table
-    from workbench.flows.own_files import check_output
-    from workbench.flows.sources import open_source
     from workbench.report.printer import Printer, print_json
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
+    from workbench.tasks.open_run import open_source
+    from workbench.tasks.own_files import check_output
 
     workspace = require_workspace()
     loaded = load_suite(workspace.suite_folder(suite))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
 from workbench.files.text import write_whole
-from workbench.flows.own_files import check_output
-from workbench.flows.reading import Reading
 from workbench.report.payloads import run_payload
 from workbench.report.printer import print_json, warn, write_out
 from workbench.report.text import print_reading
+from workbench.tasks.own_files import check_output
+from workbench.tasks.run_report import Reading
 
 if TYPE_CHECKING:
     from workbench.runner.execute import Watcher

@@ -9,10 +9,10 @@ from workbench.cli import options
 def command(run: str, as_json: bool) -> None:
     """Make a run the baseline for its suite and model."""
     from workbench.cli.output import warn_all
-    from workbench.flows.pinning import pin_run
-    from workbench.flows.sources import open_source
     from workbench.report.printer import Printer, print_json
     from workbench.suite.workspace import require_workspace
+    from workbench.tasks.open_run import open_source
+    from workbench.tasks.pinning import pin_run
 
     workspace = require_workspace()
     pinned = open_source(workspace, run).run

@@ -22,7 +22,6 @@ def command(
 ) -> None:
     """Grade stored traces again, without calling the agent."""
     from workbench.cli.output import warn_all
-    from workbench.flows.sources import open_source
     from workbench.report.payloads import regrade_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.progress import progress_bar
@@ -30,6 +29,7 @@ def command(
     from workbench.runner.regrade import RegradeRequest, regrade
     from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
+    from workbench.tasks.open_run import open_source
 
     workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
     payloads = []

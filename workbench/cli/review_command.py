@@ -32,7 +32,6 @@ def command(
     """See what an edit to the grading flips, before committing it."""
     from workbench.calibration.accept import accept, commit
     from workbench.calibration.review import review
-    from workbench.flows.sources import open_source
     from workbench.report.payloads import review_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
@@ -40,6 +39,7 @@ def command(
     from workbench.suite.load import load_suite
     from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
+    from workbench.tasks.open_run import open_source
 
     if dry_run and (accepted or committed):
         raise click.UsageError("--dry-run changes nothing, so it cannot go with --accept or --commit.")

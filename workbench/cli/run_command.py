@@ -45,13 +45,13 @@ def command(
 ) -> int:
     """Run a suite, grade it, and compare it with the pin."""
     from workbench.cli.output import show_run, watched_run
-    from workbench.flows.running import NoBaseline, run_and_compare
-    from workbench.flows.sources import open_source
     from workbench.report.payloads import no_baseline_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_no_baseline
     from workbench.runner.plan import RunRequest
     from workbench.suite.workspace import require_workspace
+    from workbench.tasks.open_run import open_source
+    from workbench.tasks.running import NoBaseline, run_and_compare
 
     workspace = require_workspace()
     earlier = open_source(workspace, failed_in).run if failed_in else None

@@ -11,11 +11,11 @@ from workbench.cli import options
 def command(ranked: bool, as_json: bool) -> None:
     """List the stored runs."""
     from workbench.cli.output import warn_all
-    from workbench.flows.listing import RunLister
     from workbench.report.payloads import entry_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.runs import NO_RUNS, run_grid
     from workbench.suite.workspace import require_workspace
+    from workbench.tasks.listing import RunLister
 
     lister = RunLister(require_workspace())
     runs = lister.list_runs()

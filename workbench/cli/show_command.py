@@ -26,11 +26,11 @@ def command(
 ) -> None:
     """Print one run, or one scenario's traces and reasons."""
     from workbench.cli.output import show_run
-    from workbench.flows.reading import open_matchup
     from workbench.report.payloads import run_payload, trials_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_scenario
     from workbench.suite.workspace import find_workspace
+    from workbench.tasks.run_report import open_matchup
 
     reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
     if scenario is None:

@@ -11,7 +11,6 @@ from workbench.compare.profile import CriterionRate, Spend
 from workbench.compare.tags import FLAG_FROM_CLUSTERS, TagResult
 from workbench.compare.triage import FailureGroup
 from workbench.errors import listed
-from workbench.flows.reading import Reading
 from workbench.report.charts import interval_bar, meter
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
@@ -31,6 +30,7 @@ from workbench.report.styles import (
     tone,
     trial_marks,
 )
+from workbench.tasks.run_report import Reading
 
 if TYPE_CHECKING:
     from workbench.compare.speed import Measure

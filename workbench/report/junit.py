@@ -2,10 +2,10 @@
 
 from xml.etree import ElementTree
 
-from workbench.flows.reading import Reading
 from workbench.report import verdict
 from workbench.report.safe import clean, one_line
 from workbench.report.styles import signed, trial_marks
+from workbench.tasks.run_report import Reading
 
 
 def comparison_junit(reading: Reading) -> str:

@@ -7,12 +7,12 @@ from typing import TypeVar
 from rich.text import Text
 
 from workbench.compare.triage import Selection, select
-from workbench.flows.reading import Reading
 from workbench.report import breakdown, verdict
 from workbench.report.grid import Grid
 from workbench.report.safe import one_line
 from workbench.report.styles import counts_text
 from workbench.store.marks import Marks
+from workbench.tasks.run_report import Reading
 
 Item = TypeVar("Item")
 _MOST_ROWS = 15

@@ -7,10 +7,10 @@ from workbench.compare.comparison import Comparison
 from workbench.compare.power import Power
 from workbench.compare.profile import Profile
 from workbench.errors import WorkbenchError
-from workbench.flows.listing import RunEntry
-from workbench.flows.reading import Reading
 from workbench.records.run import Run
 from workbench.stats.estimate import Estimate, attainable
+from workbench.tasks.listing import RunEntry
+from workbench.tasks.run_report import Reading
 
 if TYPE_CHECKING:
     from workbench.calibration.calibrate import JudgeReport

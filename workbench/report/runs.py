@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from workbench.flows.listing import RunEntry
 from workbench.records.manifest import NATIVE
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, age, counts_text, dotted, number
 from workbench.report.verdict import provenance
+from workbench.tasks.listing import RunEntry
 
 if TYPE_CHECKING:
     from workbench.runner.regrade import Regraded

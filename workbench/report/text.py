@@ -8,7 +8,6 @@ from rich.text import Text
 from workbench.compare.align import steps_of
 from workbench.compare.triage import Selection, select
 from workbench.errors import WorkbenchError
-from workbench.flows.reading import Reading
 from workbench.records.run import Run
 from workbench.report import breakdown, verdict
 from workbench.report.charts import distribution_chart
@@ -16,6 +15,7 @@ from workbench.report.printer import Printer
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN, counts_text
 from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
+from workbench.tasks.run_report import Reading
 
 _WORST_SCENARIOS = 10
 _MOST_ROWS = 15

@@ -5,7 +5,6 @@ from rich.text import Text
 from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Alarm, Cluster, Pairing
 from workbench.errors import counted, listed
-from workbench.flows.reading import Reading
 from workbench.records.manifest import Manifest
 from workbench.report.safe import safe
 from workbench.report.styles import (
@@ -22,6 +21,7 @@ from workbench.report.styles import (
     signed,
 )
 from workbench.stats.estimate import attainable
+from workbench.tasks.run_report import Reading
 
 VERDICTS = {
     "improvement": ("▲ IMPROVEMENT", GOOD),

@@ -12,8 +12,8 @@ from textual.screen import Screen
 
 from workbench.calibration.queue import LabelQueue
 from workbench.errors import WorkbenchError
-from workbench.flows.reading import Matchup
 from workbench.suite.workspace import Workspace
+from workbench.tasks.run_report import Matchup
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.dialogs import HelpDialog, described_keys

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from workbench.flows.background import BackgroundRun
+from workbench.tasks.background import BackgroundRun
 from workbench.tui.page import Page
 
 _POLL_SECONDS = 0.1

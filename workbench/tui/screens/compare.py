@@ -14,13 +14,13 @@ from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
 from workbench.compare.triage import ORDERS, STATES, FailureGroup, Selection
 from workbench.files.text import slug, write_whole
-from workbench.flows.pace import Pace
-from workbench.flows.reading import Matchup, Reading, open_alone
 from workbench.report import verdict
 from workbench.report.markdown import triage_markdown
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN
 from workbench.store.marks import Marks
+from workbench.tasks.pace import Pace
+from workbench.tasks.run_report import Matchup, Reading, open_alone
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.scenario import ScenarioScreen

@@ -8,13 +8,13 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.errors import counted
-from workbench.flows.background import BackgroundRun
-from workbench.flows.listing import RunEntry, RunList, RunLister
-from workbench.flows.reading import open_alone, open_matchup
 from workbench.report.runs import entry_lines, run_grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.suite.workspace import Workspace
+from workbench.tasks.background import BackgroundRun
+from workbench.tasks.listing import RunEntry, RunList, RunLister
+from workbench.tasks.run_report import open_alone, open_matchup
 from workbench.tui.launcher import follow
 from workbench.tui.live import Refresher
 from workbench.tui.screens.compare import CompareScreen

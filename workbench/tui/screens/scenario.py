@@ -11,8 +11,6 @@ from workbench.calibration.queue import pick_for_labelling
 from workbench.compare.align import align
 from workbench.compare.triage import next_failure
 from workbench.errors import WorkbenchError
-from workbench.flows.background import BackgroundRun
-from workbench.flows.reading import Matchup
 from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
@@ -21,6 +19,8 @@ from workbench.suite.edit import VARIANTS_FILE, add_variant
 from workbench.suite.load import load_suite
 from workbench.suite.model import Suite
 from workbench.suite.workspace import Workspace
+from workbench.tasks.background import BackgroundRun
+from workbench.tasks.run_report import Matchup
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, EditDialog, PromptDialog

@@ -7,12 +7,12 @@ from textual.binding import Binding
 
 from workbench.calibration.queue import LabelQueue, default_author
 from workbench.errors import WorkbenchError
-from workbench.flows.background import BackgroundRun
-from workbench.flows.pinning import pin_run
 from workbench.store import layout
 from workbench.store.reader import load_run
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace, load_workspace
+from workbench.tasks.background import BackgroundRun
+from workbench.tasks.pinning import pin_run
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen

@@ -10,14 +10,14 @@ from workbench.compare.advice import SMALL_EFFECT
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.triage import Selection, group_failures, select
 from workbench.errors import WorkbenchError, counted
-from workbench.flows.pace import Pace
-from workbench.flows.reading import Reading
 from workbench.report import breakdown, verdict
 from workbench.report.charts import meter, trail
 from workbench.report.grid import Grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
 from workbench.store.marks import Marks
+from workbench.tasks.pace import Pace
+from workbench.tasks.run_report import Reading
 
 TABS = ("Scenarios", "Failures", "Tags", "Criteria", "Speed", "Power", "Notes")
 _MOST_ALARMS = 2

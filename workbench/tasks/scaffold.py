@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.flows.background import BackgroundRun
-from workbench.flows.pinning import pin_run
-from workbench.flows.reading import Matchup, Reading, open_matchup
-from workbench.flows.running import run_and_compare
 from workbench.runner.plan import RunRequest
 from workbench.store.writer import prepare_runs_folder
 from workbench.suite.workspace import CONFIG_FILE, Workspace, load_workspace
 from workbench.system.git import git
+from workbench.tasks.background import BackgroundRun
+from workbench.tasks.pinning import pin_run
+from workbench.tasks.run_report import Matchup, Reading, open_matchup
+from workbench.tasks.running import run_and_compare
 
 _PACKAGE = Path(__file__).parents[1]
 _DEMO_MARK = ".workbench-demo"

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from workbench.flows.reading import Reading
+from workbench.tasks.run_report import Reading
 
 _WINDOW_SECONDS = 60
 

@@ -4,8 +4,6 @@ from workbench.compare.baseline import BaselineChoice, Baselines
 from workbench.compare.gate import CompareOptions
 from workbench.compare.tags import check_targets
 from workbench.errors import WorkbenchError
-from workbench.flows.reading import Reading, match, match_chosen, open_chosen
-from workbench.flows.sources import Source, open_source
 from workbench.runner.execute import Watcher
 from workbench.runner.plan import RunRequest
 from workbench.runner.start import resume_run, start_run
@@ -13,6 +11,8 @@ from workbench.store.layout import stored_folder
 from workbench.suite.load import load_suite
 from workbench.suite.workspace import Workspace
 from workbench.system.loop import run_to_end
+from workbench.tasks.open_run import Source, open_source
+from workbench.tasks.run_report import Reading, match, match_chosen, open_chosen
 
 
 class NoBaseline(WorkbenchError):

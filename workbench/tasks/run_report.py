@@ -14,13 +14,13 @@ from workbench.compare.profile import Profile, profile_of
 from workbench.compare.reason import Reason
 from workbench.compare.run_notes import run_notes
 from workbench.errors import WorkbenchError, suggest
-from workbench.flows.sources import Source, choices, open_source, open_sources
 from workbench.importers.base import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
 from workbench.store.reader import RunReader
 from workbench.suite.workspace import Workspace
+from workbench.tasks.open_run import Source, choices, open_source, open_sources
 
 
 @dataclass

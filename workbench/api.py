@@ -10,8 +10,8 @@ from workbench.compare.gate import CompareOptions
 from workbench.importers.base import ImportOptions
 from workbench.report import verdict
 from workbench.report.payloads import comparison_payload, run_payload
-from workbench.suite.workspace import find_workspace, require_workspace
 from workbench.tasks.run_report import Reading, open_matchup
+from workbench.workspace.root import find_workspace, require_workspace
 
 Location = str | PathLike[str]
 

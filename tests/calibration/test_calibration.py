@@ -8,7 +8,7 @@ from tests.support.space import Space, scenarios
 from workbench.calibration.queue import LabelQueue, pick_for_labelling
 from workbench.records.trace import Trace
 from workbench.store.labels import read_labels
-from workbench.suite.load import load_suite
+from workbench.workspace.load_suite import load_suite
 
 AGENT = """
     import os, random

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.space import Space, scenarios
 from workbench.records.manifest import FixtureState
-from workbench.suite.digests import byte_digest, line_end_digests
+from workbench.workspace.digests import byte_digest, line_end_digests
 
 JUDGE = """
 import json

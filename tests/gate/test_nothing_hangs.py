@@ -143,7 +143,7 @@ def test_a_background_run_outlasts_the_hangup_of_what_started_it(space):
     starter = """if True:
         import os, pathlib, signal, time
         from workbench.tasks.background import BackgroundRun
-        from workbench.suite.workspace import load_workspace
+        from workbench.workspace.root import load_workspace
         BackgroundRun.start(load_workspace(pathlib.Path.cwd()), "s", "a", [("name", "run")])
         while not os.path.exists("called"):
             time.sleep(0.01)

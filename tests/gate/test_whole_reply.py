@@ -13,8 +13,8 @@ from workbench.errors import WorkbenchError
 from workbench.providers.base import read_usage
 from workbench.records.trace import Message
 from workbench.records.trial import Call
-from workbench.suite.load import load_suite
 from workbench.usercode.deadline import Deadline
+from workbench.workspace.load_suite import load_suite
 
 WIPE = {"id": "1", "function": {"name": "wipe", "arguments": '{"disk": 2}'}}
 ANSWER = {"role": "assistant", "content": "No idea."}

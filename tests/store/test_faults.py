@@ -167,8 +167,8 @@ def test_kills_at_random_moments_of_regrade_pin_and_import(space):
 LABELLER = """
 import sys
 from workbench.calibration.queue import LabelQueue
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import require_workspace
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import require_workspace
 workspace = require_workspace()
 queue = LabelQueue(workspace, load_suite(workspace.suite_folder("travel")), sys.argv[1])
 print("ready", flush=True)

@@ -5,9 +5,9 @@ import time
 
 from textual.notifications import Notify
 
-from workbench.suite.workspace import find_workspace
 from workbench.tasks.run_report import open_matchup
 from workbench.tui.app import WorkbenchApp
+from workbench.workspace.root import find_workspace
 
 
 def app_on(space, *references):

@@ -13,8 +13,8 @@ from pathlib import Path
 import tomli_w
 
 from workbench.cli import exit_code_of
-from workbench.suite.workspace import load_workspace
 from workbench.tasks.open_run import open_source
+from workbench.workspace.root import load_workspace
 
 ROOT = Path(__file__).parents[2]
 SAYS_OK = "def answer(request):\n    return 'ok'\n"

@@ -9,8 +9,8 @@ from tests.support.pilot import Driver, app_on
 from tests.support.space import Space
 from workbench.calibration.queue import LabelQueue
 from workbench.records.trace import Trace
-from workbench.suite.load import load_suite
 from workbench.tui.app import WorkbenchApp
+from workbench.workspace.load_suite import load_suite
 
 SCREENS = {
     "runs": ((), []),

@@ -7,8 +7,8 @@ from tests.support import logs
 from tests.support.pilot import app_on, drive
 from tests.support.space import scenarios, wait_until
 from workbench.store.labels import read_labels
-from workbench.suite.load import load_suite
 from workbench.tui.widgets.line_table import LineTable
+from workbench.workspace.load_suite import load_suite
 
 
 def rows(ui):

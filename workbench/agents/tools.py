@@ -14,10 +14,10 @@ from workbench.files.text import read_text
 from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
-from workbench.suite.fixtures import Fixtures
-from workbench.suite.model import Suite
-from workbench.suite.workspace import SUITE_FILE, Workspace
 from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
+from workbench.workspace.fixtures import Fixtures
+from workbench.workspace.root import SUITE_FILE, Workspace
+from workbench.workspace.suite import Suite
 
 SQL_ROWS = 200
 _SQL_PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}

@@ -16,11 +16,11 @@ from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
-from workbench.suite.fixtures import Fixtures, fixture_paths
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import UserFunctions
+from workbench.workspace.fixtures import Fixtures, fixture_paths
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 @dataclass(frozen=True)

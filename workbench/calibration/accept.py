@@ -9,9 +9,9 @@ from workbench.errors import WorkbenchError, counted, listed
 from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
 from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import Workspace, load_workspace
 from workbench.system.git import changed_files, commit_of, commit_only
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace, load_workspace
 
 
 def accept(workspace: Workspace, review: Review) -> str:

@@ -28,9 +28,9 @@ from workbench.records.run import Run, covers
 from workbench.runner.resources import open_resources
 from workbench.stats.agreement import Agreement, simple_agreement
 from workbench.store.labels import read_labels
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.loop import Progress, no_progress
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 POOR_KAPPA = 0.6
 

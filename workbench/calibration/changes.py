@@ -13,13 +13,13 @@ from workbench.records.config import Config, JudgeConfig
 from workbench.records.manifest import Grading
 from workbench.records.run import Run
 from workbench.runner.plan import describe_grading
-from workbench.suite.edit import criteria_toml
-from workbench.suite.imports import reader_at_head
-from workbench.suite.load import load_suite_at_head
-from workbench.suite.model import Suite
-from workbench.suite.prompt_rules import rule_problems
-from workbench.suite.workspace import Workspace, parse_config
 from workbench.system.git import text_at_head
+from workbench.workspace.edit_suite import criteria_toml
+from workbench.workspace.imports import reader_at_head
+from workbench.workspace.load_suite import load_suite_at_head
+from workbench.workspace.prompt_rules import rule_problems
+from workbench.workspace.root import Workspace, parse_config
+from workbench.workspace.suite import Suite
 
 _JUDGE_CODE = "judge code"
 

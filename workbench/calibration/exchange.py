@@ -18,7 +18,7 @@ from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.trace import Message, Trace, as_text
 from workbench.stats.agreement import Agreement, simple_agreement
 from workbench.store.labels import add_labels, read_labels
-from workbench.suite.model import Suite
+from workbench.workspace.suite import Suite
 
 ROLES = ("rubric", "label", "author", "note", "at", "rubric_version", "scenario", "model", "input", "answer")
 _EXPORTED = (*ROLES, "example")

@@ -22,9 +22,9 @@ from workbench.runner.resources import open_resources
 from workbench.stats.calibrated import cluster_interval, mde_factor
 from workbench.stats.estimate import MIN_CLUSTERS
 from workbench.stats.power import split_noise
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.loop import Progress
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 MOST_TRACES = 100
 

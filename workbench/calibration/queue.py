@@ -16,9 +16,9 @@ from workbench.store import layout
 from workbench.store.catalog import Catalog
 from workbench.store.labels import add_labels, add_picked, read_labels, read_picked
 from workbench.store.reader import load_run
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.git import ask_git
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 QueueMode = Literal["new", "reconfirm", "second-opinion"]
 _NEWEST_RUNS = 20

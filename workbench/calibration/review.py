@@ -28,9 +28,9 @@ from workbench.runner.resources import Resources, open_resources
 from workbench.stats.agreement import Agreement
 from workbench.store import layout
 from workbench.store.labels import read_labels
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.loop import Progress, no_progress
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 @dataclass(frozen=True)

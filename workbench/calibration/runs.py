@@ -4,8 +4,8 @@ from workbench.records.run import Run
 from workbench.store.catalog import Catalog
 from workbench.store.pins import pinned_ids, read_pins
 from workbench.store.reader import load_run
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 def pinned_and_newest(workspace: Workspace, suite: Suite) -> list[Run]:

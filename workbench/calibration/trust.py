@@ -8,7 +8,7 @@ from workbench.errors import counted, explain, listed
 from workbench.grading.judge import cached_verdicts
 from workbench.records.run import Run
 from workbench.store.labels import read_sound_labels
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
 
 
 def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:

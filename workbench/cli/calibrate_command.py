@@ -46,9 +46,9 @@ def command(
     from workbench.report.payloads import agreement_payload, report_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
-    from workbench.suite.load import load_suite
-    from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
+    from workbench.workspace.load_suite import load_suite
+    from workbench.workspace.root import require_workspace
 
     if bool(table) != bool(human) or (table and len(judges) != 1):
         raise click.UsageError("--table goes with one --human column and one --judge column.")

@@ -37,8 +37,8 @@ def command(
     from workbench.report.payloads import comparison_payload
     from workbench.report.printer import print_json, write_out
     from workbench.report.text import print_reading
-    from workbench.suite.workspace import find_workspace
     from workbench.tasks.run_report import open_matchup
+    from workbench.workspace.root import find_workspace
 
     if as_json and form != "text":
         raise click.UsageError(f"--json cannot go with --format {form}.")

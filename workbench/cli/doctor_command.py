@@ -16,10 +16,10 @@ def command(suite: str | None, promote: bool, as_json: bool) -> None:
     from workbench.health.doctor import examine
     from workbench.report.health import health_lines
     from workbench.report.printer import Printer, print_json
-    from workbench.suite.edit import promote_to_guardrails
-    from workbench.suite.load import load_suite
-    from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
+    from workbench.workspace.edit_suite import promote_to_guardrails
+    from workbench.workspace.load_suite import load_suite
+    from workbench.workspace.root import require_workspace
 
     workspace = require_workspace()
     folders = [workspace.suite_folder(name) for name in ([suite] if suite else workspace.suite_names())]

@@ -38,9 +38,9 @@ def command(
     from workbench.importers.export import export_runs
     from workbench.report.markdown import triage_markdown
     from workbench.store.marks import Marks
-    from workbench.suite.workspace import find_workspace
     from workbench.tasks.open_run import open_sources
     from workbench.tasks.run_report import open_matchup
+    from workbench.workspace.root import find_workspace
 
     workspace, form = find_workspace(), table_form(output, form)
     references = [name for name in (baseline, run) if name]

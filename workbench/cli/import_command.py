@@ -20,8 +20,8 @@ def command(file: Path, name: str | None, imports: "ImportOptions", as_json: boo
     from workbench.report.payloads import run_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_reading
-    from workbench.suite.workspace import require_workspace
     from workbench.tasks.importing import import_file
+    from workbench.workspace.root import require_workspace
 
     readings = import_file(require_workspace(), file, name, imports)
     if as_json:

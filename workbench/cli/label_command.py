@@ -49,10 +49,10 @@ def command(
     from workbench.calibration.queue import LabelQueue, default_author
     from workbench.cli.output import table_form, write_table
     from workbench.report.printer import Printer, print_json
-    from workbench.suite.load import load_suite
-    from workbench.suite.workspace import require_workspace
     from workbench.tasks.open_run import open_source
     from workbench.tasks.own_files import check_output
+    from workbench.workspace.load_suite import load_suite
+    from workbench.workspace.root import require_workspace
 
     workspace = require_workspace()
     loaded = load_suite(workspace.suite_folder(suite))

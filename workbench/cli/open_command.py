@@ -18,9 +18,9 @@ def command(
     run: str | None, baseline: str | None, options: "CompareOptions", imports: "ImportOptions"
 ) -> None:
     """Open the TUI, on a run or a file if one is named."""
-    from workbench.suite.workspace import find_workspace, require_workspace
     from workbench.tasks.run_report import open_matchup
     from workbench.tui.app import WorkbenchApp
+    from workbench.workspace.root import find_workspace, require_workspace
 
     if run is None:
         if baseline:

@@ -28,7 +28,7 @@ def only_once(_context: click.Context, parameter: click.Parameter, given: tuple[
 
 def _completer(names: Callable[[Any], list[str]]) -> Callable[..., list[str]]:
     def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-        from workbench.suite.workspace import require_workspace
+        from workbench.workspace.root import require_workspace
 
         try:
             return sorted(

@@ -35,8 +35,8 @@ def command(
     from workbench.report.payloads import comparison_payload, power_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_reading
-    from workbench.suite.workspace import find_workspace
     from workbench.tasks.run_report import open_matchup
+    from workbench.workspace.root import find_workspace
 
     reading = open_matchup(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
     if baseline and not reading.has_deltas:

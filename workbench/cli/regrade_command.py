@@ -27,9 +27,9 @@ def command(
     from workbench.report.progress import progress_bar
     from workbench.report.runs import regrade_lines
     from workbench.runner.regrade import RegradeRequest, regrade
-    from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
     from workbench.tasks.open_run import open_source
+    from workbench.workspace.root import require_workspace
 
     workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
     payloads = []

@@ -19,8 +19,8 @@ def command(
 ) -> int:
     """Redo a run's missing and errored trials only."""
     from workbench.cli.output import show_run, watched_run
-    from workbench.suite.workspace import require_workspace
     from workbench.tasks.running import resume_and_compare
+    from workbench.workspace.root import require_workspace
 
     with watched_run() as watcher:
         reading = resume_and_compare(require_workspace(), run, concurrency, dask, options, watcher)

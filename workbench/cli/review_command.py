@@ -36,10 +36,10 @@ def command(
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
     from workbench.report.review import cost_line, review_lines
-    from workbench.suite.load import load_suite
-    from workbench.suite.workspace import require_workspace
     from workbench.system.loop import run_to_end
     from workbench.tasks.open_run import open_source
+    from workbench.workspace.load_suite import load_suite
+    from workbench.workspace.root import require_workspace
 
     if dry_run and (accepted or committed):
         raise click.UsageError("--dry-run changes nothing, so it cannot go with --accept or --commit.")

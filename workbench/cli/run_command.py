@@ -49,9 +49,9 @@ def command(
     from workbench.report.printer import print_json
     from workbench.report.text import print_no_baseline
     from workbench.runner.plan import RunRequest
-    from workbench.suite.workspace import require_workspace
     from workbench.tasks.open_run import open_source
     from workbench.tasks.running import NoBaseline, run_and_compare
+    from workbench.workspace.root import require_workspace
 
     workspace = require_workspace()
     earlier = open_source(workspace, failed_in).run if failed_in else None

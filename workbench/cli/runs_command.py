@@ -14,8 +14,8 @@ def command(ranked: bool, as_json: bool) -> None:
     from workbench.report.payloads import entry_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.runs import NO_RUNS, run_grid
-    from workbench.suite.workspace import require_workspace
     from workbench.tasks.listing import RunLister
+    from workbench.workspace.root import require_workspace
 
     lister = RunLister(require_workspace())
     runs = lister.list_runs()

@@ -29,8 +29,8 @@ def command(
     from workbench.report.payloads import run_payload, trials_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_scenario
-    from workbench.suite.workspace import find_workspace
     from workbench.tasks.run_report import open_matchup
+    from workbench.workspace.root import find_workspace
 
     reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
     if scenario is None:

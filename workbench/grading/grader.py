@@ -24,9 +24,9 @@ from workbench.records.trial import (
     rubric_criterion,
     value_criterion,
 )
-from workbench.suite.fixtures import Fixtures, fixture_paths
-from workbench.suite.model import Suite
 from workbench.usercode.function import UserFunction, UserFunctions
+from workbench.workspace.fixtures import Fixtures, fixture_paths
+from workbench.workspace.suite import Suite
 
 _SAVED = "not judged: the trial had already failed"
 _SKIPPED = "not judged: there is no judge of another family"

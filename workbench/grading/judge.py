@@ -23,9 +23,9 @@ from workbench.records.manifest import Grading
 from workbench.records.trace import Trace
 from workbench.records.trial import Call
 from workbench.store.cache import JudgeReply, ReplyCache
-from workbench.suite.workspace import Workspace
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import entry_file
+from workbench.workspace.root import Workspace
 
 Answer = TypeVar("Answer")
 CacheUse = Literal["normal", "bypass", "only"]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
-from workbench.suite.imports import SourceReader, find_imports, read_source, source_digest
-from workbench.suite.reach import reachable_source
-from workbench.suite.workspace import Workspace
 from workbench.usercode.function import entry_file
+from workbench.workspace.imports import SourceReader, find_imports, read_source, source_digest
+from workbench.workspace.reach import reachable_source
+from workbench.workspace.root import Workspace
 
 
 @dataclass(frozen=True)

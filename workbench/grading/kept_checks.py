@@ -11,7 +11,7 @@ from workbench.records.keys import BLANK
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
-from workbench.suite.model import Suite
+from workbench.workspace.suite import Suite
 
 _READ_THE_ANSWER = ("contains", "not_contains", "equals", "regex", "not_regex")
 _CANNOT_TELL = (

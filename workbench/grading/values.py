@@ -14,8 +14,8 @@ from workbench.grading.checks import fold
 from workbench.records.suite import Scenario, Value, ValueType
 from workbench.records.trace import as_text
 from workbench.records.trial import Criterion, value_criterion
-from workbench.suite.fixtures import Fixtures
-from workbench.suite.model import Suite
+from workbench.workspace.fixtures import Fixtures
+from workbench.workspace.suite import Suite
 
 _MOST_ROWS = 10_000
 _DATE_FORMS = ("%Y-%m-%d", "%B %d, %Y", "%d %B %Y", "%b %d, %Y", "%d %b %Y")

@@ -11,11 +11,11 @@ from workbench.records.run import Run
 from workbench.runner.resources import open_resources
 from workbench.store.catalog import Catalog
 from workbench.store.reader import load_run
-from workbench.suite.load import load_suite_at_head
-from workbench.suite.model import Suite
-from workbench.suite.prompt_rules import rule_problems
-from workbench.suite.weights import unmatched_weights
-from workbench.suite.workspace import Workspace
+from workbench.workspace.load_suite import load_suite_at_head
+from workbench.workspace.prompt_rules import rule_problems
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
+from workbench.workspace.weights import unmatched_weights
 
 NEWEST_RUNS = 20
 

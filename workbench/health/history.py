@@ -8,8 +8,8 @@ from workbench.health.finding import Finding
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.suite import Scenario
 from workbench.records.trial import Criterion
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 _PATTERNS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _SHOWN_REASONS = 3

@@ -12,7 +12,7 @@ from workbench.records.trace import as_text
 from workbench.stats.calibrated import effective_clusters
 from workbench.stats.clusters import find_clusters
 from workbench.stats.sequential import LARGEST_SHARE
-from workbench.suite.model import Suite
+from workbench.workspace.suite import Suite
 
 _PERIOD = r"(?:week(?:end)?|month|quarter|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _RELATIVE = re.compile(

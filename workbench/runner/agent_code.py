@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.records.config import AgentConfig
-from workbench.suite.imports import Imports, find_imports, read_source
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.usercode.function import entry_file
+from workbench.workspace.imports import Imports, find_imports, read_source
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 # Imports are followed only in Python. For these, every file of the script's language counts.
 _LANGUAGES = (

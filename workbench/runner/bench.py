@@ -13,9 +13,9 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.plan import Arm
 from workbench.runner.resources import Resources
-from workbench.suite.fixture_watch import FixtureWatch
-from workbench.suite.fixtures import Fixtures, tool_fixtures
-from workbench.suite.model import Suite
+from workbench.workspace.fixture_watch import FixtureWatch
+from workbench.workspace.fixtures import Fixtures, tool_fixtures
+from workbench.workspace.suite import Suite
 
 
 class Bench(Protocol):

@@ -20,7 +20,7 @@ from workbench.records.trial import Grade, Trial
 from workbench.runner.bench import Bench, Setup, open_bench
 from workbench.runner.resources import Resources
 from workbench.runner.shipment import Shipment, pack
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
 
 _CONNECT_SECONDS = 10
 

@@ -19,12 +19,12 @@ from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.agent_code import agent_modules
 from workbench.stats.clusters import find_clusters
-from workbench.suite.fixtures import Fixtures, fixture_states
-from workbench.suite.model import Suite
-from workbench.suite.weights import unmatched_weights
-from workbench.suite.workspace import Workspace
 from workbench.system.git import code_state, commit_of, is_dirty
 from workbench.usercode.function import entry_file
+from workbench.workspace.fixtures import Fixtures, fixture_states
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
+from workbench.workspace.weights import unmatched_weights
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from workbench.agents.command import which_program
 from workbench.errors import WorkbenchError, clipped
 from workbench.runner.agent_code import agent_entries, command_imports
 from workbench.runner.plan import Arm
-from workbench.suite.imports import Imports, find_imports
+from workbench.workspace.imports import Imports, find_imports
 
 _PROBE_SECONDS = 120
 

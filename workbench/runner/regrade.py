@@ -18,11 +18,11 @@ from workbench.store import layout
 from workbench.store.pins import move_pin
 from workbench.store.reader import load_run
 from workbench.store.writer import add_grading, writing
-from workbench.suite.fixtures import changed_fixtures
-from workbench.suite.load import load_suite
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.loop import Progress, for_each, no_progress
+from workbench.workspace.fixtures import changed_fixtures
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 @dataclass(frozen=True)

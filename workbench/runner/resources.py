@@ -10,11 +10,11 @@ from workbench.records.config import JudgeConfig
 from workbench.records.keys import Keys
 from workbench.records.suite import Scenario
 from workbench.store.cache import ReplyCache
-from workbench.suite.fixture_watch import FixtureWatch
-from workbench.suite.fixtures import Fixtures, prepare_fixtures
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.usercode.function import UserFunctions
+from workbench.workspace.fixture_watch import FixtureWatch
+from workbench.workspace.fixtures import Fixtures, prepare_fixtures
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 class Resources:

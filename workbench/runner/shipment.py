@@ -12,9 +12,9 @@ from workbench.records.config import JudgeConfig
 from workbench.records.manifest import FixtureState
 from workbench.runner.bench import Setup
 from workbench.runner.plan import Arm
-from workbench.suite.fixtures import ReadyFixture
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import load_workspace
+from workbench.workspace.fixtures import ReadyFixture
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import load_workspace
 
 _LEFT_BEHIND = ("__pycache__", "node_modules")
 

@@ -34,10 +34,10 @@ from workbench.runner.worktree import arm_at
 from workbench.runner.written_fixtures import RecordingBench
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
-from workbench.suite.fixtures import fixture_states
-from workbench.suite.load import load_suite
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
+from workbench.workspace.fixtures import fixture_states
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 class _Site(Protocol):

@@ -15,10 +15,10 @@ from workbench.runner.bench import Setup
 from workbench.runner.plan import Arm
 from workbench.runner.worktree import arm_at
 from workbench.store.pins import may_be_pinned
-from workbench.suite.fixtures import Fixtures, changed_fixtures
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.system.git import code_differs_from
+from workbench.workspace.fixtures import Fixtures, changed_fixtures
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 KeyTest = Callable[[str | None], bool]
 

@@ -11,10 +11,10 @@ from workbench.runner.checkout import check_out, require_commit
 from workbench.runner.plan import Arm
 from workbench.runner.prepare import prepare
 from workbench.runner.python_path import python_paths
-from workbench.suite.load import load_suite
-from workbench.suite.model import Suite
-from workbench.suite.workspace import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
 from workbench.system.git import git
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
+from workbench.workspace.suite import Suite
 
 _NAMED_LOANS = 10
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.store import layout
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
 
 _FAILED = 3
 

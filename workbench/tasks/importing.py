@@ -6,9 +6,9 @@ from workbench.importers.base import ImportOptions
 from workbench.importers.detect import read_runs
 from workbench.store.reader import RunReader
 from workbench.store.writer import store_runs
-from workbench.suite.workspace import Workspace
 from workbench.tasks.open_run import Source
 from workbench.tasks.run_report import Reading, match
+from workbench.workspace.root import Workspace
 
 
 def import_file(workspace: Workspace, path: Path, name: str | None, options: ImportOptions) -> list[Reading]:

@@ -11,7 +11,7 @@ from workbench.records.run import Run, covers
 from workbench.store.catalog import Catalog, ListedRun
 from workbench.store.pins import pinned_ids
 from workbench.store.reader import RunReader
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
 
 
 @dataclass(frozen=True)

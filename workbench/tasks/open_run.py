@@ -11,7 +11,7 @@ from workbench.store.catalog import find_run, no_such_run
 from workbench.store.reader import RunReader
 
 if TYPE_CHECKING:
-    from workbench.suite.workspace import Workspace
+    from workbench.workspace.root import Workspace
 
 
 class Source:

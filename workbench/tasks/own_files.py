@@ -11,7 +11,7 @@ from workbench.files.text import read_text
 from workbench.store import layout
 from workbench.store.labels import LABELS_FILE
 from workbench.store.pins import PINS_FILE
-from workbench.suite.workspace import CONFIG_FILE, SUITE_FILE
+from workbench.workspace.root import CONFIG_FILE, SUITE_FILE
 
 _RUN_FILES = (
     layout.MANIFEST,

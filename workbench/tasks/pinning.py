@@ -6,7 +6,7 @@ from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.store.layout import stored_folder
 from workbench.store.pins import pin_key, set_pin
-from workbench.suite.workspace import Workspace
+from workbench.workspace.root import Workspace
 
 
 def pin_run(workspace: Workspace, run: Run) -> list[str]:

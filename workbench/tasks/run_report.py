@@ -19,8 +19,8 @@ from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
 from workbench.store.reader import RunReader
-from workbench.suite.workspace import Workspace
 from workbench.tasks.open_run import Source, choices, open_source, open_sources
+from workbench.workspace.root import Workspace
 
 
 @dataclass

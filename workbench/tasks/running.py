@@ -8,11 +8,11 @@ from workbench.runner.execute import Watcher
 from workbench.runner.plan import RunRequest
 from workbench.runner.start import resume_run, start_run
 from workbench.store.layout import stored_folder
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import Workspace
 from workbench.system.loop import run_to_end
 from workbench.tasks.open_run import Source, open_source
 from workbench.tasks.run_report import Reading, match, match_chosen, open_chosen
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
 
 
 class NoBaseline(WorkbenchError):

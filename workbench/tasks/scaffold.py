@@ -8,12 +8,12 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.runner.plan import RunRequest
 from workbench.store.writer import prepare_runs_folder
-from workbench.suite.workspace import CONFIG_FILE, Workspace, load_workspace
 from workbench.system.git import git
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.pinning import pin_run
 from workbench.tasks.run_report import Matchup, Reading, open_matchup
 from workbench.tasks.running import run_and_compare
+from workbench.workspace.root import CONFIG_FILE, Workspace, load_workspace
 
 _PACKAGE = Path(__file__).parents[1]
 _DEMO_MARK = ".workbench-demo"

@@ -12,13 +12,13 @@ from textual.screen import Screen
 
 from workbench.calibration.queue import LabelQueue
 from workbench.errors import WorkbenchError
-from workbench.suite.workspace import Workspace
 from workbench.tasks.run_report import Matchup
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.dialogs import HelpDialog, described_keys
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.runs import RunsScreen
+from workbench.workspace.root import Workspace
 
 _THREAD_TURN_SECONDS = 0.0005
 

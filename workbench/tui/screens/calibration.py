@@ -13,8 +13,6 @@ from workbench.calibration.noise import MOST_TRACES
 from workbench.report.calibration import disagreement_grid, report_grid, report_lines
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, pass_or_fail
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ConfirmDialog
 from workbench.tui.screens.example import ExampleScreen
@@ -22,6 +20,8 @@ from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
 
 _REPEATS = 3
 

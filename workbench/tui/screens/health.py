@@ -10,15 +10,15 @@ from workbench.errors import counted
 from workbench.health.doctor import Health, examine
 from workbench.health.finding import Finding
 from workbench.report.health import finding_grid, finding_lines, health_title
-from workbench.suite.edit import promote_to_guardrails
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ConfirmDialog
 from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
+from workbench.workspace.edit_suite import promote_to_guardrails
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
 
 _MENDED_BY_REVIEW = (
     "always-fails",

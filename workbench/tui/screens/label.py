@@ -6,7 +6,6 @@ from textual.binding import Binding
 from workbench.calibration.queue import LabelQueue, QueueMode
 from workbench.compare.align import align
 from workbench.records.trace import Trace
-from workbench.suite.workspace import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
 from workbench.tui.screens.dialogs import PromptDialog
@@ -14,6 +13,7 @@ from workbench.tui.views.labelling import feedback_lines, queue_title, rubric_li
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
+from workbench.workspace.root import Workspace
 
 
 class _LabelledTrace(TraceView):

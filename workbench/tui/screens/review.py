@@ -14,15 +14,15 @@ from workbench.health.finding import Finding
 from workbench.report.review import cost_line, diff_lines, effect_lines, flip_grid, flip_lines
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
-from workbench.suite.edit import FileEdit, criteria_text, set_criteria, set_rubric_text
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import CONFIG_FILE, Workspace, load_workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog
 from workbench.tui.screens.example import ExampleScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
+from workbench.workspace.edit_suite import FileEdit, criteria_text, set_criteria, set_rubric_text
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import CONFIG_FILE, Workspace, load_workspace
 
 
 class ReviewScreen(Page):

@@ -10,8 +10,8 @@ from textual.widgets import Input, Select, Static
 
 from workbench.errors import WorkbenchError
 from workbench.report.safe import safe
-from workbench.suite.workspace import Workspace
 from workbench.tui.screens.dialogs import Dialog
+from workbench.workspace.root import Workspace
 
 _FIELDS = {
     "trials": ("Trials", "the suite's own"),

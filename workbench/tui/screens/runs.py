@@ -11,7 +11,6 @@ from workbench.errors import counted
 from workbench.report.runs import entry_lines, run_grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
-from workbench.suite.workspace import Workspace
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.listing import RunEntry, RunList, RunLister
 from workbench.tasks.run_report import open_alone, open_matchup
@@ -22,6 +21,7 @@ from workbench.tui.screens.run_form import RunChoice, RunForm
 from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
+from workbench.workspace.root import Workspace
 
 _FIRST_STEP = "No runs yet. Press n to start one, or bring another tool's log with `workbench import FILE`."
 

@@ -15,10 +15,6 @@ from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.store.marks import Marks
-from workbench.suite.edit import VARIANTS_FILE, add_variant
-from workbench.suite.load import load_suite
-from workbench.suite.model import Suite
-from workbench.suite.workspace import Workspace
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.run_report import Matchup
 from workbench.tui.launcher import follow
@@ -28,6 +24,10 @@ from workbench.tui.views.trial_view import TrialView, grade_panes
 from workbench.tui.widgets.bars import FilterInput, TitleBar, footer
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
+from workbench.workspace.edit_suite import VARIANTS_FILE, add_variant
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 _CAUSES: dict[Cause | None, str] = {
     "agent": "the agent is wrong",

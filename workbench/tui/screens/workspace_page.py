@@ -9,8 +9,6 @@ from workbench.calibration.queue import LabelQueue, default_author
 from workbench.errors import WorkbenchError
 from workbench.store import layout
 from workbench.store.reader import load_run
-from workbench.suite.load import load_suite
-from workbench.suite.workspace import Workspace, load_workspace
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.pinning import pin_run
 from workbench.tui.launcher import follow
@@ -20,6 +18,8 @@ from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.health import HealthScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.review import ReviewScreen
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace, load_workspace
 
 
 def workspace_keys(*shown: str) -> list[Binding]:

@@ -13,8 +13,8 @@ from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_toml, validate
 from workbench.files.text import read_text, write_whole
 from workbench.records.suite import Expected, Scenario
-from workbench.suite.load import load_suite
-from workbench.suite.model import Suite
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.suite import Suite
 
 VARIANTS_FILE = "regressions.toml"
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from workbench.suite.imports import parse_source, plain_source
+from workbench.workspace.imports import parse_source, plain_source
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Scope = _Function | ast.ClassDef | ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp

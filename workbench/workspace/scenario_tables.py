@@ -12,7 +12,7 @@ from workbench.files.text import slug
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id
 from workbench.records.trace import content_text
-from workbench.suite.model import Place
+from workbench.workspace.suite import Place
 
 _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input = "question" }.'
 

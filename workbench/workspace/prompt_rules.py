@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from workbench.files.text import read_text
 from workbench.records.manifest import StoredRubric
-from workbench.suite.model import Suite
+from workbench.workspace.suite import Suite
 
 
 def rule_problems(suite: Suite, before: Mapping[str, StoredRubric]) -> Iterator[tuple[str, str, str]]:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.suite.digests import file_digest, fixture_files
-from workbench.suite.fixtures import Fixtures, write_ahead_log
+from workbench.workspace.digests import file_digest, fixture_files
+from workbench.workspace.fixtures import Fixtures, write_ahead_log
 
 
 @dataclass(eq=False)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from workbench.suite.imports import find_imports
-from workbench.suite.reach import reachable_source
+from workbench.workspace.imports import find_imports
+from workbench.workspace.reach import reachable_source
 
 
 def imports_of(space):

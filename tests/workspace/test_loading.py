@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.space import ROOT, scenarios
 from workbench.errors import WorkbenchError
-from workbench.suite import edit
-from workbench.suite.load import load_suite
+from workbench.workspace import edit_suite as edit
+from workbench.workspace.load_suite import load_suite
 
 ONE = '[[scenarios]]\nid = "a"\ninput = "q"\n'
 

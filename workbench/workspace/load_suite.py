@@ -8,12 +8,12 @@ from workbench.files.documents import find_line, parse_toml, validate
 from workbench.files.text import read_text
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, SuiteFile, SuitePart
-from workbench.suite.imports import SourceReader, find_imports, read_source, reader_at_head
-from workbench.suite.model import Place, Suite
-from workbench.suite.tables import read_scenarios
-from workbench.suite.workspace import SUITE_FILE
 from workbench.system.git import ask_git, text_at_head
 from workbench.usercode.function import entry_file
+from workbench.workspace.imports import SourceReader, find_imports, read_source, reader_at_head
+from workbench.workspace.root import SUITE_FILE
+from workbench.workspace.scenario_tables import read_scenarios
+from workbench.workspace.suite import Place, Suite
 
 Reader = Callable[[Path], str]
 

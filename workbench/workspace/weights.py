@@ -3,8 +3,8 @@
 from workbench.errors import suggest
 from workbench.records.suite import Expected
 from workbench.records.trial import rubric_criterion, value_criterion
-from workbench.suite.model import Suite
-from workbench.suite.workspace import SUITE_FILE
+from workbench.workspace.root import SUITE_FILE
+from workbench.workspace.suite import Suite
 
 
 def unmatched_weights(suite: Suite) -> list[str]:

@@ -11,11 +11,11 @@ from workbench.files.text import read_text, slug, write_whole
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FixtureState
 from workbench.records.suite import Scenario
-from workbench.suite.digests import byte_digest, content_digest, line_end_digests
-from workbench.suite.model import Suite
-from workbench.suite.workspace import SUITE_FILE
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import FunctionFailed, UserFunctions, entry_file
+from workbench.workspace.digests import byte_digest, content_digest, line_end_digests
+from workbench.workspace.root import SUITE_FILE
+from workbench.workspace.suite import Suite
 
 _BUILD_SECONDS = 3600
 

@@ -1,1 +1,0 @@
-"""The workspace and its suites: loading, fingerprints, fixtures and edits."""

@@ -1,0 +1,1 @@
+"""What people write: workbench.toml, suites and their fixtures."""

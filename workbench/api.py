@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.compare.gate import CompareOptions
-from workbench.importers.base import ImportOptions
+from workbench.exchange.imported import ImportOptions
 from workbench.report import verdict
 from workbench.report.payloads import comparison_payload, run_payload
 from workbench.tasks.run_report import Reading, open_matchup

@@ -3,7 +3,7 @@
 import io
 import json
 
-from workbench.importers.eval_archive import zipfile
+from workbench.exchange.importers.eval_archive import zipfile
 
 CALL = {"id": "c", "type": "function", "function": {"name": "search", "arguments": '{"q": 1}'}}
 CHAT = [

@@ -6,7 +6,7 @@ import click
 from workbench.cli import options
 
 if TYPE_CHECKING:
-    from workbench.importers.base import ImportOptions
+    from workbench.exchange.imported import ImportOptions
 
 
 @click.command("export")
@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Write a run or a comparison as a table that imports back."""
     from workbench.cli.output import table_form, write_table
-    from workbench.importers.export import export_runs
+    from workbench.exchange.export import export_runs
     from workbench.report.markdown import triage_markdown
     from workbench.store.marks import Marks
     from workbench.tasks.open_run import open_sources

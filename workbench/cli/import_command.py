@@ -6,7 +6,7 @@ import click
 from workbench.cli import options
 
 if TYPE_CHECKING:
-    from workbench.importers.base import ImportOptions
+    from workbench.exchange.imported import ImportOptions
 
 
 @click.command("import")

@@ -100,7 +100,7 @@ def importing(command: Command) -> Command:
 
     @wraps(command)
     def gathered(**given: Any) -> int | None:
-        from workbench.importers.base import ImportOptions
+        from workbench.exchange.imported import ImportOptions
 
         names = ("suite", "model", "score", "cluster_by", "scale", "columns")
         return command(imports=ImportOptions(**{name: given.pop(name) for name in names}), **given)

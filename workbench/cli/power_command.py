@@ -6,7 +6,7 @@ from workbench.cli import options as flags
 
 if TYPE_CHECKING:
     from workbench.compare.gate import CompareOptions
-    from workbench.importers.base import ImportOptions
+    from workbench.exchange.imported import ImportOptions
 
 
 @click.command("power")

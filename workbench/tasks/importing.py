@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from workbench.importers.base import ImportOptions
-from workbench.importers.detect import read_runs
+from workbench.exchange.detect import read_runs
+from workbench.exchange.imported import ImportOptions
 from workbench.store.reader import RunReader
 from workbench.store.writer import store_runs
 from workbench.tasks.open_run import Source

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
-from workbench.importers.base import ImportOptions
+from workbench.exchange.imported import ImportOptions
 from workbench.records.run import Run
 from workbench.store import layout
 from workbench.store.catalog import find_run, no_such_run
@@ -47,7 +47,7 @@ def open_sources(workspace: "Workspace | None", reference: str, options: ImportO
         raise WorkbenchError(
             f"'{reference}' is no file, and there is no workspace here to hold a run of that name."
         )
-    from workbench.importers.detect import read_runs
+    from workbench.exchange.detect import read_runs
 
     if picks:
         path = Path(file)

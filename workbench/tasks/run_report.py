@@ -14,7 +14,7 @@ from workbench.compare.profile import Profile, profile_of
 from workbench.compare.reason import Reason
 from workbench.compare.run_notes import run_notes
 from workbench.errors import WorkbenchError, suggest
-from workbench.importers.base import ImportOptions
+from workbench.exchange.imported import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.records.suite import clean_id

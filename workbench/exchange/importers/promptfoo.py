@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import clipped
-from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
-from workbench.importers.blame import record_error
-from workbench.importers.fields import chat_messages, each_record, exchange, optional_text, trial_of
-from workbench.importers.scale import scale_log
+from workbench.exchange.blame import record_error
+from workbench.exchange.fields import chat_messages, each_record, exchange, optional_text, trial_of
+from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.scale import scale_log
 from workbench.providers.base import whole_number
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import Message, as_text

@@ -7,14 +7,14 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError, counted
+from workbench.exchange import details
+from workbench.exchange.blame import record_error
+from workbench.exchange.details import AMOUNTS, CHECK_CODE, COUNTS, RUN_DETAILS, TRIAL_DETAILS
+from workbench.exchange.fields import IdCheck, exchange
+from workbench.exchange.imported import Row
+from workbench.exchange.scale import scale_to_points
 from workbench.files import cells, tables
 from workbench.files.records import adapter
-from workbench.importers import details
-from workbench.importers.base import Row
-from workbench.importers.blame import record_error
-from workbench.importers.details import AMOUNTS, CHECK_CODE, COUNTS, RUN_DETAILS, TRIAL_DETAILS
-from workbench.importers.fields import IdCheck, exchange
-from workbench.importers.scale import scale_to_points
 from workbench.records.manifest import Scale
 from workbench.records.trace import as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support import logs
 from tests.support.server import JUDGE, verdict
+from workbench.exchange.importers.eval_archive import zipfile
 from workbench.files import limits
-from workbench.importers.eval_archive import zipfile
 
 
 @pytest.mark.parametrize("kind", logs.FILES)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
+from workbench.exchange.details import RUN_DETAILS, RunDetails, read_cell
+from workbench.exchange.imported import TABLE, ImportOptions, Row, Sheet
+from workbench.exchange.importers.table_rows import ROLES, RowReader
 from workbench.files import cells, tables
-from workbench.importers.base import TABLE, ImportOptions, Row, Sheet
-from workbench.importers.details import RUN_DETAILS, RunDetails, read_cell
-from workbench.importers.table_rows import ROLES, RowReader
 
 _REMEDY = "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct."
 _REPEAT = re.compile(r"(r|run|rep|repeat|trial|attempt|epoch|seed)?[\s_#-]*\d{1,4}(\.0)?", re.IGNORECASE)

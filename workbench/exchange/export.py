@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.errors import WorkbenchError
+from workbench.exchange import details
+from workbench.exchange.details import CHECK_CODE, RUN_DETAILS, TRIAL_DETAILS
+from workbench.exchange.importers.table_rows import ROLES
 from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
-from workbench.importers import details
-from workbench.importers.details import CHECK_CODE, RUN_DETAILS, TRIAL_DETAILS
-from workbench.importers.table_rows import ROLES
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import FULL_SCORE, Criterion
 

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError
+from workbench.exchange.imported import TABLE
 from workbench.files import tables
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
-from workbench.importers.base import TABLE
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
 from workbench.records.run import Run
 from workbench.records.trace import Message

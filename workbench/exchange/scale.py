@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 from workbench.errors import WorkbenchError
-from workbench.importers.base import Row
+from workbench.exchange.imported import Row
 from workbench.records.manifest import Scale
 from workbench.records.trial import FULL_SCORE
 

@@ -1,6 +1,6 @@
 """Whose fault an error in another tool's log is."""
 
-from workbench.importers.base import Row
+from workbench.exchange.imported import Row
 from workbench.providers.base import ContextOverflow, OutputRejected
 from workbench.providers.stops import stop_named_in
 from workbench.records.trial import Criterion

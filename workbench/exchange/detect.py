@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
+from workbench.exchange.build import build_run, check_types
+from workbench.exchange.imported import Importer, ImportOptions, Sheet
+from workbench.exchange.importers import inspect_ai, promptfoo, pydantic_evals, table, tau, tau2
+from workbench.exchange.importers.eval_archive import read_archive
 from workbench.files.documents import parse_json
 from workbench.files.text import read_text
-from workbench.importers import inspect_ai, promptfoo, pydantic_evals, table, tau, tau2
-from workbench.importers.base import Importer, ImportOptions, Sheet
-from workbench.importers.build import build_run, check_types
-from workbench.importers.eval_archive import read_archive
 from workbench.records.run import Run
 
 IMPORTERS: tuple[Importer, ...] = (inspect_ai, promptfoo, pydantic_evals, tau2, tau)

@@ -9,11 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError, suggest
+from workbench.exchange.imported import ImportOptions, Row, Sheet
 from workbench.files import limits
 from workbench.files.cells import cluster_name, split_list
 from workbench.files.records import adapter
 from workbench.files.tables import column_key
-from workbench.importers.base import ImportOptions, Row, Sheet
 from workbench.providers.families import families, shared_families
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario, now

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
-from workbench.importers.fields import IdCheck, each_record, optional_text, trial_of
-from workbench.importers.scale import scale_log
+from workbench.exchange.fields import IdCheck, each_record, optional_text, trial_of
+from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.scale import scale_log
 from workbench.providers.base import read_usage
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import Message, as_text

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from workbench.importers.base import ImportOptions, Row, Sheet, pick_scorer
-from workbench.importers.blame import record_error
-from workbench.importers.fields import IdCheck, chat_messages, each_record
-from workbench.importers.scale import scale_log
+from workbench.exchange.blame import record_error
+from workbench.exchange.fields import IdCheck, chat_messages, each_record
+from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.scale import scale_log
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import as_text
 from workbench.records.trial import Criterion

@@ -1,0 +1,1 @@
+"""Runs from other tools' files, and runs as tables."""

@@ -1,1 +1,0 @@
-"""Other tools' results as runs: one file a format, recognised by content."""

@@ -7,12 +7,12 @@ import pytest
 
 from tests.support.server import MODEL_AGENT, Reply, chat, chunk
 from tests.support.space import scenarios
-from workbench.agents.base import AgentFault, Conversation
-from workbench.agents.tools import check_tool_names
 from workbench.errors import WorkbenchError
 from workbench.providers.base import read_usage
 from workbench.records.trace import Message
 from workbench.records.trial import Call
+from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.tools import check_tool_names
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.load_suite import load_suite
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from workbench.agents.trial import Attempt, TrialRunner, make_agent
 from workbench.errors import WorkbenchError, listed
 from workbench.grading.grader import Grader
 from workbench.records.config import JudgeConfig
@@ -13,6 +12,7 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.plan import Arm
 from workbench.runner.resources import Resources
+from workbench.trial.lifecycle import Attempt, TrialRunner, make_agent
 from workbench.workspace.fixture_watch import FixtureWatch
 from workbench.workspace.fixtures import Fixtures, tool_fixtures
 from workbench.workspace.suite import Suite

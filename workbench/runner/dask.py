@@ -12,7 +12,6 @@ from uuid import uuid4
 
 import distributed
 
-from workbench.agents.trial import Attempt
 from workbench.errors import WorkbenchError
 from workbench.providers.base import has_key
 from workbench.records.trace import Trace
@@ -20,6 +19,7 @@ from workbench.records.trial import Grade, Trial
 from workbench.runner.bench import Bench, Setup, open_bench
 from workbench.runner.resources import Resources
 from workbench.runner.shipment import Shipment, pack
+from workbench.trial.lifecycle import Attempt
 from workbench.workspace.root import Workspace
 
 _CONNECT_SECONDS = 10

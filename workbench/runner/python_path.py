@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workbench.agents.command import which_program
 from workbench.errors import WorkbenchError, clipped
 from workbench.runner.agent_code import agent_entries, command_imports
 from workbench.runner.plan import Arm
+from workbench.trial.agents.command import which_program
 from workbench.workspace.imports import Imports, find_imports
 
 _PROBE_SECONDS = 120

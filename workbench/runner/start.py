@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Protocol
 
-from workbench.agents.tools import check_tool_names
 from workbench.errors import WorkbenchError
 from workbench.grading.selection import choose_judge
 from workbench.providers.base import has_key
@@ -34,6 +33,7 @@ from workbench.runner.worktree import arm_at
 from workbench.runner.written_fixtures import RecordingBench
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
+from workbench.trial.tools import check_tool_names
 from workbench.workspace.fixtures import fixture_states
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace

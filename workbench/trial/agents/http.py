@@ -3,13 +3,13 @@
 import json
 from typing import TYPE_CHECKING
 
-from workbench.agents.base import AgentFault, Conversation
-from workbench.agents.stream import AgentStream
 from workbench.errors import clipped
 from workbench.providers.base import ProviderError, Stopped
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.records.trace import Message
+from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.agents.stream import AgentStream
 
 if TYPE_CHECKING:
     from workbench.providers.http import HttpClients

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from workbench.agents.base import AgentFault, Conversation
-from workbench.agents.reply import TOOL_CALL_REMEDY, tool_step_in
 from workbench.errors import clipped
 from workbench.providers import openai_chat
 from workbench.providers.base import WRONG_SHAPE, Json, ProviderError, Stopped, read_usage
@@ -12,6 +10,8 @@ from workbench.providers.failures import classify, status_in
 from workbench.providers.stops import mark_finish
 from workbench.records.trace import Message, ToolCall, as_text
 from workbench.records.trial import Call
+from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.agents.reply import TOOL_CALL_REMEDY, tool_step_in
 
 # Not 500, which from an agent means that it crashed.
 _OUTAGE_STATUSES = (401, 402, 403, 408, 429, 502, 503, 504, 529)

@@ -2,8 +2,6 @@
 
 import time
 
-from workbench.agents.base import AgentFault, Conversation
-from workbench.agents.tools import Toolbox
 from workbench.providers.base import (
     Completion,
     ContextOverflow,
@@ -15,6 +13,8 @@ from workbench.providers.base import (
 )
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
+from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.tools import Toolbox
 
 _OUTAGE_SHARE_OF_TRIAL = 0.25
 _OUTAGE_TIMES_USUAL_WAIT = 2

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from workbench.agents.reply import UnreadableReply, find_reply, read_messages
 from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
 from workbench.providers.stops import mark_finish
 from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
+from workbench.trial.agents.reply import UnreadableReply, find_reply, read_messages
 from workbench.usercode.deadline import Deadline
 
 

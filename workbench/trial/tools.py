@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from workbench.agents.base import Conversation
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files.documents import parse_toml
 from workbench.files.sqlite import query_in_thread
@@ -14,6 +13,7 @@ from workbench.files.text import read_text
 from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
+from workbench.trial.agents.base import Conversation
 from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
 from workbench.workspace.fixtures import Fixtures
 from workbench.workspace.root import SUITE_FILE, Workspace

@@ -3,12 +3,6 @@
 import time
 from dataclasses import dataclass, replace
 
-from workbench.agents.base import Agent, AgentFault, Conversation
-from workbench.agents.command import CommandAgent
-from workbench.agents.http import HttpAgent
-from workbench.agents.model import ModelAgent
-from workbench.agents.python import PythonAgent
-from workbench.agents.tools import Toolbox
 from workbench.providers.base import AccessLost, ProviderError, read_key
 from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
@@ -16,6 +10,12 @@ from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
+from workbench.trial.agents.base import Agent, AgentFault, Conversation
+from workbench.trial.agents.command import CommandAgent
+from workbench.trial.agents.http import HttpAgent
+from workbench.trial.agents.model import ModelAgent
+from workbench.trial.agents.python import PythonAgent
+from workbench.trial.tools import Toolbox
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import UserFunctions
 from workbench.workspace.fixtures import Fixtures, fixture_paths

@@ -1,0 +1,1 @@
+"""One trial: its environment, its user, its tools and its agent."""

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.server import MODEL_AGENT, Reply, chunk
 from tests.support.space import scenarios
-from workbench.compare.align import align
 from workbench.records.trace import Message, ToolCall, Trace
+from workbench.triage.align import align
 
 
 def write_scores(space, name, chance_of, trials=4, count=40):

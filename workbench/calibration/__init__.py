@@ -1,1 +1,1 @@
-"""Labels, the judge's agreement with them, and the review of a change to grading."""
+"""Labels, and how well a judge agrees with them."""

@@ -41,7 +41,7 @@ def command(
 ) -> int:
     """Measure the judge against the labels."""
     from workbench.calibration.calibrate import CalibrationRequest, calibrate, gate
-    from workbench.calibration.exchange import table_agreement
+    from workbench.calibration.label_tables import table_agreement
     from workbench.report import calibration as shown
     from workbench.report.payloads import agreement_payload, report_payload
     from workbench.report.printer import Printer, print_json, warn

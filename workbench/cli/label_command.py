@@ -45,7 +45,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Label traces by hand, blind to the judge's verdict."""
-    from workbench.calibration.exchange import export_labels, import_labels
+    from workbench.calibration.label_tables import export_labels, import_labels
     from workbench.calibration.queue import LabelQueue, default_author
     from workbench.cli.output import table_form, write_table
     from workbench.report.printer import Printer, print_json

@@ -30,12 +30,12 @@ def command(
     as_json: bool,
 ) -> None:
     """See what an edit to the grading flips, before committing it."""
-    from workbench.calibration.accept import accept, commit
-    from workbench.calibration.review import review
     from workbench.report.payloads import review_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
     from workbench.report.review import cost_line, review_lines
+    from workbench.review.accept import accept, commit
+    from workbench.review.effects import review
     from workbench.system.loop import run_to_end
     from workbench.tasks.open_run import open_source
     from workbench.workspace.load_suite import load_suite

@@ -9,7 +9,6 @@ from workbench.compare.pairing import ScenarioPair
 from workbench.compare.power import Design, Power
 from workbench.compare.profile import CriterionRate, Spend
 from workbench.compare.tags import FLAG_FROM_CLUSTERS, TagResult
-from workbench.compare.triage import FailureGroup
 from workbench.errors import listed
 from workbench.report.charts import interval_bar, meter
 from workbench.report.grid import Column, Grid, name_width
@@ -31,6 +30,7 @@ from workbench.report.styles import (
     trial_marks,
 )
 from workbench.tasks.run_report import Reading
+from workbench.triage.scenarios import FailureGroup
 
 if TYPE_CHECKING:
     from workbench.compare.speed import Measure

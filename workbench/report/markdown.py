@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from workbench.compare.triage import Selection, select
 from workbench.report import breakdown, verdict
 from workbench.report.grid import Grid
 from workbench.report.safe import one_line
 from workbench.report.styles import counts_text
 from workbench.store.marks import Marks
 from workbench.tasks.run_report import Reading
+from workbench.triage.scenarios import Selection, select
 
 Item = TypeVar("Item")
 _MOST_ROWS = 15

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from workbench.calibration.changes import Change
-from workbench.calibration.review import Flip, LabelEffect, Review
 from workbench.compare.comparison import Comparison
 from workbench.errors import counted
 from workbench.report.calibration import rate_text
@@ -24,6 +22,8 @@ from workbench.report.styles import (
     verdict_mark,
 )
 from workbench.report.traces import mark_differences
+from workbench.review.changes import Change
+from workbench.review.effects import Flip, LabelEffect, Review
 
 
 def cost_line(review: Review) -> str:

@@ -5,8 +5,6 @@ from shlex import quote
 
 from rich.text import Text
 
-from workbench.compare.align import steps_of
-from workbench.compare.triage import Selection, select
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.report import breakdown, verdict
@@ -16,6 +14,8 @@ from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN, counts_text
 from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
 from workbench.tasks.run_report import Reading
+from workbench.triage.align import steps_of
+from workbench.triage.scenarios import Selection, select
 
 _WORST_SCENARIOS = 10
 _MOST_ROWS = 15

@@ -7,11 +7,11 @@ from difflib import SequenceMatcher
 
 from rich.text import Text
 
-from workbench.compare.align import Step
 from workbench.records.trace import ToolCall, as_text
 from workbench.records.trial import Criterion, Grade
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_mark
+from workbench.triage.align import Step
 
 STYLED_CHARACTERS = 20_000
 """Longer text is shown plain: highlighting and diffing it would hold up the screen."""

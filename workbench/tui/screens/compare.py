@@ -12,7 +12,6 @@ from textual.widgets import Input, Static, Tab, Tabs
 
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
-from workbench.compare.triage import ORDERS, STATES, FailureGroup, Selection
 from workbench.files.text import slug, write_whole
 from workbench.report import verdict
 from workbench.report.markdown import triage_markdown
@@ -21,6 +20,7 @@ from workbench.report.styles import MUTED, WARN
 from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import Matchup, Reading, open_alone
+from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, Selection
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.scenario import ScenarioScreen

@@ -3,10 +3,10 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from workbench.compare.align import align
 from workbench.records.trace import Trace
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT
+from workbench.triage.align import align
 from workbench.tui.page import Page
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.text_view import TextView

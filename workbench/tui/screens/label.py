@@ -4,8 +4,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from workbench.calibration.queue import LabelQueue, QueueMode
-from workbench.compare.align import align
 from workbench.records.trace import Trace
+from workbench.triage.align import align
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
 from workbench.tui.screens.dialogs import PromptDialog

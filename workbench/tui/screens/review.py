@@ -7,13 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 
-from workbench.calibration.accept import accept, commit, commit_message, files_to_commit
-from workbench.calibration.review import Flip, Review, review
 from workbench.errors import WorkbenchError
 from workbench.health.finding import Finding
 from workbench.report.review import cost_line, diff_lines, effect_lines, flip_grid, flip_lines
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
+from workbench.review.accept import accept, commit, commit_message, files_to_commit
+from workbench.review.effects import Flip, Review, review
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog
 from workbench.tui.screens.example import ExampleScreen

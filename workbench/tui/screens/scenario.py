@@ -8,8 +8,6 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.calibration.queue import pick_for_labelling
-from workbench.compare.align import align
-from workbench.compare.triage import next_failure
 from workbench.errors import WorkbenchError
 from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
@@ -17,6 +15,8 @@ from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.store.marks import Marks
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.run_report import Matchup
+from workbench.triage.align import align
+from workbench.triage.scenarios import next_failure
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, EditDialog, PromptDialog

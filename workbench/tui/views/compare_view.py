@@ -8,7 +8,6 @@ from rich.text import Text
 
 from workbench.compare.advice import SMALL_EFFECT
 from workbench.compare.pairing import ScenarioPair
-from workbench.compare.triage import Selection, group_failures, select
 from workbench.errors import WorkbenchError, counted
 from workbench.report import breakdown, verdict
 from workbench.report.charts import meter, trail
@@ -18,6 +17,7 @@ from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dott
 from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import Reading
+from workbench.triage.scenarios import Selection, group_failures, select
 
 TABS = ("Scenarios", "Failures", "Tags", "Criteria", "Speed", "Power", "Notes")
 _MOST_ALARMS = 2

@@ -6,10 +6,10 @@ from itertools import accumulate, zip_longest
 
 from rich.text import Text
 
-from workbench.compare.align import Step, StepPair
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.report.traces import mark_differences, step_body, step_title
+from workbench.triage.align import Step, StepPair
 from workbench.tui.views.wrap import Line, as_styled, beside, column_width, wrap
 
 SIDE_BY_SIDE_FROM = 110

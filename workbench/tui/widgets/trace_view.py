@@ -6,8 +6,8 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding
 
-from workbench.compare.align import StepPair
 from workbench.report.styles import ACCENT, WARN
+from workbench.triage.align import StepPair
 from workbench.tui.views.trace_layout import TraceLayout
 from workbench.tui.views.wrap import as_styled
 from workbench.tui.widgets.line_table import MOVES

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from workbench.calibration.changes import grading_of
-from workbench.calibration.review import Review, code_of_judges
 from workbench.errors import WorkbenchError, counted, listed
+from workbench.review.changes import grading_of
+from workbench.review.effects import Review, code_of_judges
 from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
 from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import sqrt
 
-from workbench.calibration.changes import Edit, find_edit
 from workbench.calibration.evidence import (
     JudgedExample,
     Labelled,
@@ -23,6 +22,7 @@ from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run
 from workbench.records.trial import Criterion, Grade, known_sum, rubric_criterion
+from workbench.review.changes import Edit, find_edit
 from workbench.runner.regrade import grade_again
 from workbench.runner.resources import Resources, open_resources
 from workbench.stats.agreement import Agreement

@@ -1,0 +1,1 @@
+"""What a change to grading would flip, and accepting it."""

@@ -1,0 +1,1 @@
+"""Finding and reading the failures of a run."""

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers.base import has_key
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
-from workbench.runner.bench import Bench, Setup, open_bench
+from workbench.runner.executor import Bench, Setup, open_bench
 from workbench.runner.resources import Resources
 from workbench.runner.shipment import Shipment, pack
 from workbench.trial.lifecycle import Attempt

@@ -12,8 +12,8 @@ from workbench.providers.base import AccessLost
 from workbench.records.manifest import Ending
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
-from workbench.runner.bench import Bench
 from workbench.runner.early import ClearRegression, EarlyStop
+from workbench.runner.executor import Bench
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
 from workbench.store.writer import RunWriter

@@ -10,7 +10,7 @@ from pathlib import Path
 from workbench.files import limits
 from workbench.records.config import JudgeConfig
 from workbench.records.manifest import FixtureState
-from workbench.runner.bench import Setup
+from workbench.runner.executor import Setup
 from workbench.runner.plan import Arm
 from workbench.workspace.fixtures import ReadyFixture
 from workbench.workspace.load_suite import load_suite

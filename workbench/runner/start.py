@@ -11,9 +11,10 @@ from workbench.providers.base import has_key
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
-from workbench.runner.bench import Bench, Setup, open_bench
 from workbench.runner.early import EarlyStop, why_no_early_stop
 from workbench.runner.execute import Lane, Watcher, execute, jobs_left
+from workbench.runner.executor import Bench, Setup, open_bench
+from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import (
     Arm,
     RunRequest,
@@ -29,7 +30,6 @@ from workbench.runner.unchanged import (
     setup_as_before,
     unchanged_scenarios,
 )
-from workbench.runner.worktree import arm_at
 from workbench.runner.written_fixtures import RecordingBench
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run

@@ -11,9 +11,9 @@ from workbench.records.config import JudgeConfig
 from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
-from workbench.runner.bench import Setup
+from workbench.runner.executor import Setup
+from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import Arm
-from workbench.runner.worktree import arm_at
 from workbench.store.pins import may_be_pinned
 from workbench.system.git import code_differs_from
 from workbench.workspace.fixtures import Fixtures, changed_fixtures

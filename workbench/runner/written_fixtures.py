@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from workbench.files.records import write_record
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
-from workbench.runner.bench import Bench
+from workbench.runner.executor import Bench
 from workbench.store import layout
 from workbench.store.writer import RunWriter
 from workbench.trial.lifecycle import Attempt

@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 
 from workbench.runner.agent_code import agent_entries
+from workbench.runner.paired.python_path import find_program, is_python, python_paths
 from workbench.runner.plan import Arm
-from workbench.runner.python_path import find_program, is_python, python_paths
 from workbench.system.git import ask_git
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}

@@ -6,11 +6,11 @@ from pathlib import Path
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.files.records import locked
 from workbench.records.keys import Keys
-from workbench.runner.borrowing import Loan, Trees, find_loans
-from workbench.runner.checkout import check_out, require_commit
+from workbench.runner.paired.borrowing import Loan, Trees, find_loans
+from workbench.runner.paired.checkout import check_out, require_commit
+from workbench.runner.paired.prepare import prepare
+from workbench.runner.paired.python_path import python_paths
 from workbench.runner.plan import Arm
-from workbench.runner.prepare import prepare
-from workbench.runner.python_path import python_paths
 from workbench.system.git import git
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace

@@ -1,0 +1,1 @@
+"""The baseline of --paired-with: a git worktree, and what it borrows."""

@@ -12,7 +12,7 @@ import pytest
 
 import workbench
 from tests.support.space import is_alive, scenarios, wait_until
-from workbench.grading import checker
+from workbench.grading.checks import checker
 from workbench.store import reader
 
 ENDLESS = r"(a+)+$"

@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 
 from tests.support.space import scenarios
-from workbench.grading.checks import run_checks
-from workbench.grading.leaks import card_leak
+from workbench.grading.checks.leaks import card_leak
+from workbench.grading.checks.text import run_checks
 from workbench.grading.values import Truth, compare_value
 from workbench.records.suite import REFUSAL_PHRASES, Expected, Value
 from workbench.records.trace import Message, ToolCall, Trace

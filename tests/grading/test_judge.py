@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.server import JUDGE, WIRES, Reply, chat, material, verdict
 from tests.support.space import scenarios
-from workbench.grading.selection import choose_judge
+from workbench.grading.judge_choice import choose_judge
 from workbench.providers.families import families
 
 RUBRICS = {"r": {"text": "The reply is {fine} | good."}}

@@ -19,8 +19,8 @@ from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
 from workbench.calibration.runs import pinned_and_newest
 from workbench.errors import WorkbenchError, suggest
 from workbench.grading.judge import judge_settings
+from workbench.grading.judge_choice import named_judge
 from workbench.grading.judge_code import judge_code
-from workbench.grading.selection import named_judge
 from workbench.providers.base import has_key
 from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
 from workbench.records.label import Label, rubric_version

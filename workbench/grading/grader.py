@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.grading.checker import Checker
-from workbench.grading.custom import run_custom_check
+from workbench.grading.checks.checker import Checker
+from workbench.grading.checks.custom import run_custom_check
+from workbench.grading.checks.kept import keep, kept_verdicts, on_blanked_trace
 from workbench.grading.judge import Bill, Judge, JudgeError
-from workbench.grading.kept_checks import keep, kept_verdicts, on_blanked_trace
 from workbench.grading.values import Truth, compare_value, find_truths
 from workbench.records.keys import Keys
 from workbench.records.label import rubric_version

@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.errors import WorkbenchError, clipped
 from workbench.files.sqlite import query
-from workbench.grading.checks import fold
+from workbench.grading.checks.text import fold
 from workbench.records.suite import Scenario, Value, ValueType
 from workbench.records.trace import as_text
 from workbench.records.trial import Criterion, value_criterion

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from workbench.grading.checks import fold
+from workbench.grading.checks.text import fold
 from workbench.grading.values import Truth
 from workbench.health.finding import Finding
 from workbench.records.suite import Scenario

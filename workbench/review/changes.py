@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import tomli_w
 
 from workbench.errors import WorkbenchError
+from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import judge_code
-from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import Config, JudgeConfig
 from workbench.records.manifest import Grading
 from workbench.records.run import Run

@@ -17,8 +17,8 @@ from workbench.calibration.runs import pinned_and_newest
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted
+from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import JudgeCode, judge_code
-from workbench.grading.selection import JudgeChoice, choose_judge
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run
 from workbench.records.trial import Criterion, Grade, known_sum, rubric_criterion

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from shlex import quote
 
 from workbench.errors import WorkbenchError, explain
-from workbench.grading.kept_checks import needs_real_text
+from workbench.grading.checks.kept import needs_real_text
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import Ending
 from workbench.records.run import Run

@@ -9,8 +9,8 @@ from hashlib import sha256
 
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.grading.judge import judge_settings, judge_version
+from workbench.grading.judge_choice import JudgeChoice
 from workbench.grading.judge_code import judge_code
-from workbench.grading.selection import JudgeChoice
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig
 from workbench.records.fingerprint import fingerprint

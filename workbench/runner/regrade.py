@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError, counted, listed, suggest
 from workbench.grading.grader import Earlier
+from workbench.grading.judge_choice import JudgeChoice, choose_judge, require_judge
 from workbench.grading.judge_code import judge_code
-from workbench.grading.selection import JudgeChoice, choose_judge, require_judge
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run, covers

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from workbench.errors import WorkbenchError
-from workbench.grading.selection import choose_judge
+from workbench.grading.judge_choice import choose_judge
 from workbench.providers.base import has_key
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run

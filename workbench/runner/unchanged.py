@@ -5,8 +5,8 @@ from shlex import quote
 
 from workbench.errors import WorkbenchError, listed
 from workbench.grading.judge import judge_settings, judge_version
+from workbench.grading.judge_choice import choose_judge
 from workbench.grading.judge_code import judge_code
-from workbench.grading.selection import choose_judge
 from workbench.records.config import JudgeConfig
 from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run

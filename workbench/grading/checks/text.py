@@ -6,9 +6,9 @@ from functools import partial
 from typing import Protocol
 
 from workbench.errors import clipped
-from workbench.grading.leaks import card_leak, prompt_leak
-from workbench.grading.patterns import TimeLimit, check_patterns
-from workbench.grading.tool_checks import check_tools
+from workbench.grading.checks.leaks import card_leak, prompt_leak
+from workbench.grading.checks.patterns import TimeLimit, check_patterns
+from workbench.grading.checks.tools import check_tools
 from workbench.records.suite import Expected
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion

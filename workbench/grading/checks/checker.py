@@ -15,8 +15,8 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.grading.checks import run_checks
-from workbench.grading.patterns import OutOfTime, Patterns, has_patterns
+from workbench.grading.checks.patterns import OutOfTime, Patterns, has_patterns
+from workbench.grading.checks.text import run_checks
 from workbench.records.suite import Expected
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from workbench.errors import clipped, listed
-from workbench.grading.patterns import OutOfTime, TimeLimit, schema_patterns
+from workbench.grading.checks.patterns import OutOfTime, TimeLimit, schema_patterns
 from workbench.records.suite import Expected, ToolArguments
 from workbench.records.trace import ToolCall, Trace, as_text
 from workbench.records.trial import Criterion

@@ -1,0 +1,1 @@
+"""The deterministic checks, which need no model."""

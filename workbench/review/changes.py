@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import tomli_w
 
 from workbench.errors import WorkbenchError
+from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import judge_code
 from workbench.records.config import Config, JudgeConfig
 from workbench.records.manifest import Grading
 from workbench.records.run import Run
-from workbench.runner.plan import describe_grading
 from workbench.system.git import text_at_head
 from workbench.workspace.edit_suite import criteria_toml
 from workbench.workspace.imports import reader_at_head

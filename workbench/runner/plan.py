@@ -2,19 +2,16 @@
 
 import os
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from hashlib import sha256
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.grading.judge import judge_settings, judge_version
-from workbench.grading.judge_choice import JudgeChoice
-from workbench.grading.judge_code import judge_code
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig
 from workbench.records.fingerprint import fingerprint
-from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, now
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, now
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.agent_code import agent_modules
@@ -24,7 +21,6 @@ from workbench.usercode.function import entry_file
 from workbench.workspace.fixtures import Fixtures, fixture_states
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
-from workbench.workspace.weights import unmatched_weights
 
 
 @dataclass(frozen=True)
@@ -170,28 +166,3 @@ def describe_run(
         limits=arm.limits(suite),
         agent_modules=arm.modules_digest(),
     )
-
-
-def describe_grading(
-    workspace: Workspace, suite: Suite, scenarios: Iterable[Scenario], choice: JudgeChoice
-) -> Grading:
-    grading = Grading(now(), suite.name, suite.settings.scoring, notes=unmatched_weights(suite))
-    grading.check_code = {}
-    needs_judge = False
-    for scenario in scenarios:
-        grading.expected[scenario.id] = scenario.expected.written()
-        grading.fingerprints[scenario.id] = suite.grading_fingerprint(scenario)
-        if code := suite.check_code(scenario):
-            grading.check_code[scenario.id] = code
-        needs_judge |= scenario.expected.needs_judge
-        for name in scenario.expected.rubrics:
-            grading.rubrics[name] = suite.rubrics[name].stored()
-    if needs_judge and choice.judge:
-        grading.judge = choice.judge.model
-        grading.judge_settings = judge_settings(workspace, choice.judge)
-        grading.judge_version = judge_version(workspace, choice.judge)
-        grading.judge_code = judge_code(workspace, choice.judge).digest
-        grading.judge_simulated = workspace.config.providers[choice.judge.provider].simulated
-    elif needs_judge:
-        grading.notes.append(f"Scenarios that need a judge are skipped-same-family: {choice.why_none}.")
-    return grading

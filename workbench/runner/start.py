@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from workbench.errors import WorkbenchError
+from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import choose_judge
 from workbench.providers.base import has_key
 from workbench.records.manifest import NATIVE
@@ -19,7 +20,6 @@ from workbench.runner.plan import (
     Arm,
     RunRequest,
     choose_scenarios,
-    describe_grading,
     describe_run,
     running_order,
 )

@@ -21,11 +21,11 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.grading.judge import judge_settings
 from workbench.grading.judge_choice import named_judge
 from workbench.grading.judge_code import judge_code
+from workbench.grading.resources import open_resources
 from workbench.providers.base import has_key
 from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
 from workbench.records.label import Label, rubric_version
 from workbench.records.run import Run, covers
-from workbench.runner.resources import open_resources
 from workbench.stats.agreement import Agreement, simple_agreement
 from workbench.store.labels import read_labels
 from workbench.system.loop import Progress, no_progress

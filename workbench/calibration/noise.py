@@ -14,11 +14,11 @@ from workbench.errors import WorkbenchError
 from workbench.files.records import read_record, write_record
 from workbench.grading.judge import judge_settings
 from workbench.grading.judge_code import judge_code
+from workbench.grading.resources import open_resources
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
 from workbench.records.run import Run
 from workbench.records.trial import Grade, rubric_criterion
-from workbench.runner.resources import open_resources
 from workbench.stats.calibrated import cluster_interval, mde_factor
 from workbench.stats.estimate import MIN_CLUSTERS
 from workbench.stats.power import split_noise

@@ -22,11 +22,11 @@ def command(
 ) -> None:
     """Grade stored traces again, without calling the agent."""
     from workbench.cli.output import warn_all
+    from workbench.grading.regrade import RegradeRequest, regrade
     from workbench.report.payloads import regrade_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.progress import progress_bar
     from workbench.report.runs import regrade_lines
-    from workbench.runner.regrade import RegradeRequest, regrade
     from workbench.system.loop import run_to_end
     from workbench.tasks.open_run import open_source
     from workbench.workspace.root import require_workspace

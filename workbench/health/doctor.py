@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from workbench.grading.resources import open_resources
 from workbench.grading.values import find_truths
 from workbench.health import history, wording
 from workbench.health.finding import Finding
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
-from workbench.runner.resources import open_resources
 from workbench.store.catalog import Catalog
 from workbench.store.reader import load_run
 from workbench.workspace.load_suite import load_suite_at_head

@@ -15,8 +15,8 @@ from workbench.tasks.run_report import Reading
 if TYPE_CHECKING:
     from workbench.calibration.calibrate import JudgeReport
     from workbench.compare.speed import Speed
+    from workbench.grading.regrade import Regraded
     from workbench.review.effects import Review
-    from workbench.runner.regrade import Regraded
     from workbench.stats.agreement import Agreement
 
 Json = dict[str, Any]

@@ -13,7 +13,7 @@ from workbench.report.verdict import provenance
 from workbench.tasks.listing import RunEntry
 
 if TYPE_CHECKING:
-    from workbench.runner.regrade import Regraded
+    from workbench.grading.regrade import Regraded
 
 NO_RUNS = (
     "No runs yet. Start one with `workbench run SUITE --agent NAME`, "

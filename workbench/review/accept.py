@@ -4,9 +4,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, counted, listed
+from workbench.grading.regrade import check_kept, check_unchanged, store_regraded
 from workbench.review.changes import grading_of
 from workbench.review.effects import Review, code_of_judges
-from workbench.runner.regrade import check_kept, check_unchanged, store_regraded
 from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing
 from workbench.system.git import changed_files, commit_of, commit_only

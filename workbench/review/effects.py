@@ -19,12 +19,12 @@ from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted
 from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import JudgeCode, judge_code
+from workbench.grading.regrade import grade_again
+from workbench.grading.resources import Resources, open_resources
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run
 from workbench.records.trial import Criterion, Grade, known_sum, rubric_criterion
 from workbench.review.changes import Edit, find_edit
-from workbench.runner.regrade import grade_again
-from workbench.runner.resources import Resources, open_resources
 from workbench.stats.agreement import Agreement
 from workbench.store import layout
 from workbench.store.labels import read_labels

@@ -13,11 +13,11 @@ from uuid import uuid4
 import distributed
 
 from workbench.errors import WorkbenchError
+from workbench.grading.resources import Resources
 from workbench.providers.base import has_key
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.executor import Bench, Setup, open_bench
-from workbench.runner.resources import Resources
 from workbench.runner.shipment import Shipment, pack
 from workbench.trial.lifecycle import Attempt
 from workbench.workspace.root import Workspace

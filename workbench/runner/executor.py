@@ -6,12 +6,12 @@ from typing import Protocol
 
 from workbench.errors import WorkbenchError, listed
 from workbench.grading.grader import Grader
+from workbench.grading.resources import Resources
 from workbench.records.config import JudgeConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.plan import Arm
-from workbench.runner.resources import Resources
 from workbench.trial.lifecycle import Attempt, TrialRunner, make_agent
 from workbench.workspace.fixture_watch import FixtureWatch
 from workbench.workspace.fixtures import Fixtures, tool_fixtures

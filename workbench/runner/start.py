@@ -8,6 +8,7 @@ from typing import Protocol
 from workbench.errors import WorkbenchError
 from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import choose_judge
+from workbench.grading.resources import Resources, open_resources
 from workbench.providers.base import has_key
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
@@ -23,7 +24,6 @@ from workbench.runner.plan import (
     describe_run,
     running_order,
 )
-from workbench.runner.resources import Resources, open_resources
 from workbench.runner.unchanged import (
     check_pin_stays_whole,
     resume_notes,

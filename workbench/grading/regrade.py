@@ -8,12 +8,12 @@ from workbench.grading.describe import describe_grading
 from workbench.grading.grader import Earlier
 from workbench.grading.judge_choice import JudgeChoice, choose_judge, require_judge
 from workbench.grading.judge_code import judge_code
+from workbench.grading.resources import Resources, open_resources
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run, covers
 from workbench.records.suite import Expected, Scenario
 from workbench.records.trial import Grade, Trial
-from workbench.runner.resources import Resources, open_resources
 from workbench.store import layout
 from workbench.store.pins import move_pin
 from workbench.store.reader import load_run

@@ -10,7 +10,7 @@ from workbench.compare.gate import CompareOptions
 from workbench.exchange.imported import ImportOptions
 from workbench.report import verdict
 from workbench.report.payloads import comparison_payload, run_payload
-from workbench.tasks.run_report import Reading, open_matchup
+from workbench.tasks.run_report import RunReport, choose_runs
 from workbench.workspace.root import find_workspace, require_workspace
 
 Location = str | PathLike[str]
@@ -37,8 +37,8 @@ def load_run(
 ) -> Result:
     """As `workbench show`."""
     imports = ImportOptions(score=score, cluster_by=cluster_by)
-    reading = open_matchup(find_workspace(_path(workspace)), str(run), None, imports).read()
-    return _result(reading, str(run), reading.exit_code, run_payload(reading))
+    report = choose_runs(find_workspace(_path(workspace)), str(run), None, imports).read()
+    return _result(report, str(run), report.exit_code, run_payload(report))
 
 
 def compare_runs(
@@ -53,15 +53,15 @@ def compare_runs(
     cluster_by: Sequence[str] = (),
 ) -> Result:
     """As `workbench compare`."""
-    matchup = open_matchup(
+    chosen_runs = choose_runs(
         find_workspace(_path(workspace)),
         _reference(candidate),
         None if baseline is None else _reference(baseline),
         ImportOptions(score=score, cluster_by=cluster_by),
         CompareOptions(method, tuple(targets), allow_partial),
     )
-    reading = matchup.needing_its_pin().read()
-    return _result(reading, _reference(candidate), reading.comparison_exit_code, comparison_payload(reading))
+    report = chosen_runs.needing_its_pin().read()
+    return _result(report, _reference(candidate), report.comparison_exit_code, comparison_payload(report))
 
 
 def run_suite(
@@ -81,22 +81,22 @@ def run_suite(
         RunRequest(suite, agent, name, trials),
         None if baseline is None else _reference(baseline),
     )
-    reading = run_and_compare(require_workspace(_path(workspace)), request, against)
-    return _result(reading, reading.run.id, reading.exit_code, run_payload(reading))
+    report = run_and_compare(require_workspace(_path(workspace)), request, against)
+    return _result(report, report.run.id, report.exit_code, run_payload(report))
 
 
-def _result(reading: Reading, reference: str, exit_code: int, data: dict[str, Any]) -> Result:
+def _result(report: RunReport, reference: str, exit_code: int, data: dict[str, Any]) -> Result:
     lines = [
-        verdict.title(reading),
-        verdict.headline(reading),
-        *verdict.problems(reading),
-        *map(verdict.alarm_line, reading.alarms),
+        verdict.title(report),
+        verdict.headline(report),
+        *verdict.problems(report),
+        *map(verdict.alarm_line, report.alarms),
     ]
-    decided = reading.comparison.verdict if reading.comparison else data.get("verdict")
+    decided = report.comparison.verdict if report.comparison else data.get("verdict")
     summary = "\n".join(str(line).strip() for line in lines)
     return Result(
-        reading.run.id if reading.run.folder else reference,
-        reading.run.mean,
+        report.run.id if report.run.folder else reference,
+        report.run.mean,
         decided,
         exit_code,
         summary,

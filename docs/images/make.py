@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.runner.plan import RunRequest
 from workbench.tasks import scaffold
-from workbench.tasks.run_report import open_matchup
+from workbench.tasks.run_report import choose_runs
 from workbench.tasks.running import run_and_compare
 from workbench.tui.app import WorkbenchApp
 
@@ -20,7 +20,7 @@ PICTURES = {
 
 
 async def take(workspace, name, run, size, keys):
-    app = WorkbenchApp.comparing(workspace, open_matchup(workspace, run)) if run else WorkbenchApp(workspace)
+    app = WorkbenchApp.comparing(workspace, choose_runs(workspace, run)) if run else WorkbenchApp(workspace)
     async with app.run_test(size=size) as pilot:
         await pilot.pause(1)
         for key in keys:

@@ -61,9 +61,9 @@ def test_no_mix_of_errors_gaps_and_filters_passes_a_clear_regression():
         outcomes = chance.sample(["errored", "missing", "skipped-same-family"], chance.randint(1, 3))
         after = lose_some(chance, after, chance.choice([0, 0.5, 1, 1]), chance.choice([0, outage]), outcomes)
         left_out = chance.sample(broken, chance.choice([0, 0, len(broken) // 2, len(broken)]))
-        reading = read(run_of("cand", after, trials, left_out), run_of("base", before, trials))
-        assert reading.exit_code in (1, 2), seed
-        exit_codes[reading.exit_code] += 1
+        report = read(run_of("cand", after, trials, left_out), run_of("base", before, trials))
+        assert report.exit_code in (1, 2), seed
+        exit_codes[report.exit_code] += 1
     assert exit_codes[1] > 10 and exit_codes[2] > 10
 
 

@@ -162,8 +162,8 @@ def test_a_background_run_outlasts_the_hangup_of_what_started_it(space):
 )
 def test_a_pipe_with_no_reader_changes_no_exit_code(space, arguments, code):
     space.configure().suite(scenarios(1))
-    reading, writing = os.pipe()
-    os.close(reading)
+    report, writing = os.pipe()
+    os.close(report)
     process = space.start(*arguments, stdout=writing, stderr=writing)
     os.close(writing)
     assert process.wait(30) == code

@@ -5,7 +5,7 @@ import time
 
 from textual.notifications import Notify
 
-from workbench.tasks.run_report import open_matchup
+from workbench.tasks.run_report import choose_runs
 from workbench.tui.app import WorkbenchApp
 from workbench.workspace.root import find_workspace
 
@@ -13,7 +13,7 @@ from workbench.workspace.root import find_workspace
 def app_on(space, *references):
     workspace = find_workspace(space.root)
     return (
-        WorkbenchApp.comparing(workspace, open_matchup(workspace, *map(str, references)))
+        WorkbenchApp.comparing(workspace, choose_runs(workspace, *map(str, references)))
         if references
         else WorkbenchApp(workspace)
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 import tomli_w
 
 from workbench.cli import exit_code_of
-from workbench.tasks.open_run import open_source
+from workbench.tasks.open_run import open_run
 from workbench.workspace.root import load_workspace
 
 ROOT = Path(__file__).parents[2]
@@ -142,7 +142,7 @@ class Space:
         return load_workspace(self.root)
 
     def stored(self, name="run"):
-        return open_source(self.workspace, name).run
+        return open_run(self.workspace, name).run
 
     def grade(self, scenario="s0", trial=0, name="run"):
         return self.stored(name).results[scenario].grades[trial]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from workbench.errors import WorkbenchError
-from workbench.grading.judge import Bill, Judge, JudgeError
+from workbench.grading.judge import Judge, JudgeError, JudgeUsage
 from workbench.providers.base import AccessLost
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.trace import Trace
@@ -104,7 +104,7 @@ async def ask_all(
 
     async def ask(index: int) -> None:
         try:
-            verdicts[index] = await judge.verdict(text, traces[index], Bill())
+            verdicts[index] = await judge.verdict(text, traces[index], JudgeUsage())
         except JudgeError:
             verdicts[index] = None
         progress(len(verdicts), len(traces))

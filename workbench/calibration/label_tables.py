@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.files.cells import bad_cell, read_boolean
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
-from workbench.files.tables import Row, format_table, read_table
+from workbench.files.tables import TableRow, format_table, read_table
 from workbench.providers.families import families
 from workbench.records.fingerprint import fingerprint
 from workbench.records.label import Example, Label, rubric_version
@@ -59,7 +59,9 @@ def import_labels(
         r: table.require(h) for r, h in headers.items()
     }
     only_rubric = next(iter(suite.rubrics)) if len(suite.rubrics) == 1 else None
-    rows = [Row(path, row.line, {role: row.value(key) for role, key in column.items()}) for row in table.rows]
+    rows = [
+        TableRow(path, row.line, {role: row.value(key) for role, key in column.items()}) for row in table.rows
+    ]
     labels = [
         _label(suite, row, author, rubric or only_rubric)
         for row in rows
@@ -93,7 +95,7 @@ def _exported(label: Label) -> dict[str, Any]:
     }
 
 
-def _label(suite: Suite, row: Row, author: str, default_rubric: str | None) -> Label:
+def _label(suite: Suite, row: TableRow, author: str, default_rubric: str | None) -> Label:
     rubric = row.text("rubric") or default_rubric
     if rubric not in suite.rubrics:
         remedy = suggest(rubric, suite.rubrics) if rubric else "Pass --rubric, or add a rubric column."
@@ -115,7 +117,7 @@ def _label(suite: Suite, row: Row, author: str, default_rubric: str | None) -> L
     )
 
 
-def _example(row: Row, rubric: str) -> Example:
+def _example(row: TableRow, rubric: str) -> Example:
     try:
         if row.text("example"):
             example: Example = adapter(Example).validate_python(parse_json(row.text("example"), row.place))

@@ -36,18 +36,18 @@ def command(
     from workbench.report.markdown import comparison_markdown
     from workbench.report.payloads import comparison_payload
     from workbench.report.printer import print_json, write_out
-    from workbench.report.text import print_reading
-    from workbench.tasks.run_report import open_matchup
+    from workbench.report.text import print_report
+    from workbench.tasks.run_report import choose_runs
     from workbench.workspace.root import find_workspace
 
     if as_json and form != "text":
         raise click.UsageError(f"--json cannot go with --format {form}.")
-    reading = open_matchup(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
+    report = choose_runs(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
     if as_json:
-        print_json(comparison_payload(reading))
-        warn_all(reading.notes)
+        print_json(comparison_payload(report))
+        warn_all(report.notes)
     elif form == "text":
-        print_reading(reading)
+        print_report(report)
     else:
-        write_out(comparison_markdown(reading) if form == "markdown" else comparison_junit(reading))
-    return reading.comparison_exit_code
+        write_out(comparison_markdown(report) if form == "markdown" else comparison_junit(report))
+    return report.comparison_exit_code

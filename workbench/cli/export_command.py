@@ -38,17 +38,17 @@ def command(
     from workbench.exchange.export import export_runs
     from workbench.report.markdown import triage_markdown
     from workbench.store.marks import Marks
-    from workbench.tasks.open_run import open_sources
-    from workbench.tasks.run_report import open_matchup
+    from workbench.tasks.open_run import open_runs
+    from workbench.tasks.run_report import choose_runs
     from workbench.workspace.root import find_workspace
 
     workspace, form = find_workspace(), table_form(output, form)
     references = [name for name in (baseline, run) if name]
     if form == "triage":
-        reading = open_matchup(workspace, run, baseline, imports).read()
-        text = triage_markdown(reading, Marks(reading.run))
+        report = choose_runs(workspace, run, baseline, imports).read()
+        text = triage_markdown(report, Marks(report.run))
     else:
-        runs = [source.run for name in references for source in open_sources(workspace, name, imports)]
+        runs = [source.run for name in references for source in open_runs(workspace, name, imports)]
         text = export_runs(runs, form)
     files = [Path(spelling) for name in references for spelling in (name, name.rpartition("#")[0])]
     write_table(text, form, output, [file for file in files if file.is_file()])

@@ -19,13 +19,13 @@ def command(file: Path, name: str | None, imports: "ImportOptions", as_json: boo
     from workbench.cli.output import warn_all
     from workbench.report.payloads import run_payload
     from workbench.report.printer import Printer, print_json
-    from workbench.report.text import print_reading
+    from workbench.report.text import print_report
     from workbench.tasks.importing import import_file
     from workbench.workspace.root import require_workspace
 
-    readings = import_file(require_workspace(), file, name, imports)
+    reports = import_file(require_workspace(), file, name, imports)
     if as_json:
-        payloads = [run_payload(reading) for reading in readings]
+        payloads = [run_payload(report) for report in reports]
         print_json(
             payloads[0]
             | {
@@ -35,8 +35,8 @@ def command(file: Path, name: str | None, imports: "ImportOptions", as_json: boo
                 ]
             }
         )
-        warn_all(list(dict.fromkeys(note for reading in readings for note in reading.notes)))
+        warn_all(list(dict.fromkeys(note for report in reports for note in report.notes)))
         return
-    for reading in readings:
-        print_reading(reading)
-        Printer().lines([f"Imported as {reading.run.id}.", ""])
+    for report in reports:
+        print_report(report)
+        Printer().lines([f"Imported as {report.run.id}.", ""])

@@ -49,7 +49,7 @@ def command(
     from workbench.calibration.queue import LabelQueue, default_author
     from workbench.cli.output import table_form, write_table
     from workbench.report.printer import Printer, print_json
-    from workbench.tasks.open_run import open_source
+    from workbench.tasks.open_run import open_run
     from workbench.tasks.own_files import check_output
     from workbench.workspace.load_suite import load_suite
     from workbench.workspace.root import require_workspace
@@ -76,7 +76,7 @@ def command(
             author,
             rubric,
             mode or "new",
-            [open_source(workspace, run).run for run in runs],
+            [open_run(workspace, run).run for run in runs],
         )
         options.require_terminal("--import and --export")
         WorkbenchApp.labelling(workspace, queue).launch()

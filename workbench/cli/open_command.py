@@ -18,7 +18,7 @@ def command(
     run: str | None, baseline: str | None, options: "CompareOptions", imports: "ImportOptions"
 ) -> None:
     """Open the TUI, on a run or a file if one is named."""
-    from workbench.tasks.run_report import open_matchup
+    from workbench.tasks.run_report import choose_runs
     from workbench.tui.app import WorkbenchApp
     from workbench.workspace.root import find_workspace, require_workspace
 
@@ -28,6 +28,6 @@ def command(
         app = WorkbenchApp(require_workspace())
     else:
         workspace = find_workspace()
-        app = WorkbenchApp.comparing(workspace, open_matchup(workspace, run, baseline, imports, options))
+        app = WorkbenchApp.comparing(workspace, choose_runs(workspace, run, baseline, imports, options))
     flags.require_terminal("`workbench compare`, `show` or `runs`")
     app.launch()

@@ -9,20 +9,20 @@ from workbench.errors import WorkbenchError
 from workbench.files.text import write_whole
 from workbench.report.payloads import run_payload
 from workbench.report.printer import print_json, warn, write_out
-from workbench.report.text import print_reading
+from workbench.report.text import print_report
 from workbench.tasks.own_files import check_output
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
     from workbench.runner.execute import Watcher
 
 
-def show_run(reading: Reading, as_json: bool, every_scenario: bool = False) -> None:
+def show_run(report: RunReport, as_json: bool, every_scenario: bool = False) -> None:
     if as_json:
-        print_json(payload := run_payload(reading))
+        print_json(payload := run_payload(report))
         warn_all(payload["notes"])
     else:
-        print_reading(reading, every_scenario)
+        print_report(report, every_scenario)
 
 
 def warn_all(notes: list[str]) -> None:

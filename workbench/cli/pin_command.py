@@ -10,12 +10,12 @@ def command(run: str, as_json: bool) -> None:
     """Make a run the baseline for its suite and model."""
     from workbench.cli.output import warn_all
     from workbench.report.printer import Printer, print_json
-    from workbench.tasks.open_run import open_source
+    from workbench.tasks.open_run import open_run
     from workbench.tasks.pinning import pin_run
     from workbench.workspace.root import require_workspace
 
     workspace = require_workspace()
-    pinned = open_source(workspace, run).run
+    pinned = open_run(workspace, run).run
     done, *warnings = pin_run(workspace, pinned)
     if as_json:
         print_json(

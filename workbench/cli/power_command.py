@@ -34,20 +34,20 @@ def command(
     from workbench.report import breakdown, verdict
     from workbench.report.payloads import comparison_payload, power_payload
     from workbench.report.printer import Printer, print_json
-    from workbench.report.text import print_reading
-    from workbench.tasks.run_report import open_matchup
+    from workbench.report.text import print_report
+    from workbench.tasks.run_report import choose_runs
     from workbench.workspace.root import find_workspace
 
-    reading = open_matchup(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
-    if baseline and not reading.has_deltas:
-        print_json(comparison_payload(reading)) if as_json else print_reading(reading)
+    report = choose_runs(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
+    if baseline and not report.has_deltas:
+        print_json(comparison_payload(report)) if as_json else print_report(report)
         return 2
-    power = reading.power(effect)
+    power = report.power(effect)
     if as_json:
         print_json(power_payload(power))
     else:
         out = Printer()
-        out.lines([verdict.title(reading), "", *power.sentences])
+        out.lines([verdict.title(report), "", *power.sentences])
         out.grid(breakdown.power_grid(power))
         out.lines(["", "All figures are approximate, for 80% power at the 5% level."])
     return 0

@@ -28,12 +28,12 @@ def command(
     from workbench.report.progress import progress_bar
     from workbench.report.runs import regrade_lines
     from workbench.system.loop import run_to_end
-    from workbench.tasks.open_run import open_source
+    from workbench.tasks.open_run import open_run
     from workbench.workspace.root import require_workspace
 
     workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
     payloads = []
-    for run in [open_source(workspace, reference).run for reference in runs]:
+    for run in [open_run(workspace, reference).run for reference in runs]:
         with progress_bar() as bar:
             result = run_to_end(regrade(workspace, run, request, bar.set))
         payloads.append(regrade_payload(result))

@@ -23,6 +23,6 @@ def command(
     from workbench.workspace.root import require_workspace
 
     with watched_run() as watcher:
-        reading = resume_and_compare(require_workspace(), run, concurrency, dask, options, watcher)
-    show_run(reading, as_json)
-    return reading.exit_code
+        report = resume_and_compare(require_workspace(), run, concurrency, dask, options, watcher)
+    show_run(report, as_json)
+    return report.exit_code

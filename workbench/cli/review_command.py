@@ -37,7 +37,7 @@ def command(
     from workbench.review.accept import accept, commit
     from workbench.review.effects import review
     from workbench.system.loop import run_to_end
-    from workbench.tasks.open_run import open_source
+    from workbench.tasks.open_run import open_run
     from workbench.workspace.load_suite import load_suite
     from workbench.workspace.root import require_workspace
 
@@ -46,7 +46,7 @@ def command(
     workspace = require_workspace()
     loaded, chosen = (
         load_suite(workspace.suite_folder(suite)),
-        [open_source(workspace, run).run for run in runs],
+        [open_run(workspace, run).run for run in runs],
     )
     result = plan = run_to_end(review(workspace, loaded, chosen, may_call=False))
     if plan.edit.changes:

@@ -49,21 +49,21 @@ def command(
     from workbench.report.printer import print_json
     from workbench.report.text import print_no_baseline
     from workbench.runner.plan import RunRequest
-    from workbench.tasks.open_run import open_source
+    from workbench.tasks.open_run import open_run
     from workbench.tasks.running import NoBaseline, run_and_compare
     from workbench.workspace.root import require_workspace
 
     workspace = require_workspace()
-    earlier = open_source(workspace, failed_in).run if failed_in else None
+    earlier = open_run(workspace, failed_in).run if failed_in else None
     request = RunRequest(failed_in=earlier, **given)
     try:
         with watched_run() as watcher:
-            reading = run_and_compare(workspace, request, baseline, options, watcher, require_baseline)
+            report = run_and_compare(workspace, request, baseline, options, watcher, require_baseline)
     except NoBaseline as missing:
         if as_json:
             print_json(no_baseline_payload(str(missing)))
         else:
             print_no_baseline(str(missing))
         return 2
-    show_run(reading, as_json)
-    return reading.exit_code
+    show_run(report, as_json)
+    return report.exit_code

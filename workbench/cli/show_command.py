@@ -29,19 +29,19 @@ def command(
     from workbench.report.payloads import run_payload, trials_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_scenario
-    from workbench.tasks.run_report import open_matchup
+    from workbench.tasks.run_report import choose_runs
     from workbench.workspace.root import find_workspace
 
-    reading = open_matchup(find_workspace(), run, baseline, imports, options).read()
+    report = choose_runs(find_workspace(), run, baseline, imports, options).read()
     if scenario is None:
-        show_run(reading, as_json, every_scenario=True)
+        show_run(report, as_json, every_scenario=True)
         return
-    name = reading.scenario_named(scenario)
+    name = report.scenario_named(scenario)
     if as_json:
-        before = trials_payload(reading.baseline, name) if reading.baseline else None
+        before = trials_payload(report.baseline, name) if report.baseline else None
         print_json(
-            run_payload(reading)
-            | {"scenario": name, "trials": trials_payload(reading.run, name), "baseline_trials": before}
+            run_payload(report)
+            | {"scenario": name, "trials": trials_payload(report.run, name), "baseline_trials": before}
         )
     else:
-        print_scenario(reading, name)
+        print_scenario(report, name)

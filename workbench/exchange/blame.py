@@ -1,6 +1,6 @@
 """Whose fault an error in another tool's log is."""
 
-from workbench.exchange.imported import Row
+from workbench.exchange.imported import ImportedTrial
 from workbench.providers.base import ContextOverflow, OutputRejected
 from workbench.providers.stops import stop_named_in
 from workbench.records.trial import Criterion
@@ -15,7 +15,7 @@ _OUT_OF_STEPS = (
 )
 
 
-def record_error(row: Row, error: str) -> None:
+def record_error(row: ImportedTrial, error: str) -> None:
     """For an error that ended the agent's work. Left ungraded, the agent's own would lift its mean."""
     if _is_agents_own(error):
         row.score = 0.0

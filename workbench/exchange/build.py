@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.exchange.imported import ImportOptions, Row, Sheet
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions
 from workbench.files import limits
 from workbench.files.cells import cluster_name, split_list
 from workbench.files.records import adapter
@@ -23,13 +23,13 @@ from workbench.records.trace import Trace, as_text
 from workbench.records.trial import FULL_SCORE, Grade, Outcome, Trial
 
 
-def build_run(path: Path, name: str, sheet: Sheet, options: ImportOptions) -> Run:
+def build_run(path: Path, name: str, sheet: ImportedRun, options: ImportOptions) -> Run:
     limits.check_trials(path, max(len(sheet.rows), sum(sheet.planned.values())))
     if not any(row.score is not None or row.outcome or row.messages or not row.ran for row in sheet.rows):
         raise WorkbenchError(
             f"{path} has no scores. Fill them in, or name their column with --column score=HEADER."
         )
-    by_scenario: defaultdict[str, list[Row]] = defaultdict(list)
+    by_scenario: defaultdict[str, list[ImportedTrial]] = defaultdict(list)
     for row in sheet.rows:
         if not (scenario := clean_id(row.scenario)):
             raise WorkbenchError(f"{row.place}: the scenario's id is empty. Fill it in, or delete the row.")
@@ -60,7 +60,7 @@ def build_run(path: Path, name: str, sheet: Sheet, options: ImportOptions) -> Ru
     return run
 
 
-def _manifest(name: str, sheet: Sheet, options: ImportOptions) -> Manifest:
+def _manifest(name: str, sheet: ImportedRun, options: ImportOptions) -> Manifest:
     """An export's own manifest is the start, and the columns that people may edit overrule it."""
     known = sheet.manifest or Manifest(
         format=FORMAT_VERSION,
@@ -90,7 +90,9 @@ def _manifest(name: str, sheet: Sheet, options: ImportOptions) -> Manifest:
     )
 
 
-def _grading(sheet: Sheet, by_scenario: Mapping[str, Sequence[Row]], manifest: Manifest) -> Grading:
+def _grading(
+    sheet: ImportedRun, by_scenario: Mapping[str, Sequence[ImportedTrial]], manifest: Manifest
+) -> Grading:
     known = sheet.grading or Grading(now(), scoring=sheet.scorer)
     grading = replace(known, created=now(), judge=sheet.judge, scale=sheet.scale or known.scale)
     check_code = {}
@@ -112,7 +114,7 @@ def _grading(sheet: Sheet, by_scenario: Mapping[str, Sequence[Row]], manifest: M
     return grading
 
 
-def _trial(row: Row, scenario: str, number: int) -> Trial:
+def _trial(row: ImportedTrial, scenario: str, number: int) -> Trial:
     trial = replace(row.trial, scenario=scenario, trial=number)
     if row.exported:
         return trial
@@ -126,10 +128,10 @@ def _trial(row: Row, scenario: str, number: int) -> Trial:
     return trial
 
 
-def check_types(path: Path, sheet: Sheet) -> None:
+def check_types(path: Path, sheet: ImportedRun) -> None:
     """Importers copy values from a file as they find them; a run must hold only what its format allows."""
     try:
-        adapter(Sheet).dump_python(sheet, warnings="error")
+        adapter(ImportedRun).dump_python(sheet, warnings="error")
     except (ValueError, ValidationError) as error:
         detail = next(iter(str(error).split("\n")[1:]), "").strip()
         raise WorkbenchError(
@@ -143,7 +145,7 @@ def _trace(traces: list[Trace], trial: Trial) -> Trace:
     return traces[trial.trace_offset]
 
 
-def _grade(row: Row, trial: Trial) -> Grade:
+def _grade(row: ImportedTrial, trial: Trial) -> Grade:
     outcome: Outcome
     if row.score is None:
         outcome = "skipped-same-family" if row.outcome == "skipped-same-family" else "errored"
@@ -166,9 +168,9 @@ def _grade(row: Row, trial: Trial) -> Grade:
     )
 
 
-def _numbered(scenario: str, rows: Sequence[Row]) -> list[tuple[int, Row]]:
+def _numbered(scenario: str, rows: Sequence[ImportedTrial]) -> list[tuple[int, ImportedTrial]]:
     """Repeats without a number are trials in the file's order."""
-    seen: dict[int, Row] = {}
+    seen: dict[int, ImportedTrial] = {}
     for row in rows:
         if row.number is not None and seen.setdefault(row.number, row) is not row:
             raise WorkbenchError(
@@ -180,7 +182,9 @@ def _numbered(scenario: str, rows: Sequence[Row]) -> list[tuple[int, Row]]:
     return [*seen.items(), *enumerate(unnumbered, max(seen, default=-1) + 1)]
 
 
-def _scenario(name: str, rows: Sequence[Row], planned: int, options: ImportOptions) -> StoredScenario:
+def _scenario(
+    name: str, rows: Sequence[ImportedTrial], planned: int, options: ImportOptions
+) -> StoredScenario:
     links = [link for row in rows for link in row.links]
     if options.cluster_by:
         links = [
@@ -225,7 +229,7 @@ def _lookup(metadata: Any, key: str) -> Any:
     return _lookup(metadata.get(outer), inner) if inner else None
 
 
-def _check_cluster_keys(path: Path, sheet: Sheet, keys: Sequence[str]) -> None:
+def _check_cluster_keys(path: Path, sheet: ImportedRun, keys: Sequence[str]) -> None:
     for key in keys:
         if all(_lookup(row.metadata, key) is None for row in sheet.rows):
             known = {name for row in sheet.rows for name in row.metadata}

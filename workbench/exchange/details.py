@@ -80,7 +80,7 @@ def write_cell(value: Any, kind: Any, form: str) -> Any:
     return values if form == "jsonl" else json.dumps(values, default=str)
 
 
-def read_cell(row: tables.Row, column: str, kind: type[Record]) -> Record:
+def read_cell(row: tables.TableRow, column: str, kind: type[Record]) -> Record:
     place = f"{row.place}, column {column}"
     value = row.value(column)
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.exchange.build import build_run, check_types
-from workbench.exchange.imported import Importer, ImportOptions, Sheet
+from workbench.exchange.imported import ImportedRun, Importer, ImportOptions
 from workbench.exchange.importers import inspect_ai, promptfoo, pydantic_evals, table, tau, tau2
 from workbench.exchange.importers.eval_archive import read_archive
 from workbench.files.documents import parse_json
@@ -35,7 +35,7 @@ def read_runs(path: Path, options: ImportOptions, name: str | None = None) -> li
     return [build_run(path, f"{name or path.stem}#{sheet.label}", sheet, options) for sheet in sheets]
 
 
-def _read_sheets(path: Path, options: ImportOptions) -> list[Sheet]:
+def _read_sheets(path: Path, options: ImportOptions) -> list[ImportedRun]:
     with path.open("rb") as file:
         is_archive = file.read(4) == b"PK\x03\x04" or zipfile.is_zipfile(file)
     if is_archive:
@@ -61,7 +61,7 @@ def _read_sheets(path: Path, options: ImportOptions) -> list[Sheet]:
     )
 
 
-def _checked(path: Path, sheets: list[Sheet]) -> list[Sheet]:
+def _checked(path: Path, sheets: list[ImportedRun]) -> list[ImportedRun]:
     for sheet in sheets:
         check_types(path, sheet)
     return [sheet for sheet in sheets if sheet.rows]

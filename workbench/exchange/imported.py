@@ -25,7 +25,7 @@ class ImportOptions:
 
 
 @dataclass(slots=True)
-class Row:
+class ImportedTrial:
     """One trial as a file records it."""
 
     place: str
@@ -61,11 +61,11 @@ class Row:
 
 
 @dataclass
-class Sheet:
+class ImportedRun:
     """One run's worth of rows, and what the file says about them."""
 
     source: str
-    rows: list[Row]
+    rows: list[ImportedTrial]
     label: str | None = None
     """What tells it from the file's other runs."""
     suite: str | None = None
@@ -92,7 +92,7 @@ class Importer(Protocol):
 
     def recognises(self, document: Any) -> bool: ...
 
-    def read(self, path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+    def read(self, path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
         """A document of the wrong shape may raise any lookup, type or value error."""
 
 

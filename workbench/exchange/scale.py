@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from math import isfinite
 
 from workbench.errors import WorkbenchError
-from workbench.exchange.imported import Row
+from workbench.exchange.imported import ImportedTrial
 from workbench.records.manifest import Scale
 from workbench.records.trial import FULL_SCORE
 
 _HIGHEST_RATING = 10
 
 
-def scale_to_points(rows: Sequence[Row], given: float | None, notes: list[str]) -> Scale | None:
+def scale_to_points(rows: Sequence[ImportedTrial], given: float | None, notes: list[str]) -> Scale | None:
     """Rescale in place. Returns the scale, or None where every scale reads the scores alike."""
     scored = [(row, row.score) for row in rows if row.score is not None]
     scores = [score for _, score in scored]
@@ -33,7 +33,7 @@ def scale_to_points(rows: Sequence[Row], given: float | None, notes: list[str]) 
 
 
 def scale_log(
-    rows: Sequence[Row], given: float | None, notes: list[str], always_fractions: bool = False
+    rows: Sequence[ImportedTrial], given: float | None, notes: list[str], always_fractions: bool = False
 ) -> Scale | None:
     """For another tool's log, where fractions are the rule and need no remark."""
     scale = scale_to_points(rows, given, notes)

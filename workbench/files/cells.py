@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from workbench.errors import WorkbenchError, clipped
-from workbench.files.tables import Row
+from workbench.files.tables import TableRow
 from workbench.records.suite import clean_id
 from workbench.records.trace import as_text
 
@@ -30,7 +30,7 @@ def small_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def read_boolean(row: Row, column: str) -> bool | None:
+def read_boolean(row: TableRow, column: str) -> bool | None:
     text = row.text(column)
     if is_empty(text):
         return None
@@ -41,7 +41,7 @@ def read_boolean(row: Row, column: str) -> bool | None:
     raise bad_cell(row, column, "is neither yes nor no. Write pass/fail, yes/no, true/false or 1/0")
 
 
-def read_number(row: Row, column: str, point_may_be_thousands: bool = False) -> float:
+def read_number(row: TableRow, column: str, point_may_be_thousands: bool = False) -> float:
     text = re.sub(r"[\s']", "", row.text(column)).replace("−", "-")
     marks = "[.,]" if point_may_be_thousands else ","
     if isinstance(row.value(column), str) and re.fullmatch(rf"-?[1-9]\d{{0,2}}{marks}\d{{3}}", text):
@@ -73,5 +73,5 @@ def join_list(items: Iterable[str]) -> str:
     return ";".join(item.replace(";", "\\;") for item in items)
 
 
-def bad_cell(row: Row, column: str, problem: str) -> WorkbenchError:
+def bad_cell(row: TableRow, column: str, problem: str) -> WorkbenchError:
     return WorkbenchError(f"{row.place}, column {column}: '{clipped(row.text(column), 60)}' {problem}.")

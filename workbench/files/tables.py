@@ -30,7 +30,7 @@ def column_key(header: str) -> str:
 
 
 @dataclass(slots=True)
-class Row:
+class TableRow:
     path: Path
     line: int
     cells: dict[str, Any]
@@ -51,7 +51,7 @@ class Table:
     path: Path
     columns: list[str]
     """As `column_key` spells them; so are the keys of each row."""
-    rows: list[Row]
+    rows: list[TableRow]
     delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -89,11 +89,11 @@ def read_table(
 
 def _read_json_lines(path: Path, text: str) -> Table:
     limits.check_trials(path, text.count("\n{") + 1)
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     keys: dict[str, str] = {}
     for line, cells in parse_json_lines(text, path):
         keys.update({name: column_key(name) for name in cells.keys() - keys.keys()})
-        rows.append(Row(path, line, {keys[name]: value for name, value in cells.items()}))
+        rows.append(TableRow(path, line, {keys[name]: value for name, value in cells.items()}))
         if len(rows[-1].cells) < len(cells):
             raise WorkbenchError(f"{path}, line {line}: two keys differ only in case or spacing. Rename one.")
 
@@ -158,7 +158,7 @@ def _read_csv(path: Path, text: str, wanted: set[str]) -> Table:
     return table
 
 
-def _row(path: Path, line: int, keys: list[str], cells: list[str], delimiter: str) -> Row:
+def _row(path: Path, line: int, keys: list[str], cells: list[str], delimiter: str) -> TableRow:
     if (len(cells) < len(keys) and any(keys[len(cells) :])) or any(
         cell.strip() for cell in cells[len(keys) :]
     ):
@@ -167,7 +167,7 @@ def _row(path: Path, line: int, keys: list[str], cells: list[str], delimiter: st
             f"Give it one cell for each column, quote any cell that holds {delimiter!r}, "
             "or delete the row if it is no data."
         )
-    return Row(path, line, {key: _unguard(cell) for key, cell in zip(keys, cells, strict=False) if key})
+    return TableRow(path, line, {key: _unguard(cell) for key, cell in zip(keys, cells, strict=False) if key})
 
 
 def _refuse_summary_row(table: Table, prose: str | None) -> None:
@@ -186,13 +186,13 @@ def _refuse_summary_row(table: Table, prose: str | None) -> None:
                 )
 
 
-def _first_label(row: Row) -> str:
+def _first_label(row: TableRow) -> str:
     """A run or a rubric may well be named "overall", on any number of rows."""
     cells = (row.text(column) for column in row.cells if column not in ("run", "rubric"))
     return next(filter(None, cells), "")
 
 
-def _is_exported(row: Row) -> bool:
+def _is_exported(row: TableRow) -> bool:
     return any(row.text(column) for column in ("outcome", "simulated", "example"))
 
 

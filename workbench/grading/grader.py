@@ -7,7 +7,7 @@ from typing import Any
 from workbench.grading.checks.checker import Checker
 from workbench.grading.checks.custom import run_custom_check
 from workbench.grading.checks.kept import keep, kept_verdicts, on_blanked_trace
-from workbench.grading.judge import Bill, Judge, JudgeError
+from workbench.grading.judge import Judge, JudgeError, JudgeUsage
 from workbench.grading.values import Truth, compare_value, find_truths
 from workbench.records.keys import Keys
 from workbench.records.label import rubric_version
@@ -94,7 +94,7 @@ class Grader:
         if scenario.expected.needs_judge and self.judge is None:
             criteria += _undecided(scenario, criteria, _SKIPPED)
             return Grade(trial.scenario, trial.trial, "skipped-same-family", None, tuple(criteria), _SKIPPED)
-        bill = Bill()
+        bill = JudgeUsage()
         if self.judge and not self._is_settled(criteria):
             criteria += await self._values(self.judge, scenario, trace, earlier, bill)
         if self.judge and not self._is_settled(criteria):
@@ -137,7 +137,7 @@ class Grader:
         return Grade(trial.scenario, trial.trial, "failed", score, tuple(criteria))
 
     async def _values(
-        self, judge: Judge, scenario: Scenario, trace: Trace, earlier: Earlier | None, bill: Bill
+        self, judge: Judge, scenario: Scenario, trace: Trace, earlier: Earlier | None, bill: JudgeUsage
     ) -> list[Criterion]:
         if not (truths := self._truths[scenario.id]):
             return []
@@ -152,7 +152,7 @@ class Grader:
         return [compare_value(truth, claims[truth.value.name]) for truth in truths]
 
     async def _rubric(
-        self, judge: Judge, name: str, trace: Trace, earlier: Earlier | None, bill: Bill
+        self, judge: Judge, name: str, trace: Trace, earlier: Earlier | None, bill: JudgeUsage
     ) -> Criterion:
         text = self.suite.rubrics[name].text
         if earlier and (kept := _earlier_answer(judge, earlier, rubric_criterion(name))):

@@ -41,7 +41,7 @@ class JudgeError(Exception):
 
 
 @dataclass
-class Bill:
+class JudgeUsage:
     """The calls made for one grade. A cached reply costs nothing."""
 
     calls: list[Call] = field(default_factory=list)
@@ -99,14 +99,14 @@ class Judge:
         self._in_flight: dict[str, asyncio.Event] = {}
 
     async def verdict(
-        self, rubric: str, trace: Trace, bill: Bill, agent: Sequence[str] = ()
+        self, rubric: str, trace: Trace, bill: JudgeUsage, agent: Sequence[str] = ()
     ) -> tuple[bool, str]:
         shown = self._keys.blank(trace)
         question = rubric_question(self._keys.blank(rubric), shown)
         return await self._ask(question, lambda reply: read_verdict(reply, shown), bill, agent)
 
     async def claims(
-        self, truths: Sequence[Truth], trace: Trace, bill: Bill, agent: Sequence[str]
+        self, truths: Sequence[Truth], trace: Trace, bill: JudgeUsage, agent: Sequence[str]
     ) -> dict[str, Any]:
         names = [truth.value.name for truth in truths]
         question = extraction_question(truths, self._keys.blank(trace))
@@ -116,7 +116,7 @@ class Judge:
         return cost_of(calls, self.config.model, self.config.price)
 
     async def _ask(
-        self, question: Question, read: Callable[[str], Answer], bill: Bill, agent: Sequence[str]
+        self, question: Question, read: Callable[[str], Answer], bill: JudgeUsage, agent: Sequence[str]
     ) -> Answer:
         if self._use == "bypass":
             return self._read(await self._call(question, bill), read, agent)
@@ -138,7 +138,7 @@ class Judge:
         finally:
             self._in_flight.pop(key).set()
 
-    async def _call(self, question: Question, bill: Bill) -> JudgeReply:
+    async def _call(self, question: Question, bill: JudgeUsage) -> JudgeReply:
         config, workspace, deadline = self.config, self._workspace, Deadline(_SECONDS)
         provider = await self._providers.get(
             config.provider, workspace.config.providers[config.provider], workspace.root

@@ -7,7 +7,7 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import Message
 
 HELD_OUT_PERCENT = 30
-Selection = Literal["queue", "picked", "imported"]
+ExampleOrigin = Literal["queue", "picked", "imported"]
 Cause = Literal["agent", "grader", "scenario", "flaky"]
 
 
@@ -18,7 +18,7 @@ class Example:
     id: str
     rubric: str
     messages: list[Message]
-    selection: Selection
+    selection: ExampleOrigin
     scenario: str = ""
     run: str | None = None
     trial: int | None = None

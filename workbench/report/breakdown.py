@@ -27,9 +27,9 @@ from workbench.report.styles import (
     points_interval,
     signed,
     tone,
-    trial_marks,
+    trial_signs,
 )
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 from workbench.triage.scenarios import FailureGroup
 
 if TYPE_CHECKING:
@@ -47,13 +47,13 @@ SPEED_ROWS = {
 
 
 def scenario_grid(
-    reading: Reading, pairs: Sequence[ScenarioPair], mark: Callable[[str], str | None] = lambda _: None
+    report: RunReport, pairs: Sequence[ScenarioPair], mark: Callable[[str], str | None] = lambda _: None
 ) -> Grid[ScenarioPair]:
-    paired = reading.has_deltas
+    paired = report.has_deltas
     columns = [
         Column(
             "Scenario",
-            name_width([pair.id + "  " * pair.guardrail for pair in reading.pairing.pairs[:500]], most=26),
+            name_width([pair.id + "  " * pair.guardrail for pair in report.pairing.pairs[:500]], most=26),
         ),
         *([Column("Base", 6, right=True)] if paired else []),
         Column("Cand" if paired else "Trials", 6),
@@ -66,8 +66,8 @@ def scenario_grid(
         cause = mark(pair.id)
         return [
             Text.assemble(("! " * pair.guardrail, WARN), safe(pair.id)),
-            *([trial_marks(pair.baseline)] if paired else []),
-            trial_marks(pair.candidate),
+            *([trial_signs(pair.baseline)] if paired else []),
+            trial_signs(pair.candidate),
             delta_text(pair.delta, 0) if paired else Text(number(pair.mean, 0)),
             safe(", ".join(pair.tags), MUTED),
             Text.assemble(
@@ -79,11 +79,11 @@ def scenario_grid(
     return Grid(columns, pairs, cells, lambda pair: pair.id, "No scenario matches. Escape clears the filter.")
 
 
-def failure_grid(reading: Reading, groups: Sequence[FailureGroup]) -> Grid[FailureGroup]:
+def failure_grid(report: RunReport, groups: Sequence[FailureGroup]) -> Grid[FailureGroup]:
     columns = [
         Column("Failed criterion", name_width([group.criterion for group in groups], 16)),
         Column("Trials", 6, right=True),
-        *([Column("Base", 4, right=True)] if reading.has_deltas else []),
+        *([Column("Base", 4, right=True)] if report.has_deltas else []),
         Column("Scenarios", 9, right=True),
         Column("For example", 10, grow=1),
     ]
@@ -92,7 +92,7 @@ def failure_grid(reading: Reading, groups: Sequence[FailureGroup]) -> Grid[Failu
         return [
             safe(group.criterion),
             Text(f"{group.trials:,}", BAD),
-            *([Text(f"{group.baseline_trials:,}", MUTED)] if reading.has_deltas else []),
+            *([Text(f"{group.baseline_trials:,}", MUTED)] if report.has_deltas else []),
             Text(f"{len(group.scenarios):,}"),
             safe(group.example),
         ]
@@ -100,8 +100,8 @@ def failure_grid(reading: Reading, groups: Sequence[FailureGroup]) -> Grid[Failu
     return Grid(columns, groups, cells, lambda group: group.criterion, "No trial has failed.")
 
 
-def tag_grid(reading: Reading) -> Grid[TagResult]:
-    tags = reading.comparison.tags if reading.comparison else []
+def tag_grid(report: RunReport) -> Grid[TagResult]:
+    tags = report.comparison.tags if report.comparison else []
     bounds = [abs(bound) for tag in tags if tag.estimate for bound in (tag.estimate.low, tag.estimate.high)]
     reach = min(100.0, max(bounds, default=1.0)) or 1.0
     columns = [
@@ -129,14 +129,14 @@ def tag_grid(reading: Reading) -> Grid[TagResult]:
 
     empty = (
         "No scenario has a tag."
-        if reading.has_deltas
+        if report.has_deltas
         else "Tags are compared once there is a baseline to compare with."
     )
     return Grid(columns, tags, cells, lambda tag: tag.tag, empty)
 
 
-def criterion_grid(reading: Reading) -> Grid[CriterionRate]:
-    rates, before = list(reading.profile.criteria.values()), reading.baseline_profile
+def criterion_grid(report: RunReport) -> Grid[CriterionRate]:
+    rates, before = list(report.profile.criteria.values()), report.baseline_profile
     columns = [
         Column("Criterion", name_width([rate.name for rate in rates], 10, 24)),
         Column("About", 7),
@@ -159,8 +159,8 @@ def criterion_grid(reading: Reading) -> Grid[CriterionRate]:
     )
 
 
-def reliability_lines(reading: Reading) -> list[Text]:
-    profile, before = reading.profile, reading.baseline_profile
+def reliability_lines(report: RunReport) -> list[Text]:
+    profile, before = report.profile, report.baseline_profile
 
     def rate(k: int, value: float) -> Text:
         old = f"{number(before.pass_hat_k[k])} → " if before and k in before.pass_hat_k else ""
@@ -178,19 +178,19 @@ def reliability_lines(reading: Reading) -> list[Text]:
     return lines
 
 
-def spend_line(reading: Reading) -> Text:
+def spend_line(report: RunReport) -> Text:
     def spent(who: str, spend: Spend) -> Text:
         tokens = "unknown" if spend.tokens is None else f"{spend.tokens:,}"
         return Text.assemble((f"{who} tokens ", MUTED), tokens, (", cost ", MUTED), dollars(spend.cost))
 
-    judge = reading.run.grading.judge
+    judge = report.run.grading.judge
     return dotted(
-        spent("Agent", reading.profile.agent), spent("judge", reading.profile.judge) if judge else None
+        spent("Agent", report.profile.agent), spent("judge", report.profile.judge) if judge else None
     )
 
 
-def speed_grid(reading: Reading) -> Grid[tuple[str, "Measure"]]:
-    speed = reading.comparison.speed if reading.comparison else None
+def speed_grid(report: RunReport) -> Grid[tuple[str, "Measure"]]:
+    speed = report.comparison.speed if report.comparison else None
     rows = [(name, measure) for name in SPEED_ROWS if speed and (measure := speed.measures[name])]
     columns = [
         Column("Each trial", 18),

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 from workbench.report import verdict
 from workbench.report.safe import clean, one_line
-from workbench.report.styles import signed, trial_marks
-from workbench.tasks.run_report import Reading
+from workbench.report.styles import signed, trial_signs
+from workbench.tasks.run_report import RunReport
 
 
-def comparison_junit(reading: Reading) -> str:
-    name = one_line(reading.run.manifest.suite or reading.run.name)
+def comparison_junit(report: RunReport) -> str:
+    name = one_line(report.run.manifest.suite or report.run.name)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=name)
 
@@ -18,18 +18,18 @@ def comparison_junit(reading: Reading) -> str:
         attributes = {"message": one_line(message)} if problem else {}
         ElementTree.SubElement(element, problem or "system-out", attributes).text = clean(message)
 
-    decided = reading.comparison.verdict if reading.comparison else "refused"
+    decided = report.comparison.verdict if report.comparison else "refused"
     lines = [
-        verdict.headline(reading).plain.strip(),
-        verdict.title(reading).plain,
-        *verdict.problems(reading),
-        *reading.notes,
+        verdict.headline(report).plain.strip(),
+        verdict.title(report).plain,
+        *verdict.problems(report),
+        *report.notes,
     ]
     case(
         "comparison", "verdict", {"regression": "failure", "refused": "error"}.get(decided), "\n".join(lines)
     )
-    alarms = {alarm.scenario: alarm for alarm in reading.alarms}
-    for pair in reading.pairing.pairs:
+    alarms = {alarm.scenario: alarm for alarm in report.alarms}
+    for pair in report.pairing.pairs:
         group = "guardrails" if pair.guardrail or pair.id in alarms else "scenarios"
         if pair.id in alarms:
             case(group, pair.id, "failure", f"scored {alarms[pair.id].score:.0f}: {alarms[pair.id].reason}")
@@ -37,11 +37,11 @@ def comparison_junit(reading: Reading) -> str:
             case(group, pair.id, "skipped", pair.reason or "not graded")
         else:
             change = (
-                f"{signed(pair.delta)} from {trial_marks(pair.baseline)} to "
+                f"{signed(pair.delta)} from {trial_signs(pair.baseline)} to "
                 if pair.delta is not None
                 else ""
             )
-            case(group, pair.id, None, f"{change}{trial_marks(pair.candidate)} {pair.reason}".strip())
+            case(group, pair.id, None, f"{change}{trial_signs(pair.candidate)} {pair.reason}".strip())
     totals = {"tests": len(suite)} | {
         key: len(suite.findall(f"*/{tag}"))
         for key, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))

@@ -11,8 +11,8 @@ from workbench.report.grid import Grid
 from workbench.report.safe import one_line
 from workbench.report.styles import counts_text
 from workbench.store.marks import Marks
-from workbench.tasks.run_report import Reading
-from workbench.triage.scenarios import Selection, select
+from workbench.tasks.run_report import RunReport
+from workbench.triage.scenarios import ScenarioFilter, select
 
 Item = TypeVar("Item")
 _MOST_ROWS = 15
@@ -30,17 +30,17 @@ def escape(text: str | Text) -> str:
     )
 
 
-def comparison_markdown(reading: Reading) -> str:
-    return "\n\n".join(_comparison_blocks(reading)) + "\n"
+def comparison_markdown(report: RunReport) -> str:
+    return "\n\n".join(_comparison_blocks(report)) + "\n"
 
 
-def triage_markdown(reading: Reading, marks: Marks) -> str:
+def triage_markdown(report: RunReport, marks: Marks) -> str:
     failing = [
         pair
-        for pair in select(reading.pairing, Selection())
+        for pair in select(report.pairing, ScenarioFilter())
         if pair.needs_triage or marks.cause(pair.id) or marks.note(pair.id)
     ]
-    blocks = [f"## Triage: {escape(verdict.title(reading))}", escape(verdict.headline(reading))]
+    blocks = [f"## Triage: {escape(verdict.title(report))}", escape(verdict.headline(report))]
     blocks.append(f"{sum(marks.cause(pair.id) is not None for pair in failing)} of {len(failing)} triaged.")
     rows = [
         [pair.id, marks.cause(pair.id) or "", marks.note(pair.id), pair.reason]
@@ -49,23 +49,23 @@ def triage_markdown(reading: Reading, marks: Marks) -> str:
     return "\n\n".join([*blocks, _table(["Scenario", "Cause", "Note", "First failing reason"], rows)]) + "\n"
 
 
-def _comparison_blocks(reading: Reading) -> Iterator[str]:
-    comparison = reading.comparison
-    yield f"## {escape(verdict.headline(reading))}"
-    yield f"**Runs:** {escape(verdict.title(reading))}"
-    for alarm in reading.alarms:
+def _comparison_blocks(report: RunReport) -> Iterator[str]:
+    comparison = report.comparison
+    yield f"## {escape(verdict.headline(report))}"
+    yield f"**Runs:** {escape(verdict.title(report))}"
+    for alarm in report.alarms:
         yield (
             f"> **Guardrail alarm:** {escape(alarm.scenario)} scored {alarm.score:.0f}. "
             f"{escape(alarm.reason)}"
         )
-    if problems := verdict.problems(reading):
+    if problems := verdict.problems(report):
         yield "\n".join(f"- {escape(problem)}" for problem in problems)
     if comparison and comparison.estimate:
         yield (
             f"{escape(verdict.figures(comparison))}. "
             f"{verdict.method_line(comparison)} {escape(comparison.advice or '')}"
         ).strip()
-    arms = [(role, run) for role, run in (("baseline", reading.baseline), ("candidate", reading.run)) if run]
+    arms = [(role, run) for role, run in (("baseline", report.baseline), ("candidate", report.run)) if run]
     yield _table(
         ["", "Run", "Trials"],
         [
@@ -74,16 +74,16 @@ def _comparison_blocks(reading: Reading) -> Iterator[str]:
         ],
     )
     if comparison and comparison.estimate:
-        changed = [pair for pair in select(reading.pairing, Selection()) if pair.delta]
-        yield from _section("Scenarios that changed, worst first", breakdown.scenario_grid(reading, changed))
-        yield from _section("Tags", breakdown.tag_grid(reading))
-        yield from _section("Criteria", breakdown.criterion_grid(reading))
-        yield from map(escape, breakdown.reliability_lines(reading))
-        if (speed := breakdown.speed_grid(reading)).items and comparison.speed:
+        changed = [pair for pair in select(report.pairing, ScenarioFilter()) if pair.delta]
+        yield from _section("Scenarios that changed, worst first", breakdown.scenario_grid(report, changed))
+        yield from _section("Tags", breakdown.tag_grid(report))
+        yield from _section("Criteria", breakdown.criterion_grid(report))
+        yield from map(escape, breakdown.reliability_lines(report))
+        if (speed := breakdown.speed_grid(report)).items and comparison.speed:
             yield from _section("Speed", speed)
             yield escape(comparison.speed.note)
-    if reading.notes:
-        yield "### Notes\n\n" + "\n".join(f"- {escape(note)}" for note in reading.notes)
+    if report.notes:
+        yield "### Notes\n\n" + "\n".join(f"- {escape(note)}" for note in report.notes)
 
 
 def _section(title: str, grid: Grid[Item]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.stats.estimate import Estimate, attainable
 from workbench.tasks.listing import RunEntry
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
     from workbench.calibration.calibrate import JudgeReport
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 
-def run_payload(reading: Reading) -> Json:
-    run = reading.run
+def run_payload(report: RunReport) -> Json:
+    run = report.run
     return _arm(run, run.mean) | {
-        "exit_code": reading.exit_code,
+        "exit_code": report.exit_code,
         "scenarios": [
             {
                 "id": name,
@@ -35,39 +35,39 @@ def run_payload(reading: Reading) -> Json:
             }
             for name, result in run.results.items()
         ],
-        "alarms": [asdict(alarm) for alarm in reading.alarms],
-        **_profile(reading.profile),
-        "notes": reading.notes if reading.comparison else [*reading.why_no_verdict, *reading.notes],
-        "comparison": comparison_payload(reading) if reading.comparison else None,
+        "alarms": [asdict(alarm) for alarm in report.alarms],
+        **_profile(report.profile),
+        "notes": report.notes if report.comparison else [*report.why_no_verdict, *report.notes],
+        "comparison": comparison_payload(report) if report.comparison else None,
     }
 
 
-def comparison_payload(reading: Reading) -> Json:
+def comparison_payload(report: RunReport) -> Json:
     """For a run with no baseline, a refusal."""
-    comparison = reading.comparison
+    comparison = report.comparison
     estimate, pairing = (
         comparison.estimate if comparison else None,
-        comparison.pairing if comparison else reading.pairing,
+        comparison.pairing if comparison else report.pairing,
     )
-    before, after = comparison.means if comparison else (None, reading.run.mean)
-    profile = reading.baseline_profile
+    before, after = comparison.means if comparison else (None, report.run.mean)
+    profile = report.baseline_profile
     return {
         "verdict": comparison.verdict if comparison else "refused",
-        "exit_code": reading.comparison_exit_code,
-        "reasons": reading.why_no_verdict,
+        "exit_code": report.comparison_exit_code,
+        "reasons": report.why_no_verdict,
         "method": estimate.method if estimate else None,
         "delta": estimate.delta if estimate else None,
         "ci": _ci(estimate),
         "p_superiority": estimate.p_superiority if estimate else None,
         "mde": attainable(estimate.mde) if estimate else None,
-        "baseline": _arm(reading.baseline, before) | (_profile(profile) if profile else {})
-        if reading.baseline
+        "baseline": _arm(report.baseline, before) | (_profile(profile) if profile else {})
+        if report.baseline
         else None,
-        "candidate": _arm(reading.run, after) | _profile(reading.profile),
+        "candidate": _arm(report.run, after) | _profile(report.profile),
         "scenarios": len(pairing.scored),
         "clusters": len(pairing.sizes),
         "effective_clusters": pairing.effective_clusters,
-        "alarms": [asdict(alarm) for alarm in reading.alarms],
+        "alarms": [asdict(alarm) for alarm in report.alarms],
         "tags": _tags(comparison) if comparison else [],
         "speed": _speed(comparison.speed) if comparison and comparison.speed else None,
         "advice": comparison.advice if comparison else None,
@@ -79,7 +79,7 @@ def comparison_payload(reading: Reading) -> Json:
             for pair in sorted(pairing.scored if estimate else [], key=lambda pair: (pair.delta, pair.id))
             if pair.delta
         ],
-        "notes": reading.notes,
+        "notes": report.notes,
     }
 
 

@@ -19,7 +19,7 @@ from workbench.report.styles import (
     pass_or_fail,
     points_interval,
     signed,
-    verdict_mark,
+    verdict_sign,
 )
 from workbench.report.traces import mark_differences
 from workbench.review.changes import Change
@@ -135,7 +135,7 @@ def flip_grid(flips: Sequence[Flip]) -> Grid[Flip]:
     ]
 
     def cells(flip: Flip) -> list[Text]:
-        change = Text.assemble(verdict_mark(flip.before), (" → ", MUTED), verdict_mark(flip.after))
+        change = Text.assemble(verdict_sign(flip.before), (" → ", MUTED), verdict_sign(flip.after))
         return [
             change,
             safe(flip.run.name),

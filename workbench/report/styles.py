@@ -69,7 +69,7 @@ def delta_text(delta: float | None, digits: int = 1) -> Text:
     return Text(signed(delta, digits), tone(delta))
 
 
-def verdict_mark(passed: bool | None) -> Text:
+def verdict_sign(passed: bool | None) -> Text:
     return Text("–", MUTED) if passed is None else Text(*OUTCOMES["passed" if passed else "failed"])
 
 
@@ -77,7 +77,7 @@ def pass_or_fail(passed: bool) -> Text:
     return Text("✓ pass", GOOD) if passed else Text("✗ fail", BAD)
 
 
-def trial_marks(result: ScenarioResult | None) -> Text:
+def trial_signs(result: ScenarioResult | None) -> Text:
     """One sign a trial, or a tally when there are many."""
     if result is None:
         return Text("–", MUTED)

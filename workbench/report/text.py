@@ -13,18 +13,18 @@ from workbench.report.printer import Printer
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN, counts_text
 from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 from workbench.triage.align import steps_of
-from workbench.triage.scenarios import Selection, select
+from workbench.triage.scenarios import ScenarioFilter, select
 
 _WORST_SCENARIOS = 10
 _MOST_ROWS = 15
 _STEP_CHARACTERS = 4000
 
 
-def print_reading(reading: Reading, every_scenario: bool = False) -> None:
-    out, comparison = Printer(), reading.comparison
-    out.lines([verdict.title(reading), "", verdict.headline(reading)])
+def print_report(report: RunReport, every_scenario: bool = False) -> None:
+    out, comparison = Printer(), report.comparison
+    out.lines([verdict.title(report), "", verdict.headline(report)])
     if comparison and comparison.estimate:
         out.lines(
             [
@@ -35,33 +35,33 @@ def print_reading(reading: Reading, every_scenario: bool = False) -> None:
             ]
         )
         out.lines(filter(None, [verdict.method_line(comparison), comparison.advice]))
-    out.lines(f"• {problem}" for problem in verdict.problems(reading))
-    out.lines(map(verdict.alarm_line, reading.alarms))
+    out.lines(f"• {problem}" for problem in verdict.problems(report))
+    out.lines(map(verdict.alarm_line, report.alarms))
     out.line()
     for role, run in (
-        ("baseline ", reading.baseline),
-        ("candidate" if reading.baseline else "run      ", reading.run),
+        ("baseline ", report.baseline),
+        ("candidate" if report.baseline else "run      ", report.run),
     ):
         if run:
             out.line(Text.assemble(f"{role}  ", verdict.provenance(run.manifest)))
             out.line(Text.assemble(" " * 11, counts_text(run.counts, run.planned)))
-    pairs = select(reading.pairing, Selection())
+    pairs = select(report.pairing, ScenarioFilter())
     if not every_scenario:
         pairs = [pair for pair in pairs if pair.delta or pair.needs_triage]
     more = (
-        f"All of them: workbench show {quote(reading.run.id)}"
-        if reading.run.folder
+        f"All of them: workbench show {quote(report.run.id)}"
+        if report.run.folder
         else "`workbench show` lists all."
     )
-    out.grid(breakdown.scenario_grid(reading, pairs), None if every_scenario else _WORST_SCENARIOS, more)
-    out.grid(breakdown.tag_grid(reading), _MOST_ROWS, "--json has all.")
-    out.grid(breakdown.criterion_grid(reading), _MOST_ROWS, "--json has all.")
-    out.grid(speed := breakdown.speed_grid(reading))
+    out.grid(breakdown.scenario_grid(report, pairs), None if every_scenario else _WORST_SCENARIOS, more)
+    out.grid(breakdown.tag_grid(report), _MOST_ROWS, "--json has all.")
+    out.grid(breakdown.criterion_grid(report), _MOST_ROWS, "--json has all.")
+    out.grid(speed := breakdown.speed_grid(report))
     out.line()
     if speed.items and comparison and comparison.speed:
         out.line(Text(comparison.speed.note, MUTED))
-    out.lines([*breakdown.reliability_lines(reading), breakdown.spend_line(reading)])
-    out.lines(Text.assemble(("Note: ", WARN), safe(note)) for note in reading.notes)
+    out.lines([*breakdown.reliability_lines(report), breakdown.spend_line(report)])
+    out.lines(Text.assemble(("Note: ", WARN), safe(note)) for note in report.notes)
 
 
 def print_no_baseline(reason: str) -> None:
@@ -69,14 +69,14 @@ def print_no_baseline(reason: str) -> None:
     Printer().lines([refused + Text("  There is no baseline, so nothing was run."), safe(f"• {reason}")])
 
 
-def print_scenario(reading: Reading, scenario: str) -> None:
+def print_scenario(report: RunReport, scenario: str) -> None:
     out = Printer()
-    out.lines([verdict.title(reading), safe(scenario, "bold")])
-    if reading.baseline is None:
-        out.line(safe(reading.matchup.note, MUTED))
+    out.lines([verdict.title(report), safe(scenario, "bold")])
+    if report.baseline is None:
+        out.line(safe(report.chosen_runs.note, MUTED))
     for role, run in (
-        ("candidate" if reading.baseline else "run", reading.run),
-        ("baseline", reading.baseline),
+        ("candidate" if report.baseline else "run", report.run),
+        ("baseline", report.baseline),
     ):
         for number, grade in run.results[scenario].grades.items() if run and scenario in run.results else ():
             assert run

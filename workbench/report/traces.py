@@ -10,7 +10,7 @@ from rich.text import Text
 from workbench.records.trace import ToolCall, as_text
 from workbench.records.trial import Criterion, Grade
 from workbench.report.safe import safe
-from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_mark
+from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_sign
 from workbench.triage.align import Step
 
 STYLED_CHARACTERS = 20_000
@@ -48,7 +48,7 @@ def criterion_lines(grade: Grade, most: int = STYLED_CHARACTERS) -> list[Text]:
 def _criterion_line(criterion: Criterion, most: int) -> Text:
     target = f" (target: {as_text(criterion.truth)})" if criterion.truth and criterion.kind != "value" else ""
     reason = safe((criterion.reason + target)[:most], "" if criterion.passed is False else MUTED, lines=True)
-    return Text.assemble(verdict_mark(criterion.passed), " ", safe(criterion.name, "bold"), " ", reason)
+    return Text.assemble(verdict_sign(criterion.passed), " ", safe(criterion.name, "bold"), " ", reason)
 
 
 def step_title(step: Step) -> Text:

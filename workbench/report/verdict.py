@@ -21,7 +21,7 @@ from workbench.report.styles import (
     signed,
 )
 from workbench.stats.estimate import attainable
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 
 VERDICTS = {
     "improvement": ("▲ IMPROVEMENT", GOOD),
@@ -36,17 +36,17 @@ def badge(label: str, style: str) -> Text:
     return Text.assemble((f" {label} ", f"bold reverse {style}"))
 
 
-def title(reading: Reading) -> Text:
-    run, baseline = reading.run, reading.baseline
+def title(report: RunReport) -> Text:
+    run, baseline = report.run, report.baseline
     line = Text.assemble(
         safe(f"{run.manifest.suite}  ", f"bold {ACCENT}") if run.manifest.suite else "",
         safe(run.name, "bold"),
     )
     if baseline:
         line += Text.assemble(
-            (" vs ", MUTED), safe(baseline.name, "bold"), (" (pinned)" * reading.matchup.pinned, MUTED)
+            (" vs ", MUTED), safe(baseline.name, "bold"), (" (pinned)" * report.chosen_runs.pinned, MUTED)
         )
-    return line + Text(f"  simulated {reading.simulated}" if reading.simulated else "", WARN)
+    return line + Text(f"  simulated {report.simulated}" if report.simulated else "", WARN)
 
 
 def provenance(manifest: Manifest) -> Text:
@@ -54,12 +54,12 @@ def provenance(manifest: Manifest) -> Text:
     return dotted(*(safe(part, MUTED) for part in (manifest.id, manifest.model, git) if part))
 
 
-def headline(reading: Reading) -> Text:
-    comparison = reading.comparison
+def headline(report: RunReport) -> Text:
+    comparison = report.comparison
     if comparison is None:
-        over = f"over {counted(len(reading.run.scored), 'scenario')}, with no comparator"
+        over = f"over {counted(len(report.run.scored), 'scenario')}, with no comparator"
         return Text.assemble(
-            badge("NO BASELINE", MUTED), (f"  mean {number(reading.run.mean)} ", "bold"), over
+            badge("NO BASELINE", MUTED), (f"  mean {number(report.run.mean)} ", "bold"), over
         )
     line = badge(*VERDICTS[comparison.verdict])
     if comparison.reasons:
@@ -114,11 +114,11 @@ def alarm_line(alarm: Alarm) -> Text:
     )
 
 
-def problems(reading: Reading) -> list[str]:
+def problems(report: RunReport) -> list[str]:
     """What stands in the place of a verdict."""
-    if reading.comparison is None and reading.is_live:  # It may yet be graded in full.
-        return [reading.matchup.note] if reading.matchup.note else []
-    return reading.why_no_verdict
+    if report.comparison is None and report.is_live:  # It may yet be graded in full.
+        return [report.chosen_runs.note] if report.chosen_runs.note else []
+    return report.why_no_verdict
 
 
 def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:

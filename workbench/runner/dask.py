@@ -17,7 +17,7 @@ from workbench.grading.resources import Resources
 from workbench.providers.base import has_key
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
-from workbench.runner.executor import Bench, Setup, open_bench
+from workbench.runner.executor import Executor, Setup, open_executor
 from workbench.runner.shipment import Shipment, pack
 from workbench.trial.lifecycle import Attempt
 from workbench.workspace.root import Workspace
@@ -34,16 +34,16 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: Any) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="workbench-", dir=worker.local_directory))
         self._resources: Resources | None = None
-        self._bench: Bench | None = None
+        self._bench: Executor | None = None
         self._opening = asyncio.Lock()
 
-    async def bench(self) -> Bench:
+    async def bench(self) -> Executor:
         async with self._opening:
             if self._bench is None:
                 setup = await asyncio.to_thread(self._shipment.unpack, self._folder)
                 self._resources = self._resources or Resources(setup.arm.home)
                 with self._resources.keys.blanking_errors():
-                    self._bench = await open_bench(setup, self._resources)
+                    self._bench = await open_executor(setup, self._resources)
             return self._bench
 
     async def teardown(self, worker: Any) -> None:
@@ -53,12 +53,12 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 async def _attempt(plugin: str, scenario: str, number: int) -> tuple[Attempt, set[str]]:
-    bench: Bench = await distributed.get_worker().plugins[plugin].bench()
+    bench: Executor = await distributed.get_worker().plugins[plugin].bench()
     return await bench.attempt(scenario, number), set(bench.written_fixtures)
 
 
 async def _grade(plugin: str, trial: Trial, trace: Trace) -> tuple[Grade, set[str]]:
-    bench: Bench = await distributed.get_worker().plugins[plugin].bench()
+    bench: Executor = await distributed.get_worker().plugins[plugin].bench()
     return await bench.grade(trial, trace), set(bench.written_fixtures)
 
 
@@ -70,7 +70,7 @@ def _keys_present(variables: list[str]) -> list[str]:
     return [variable for variable in variables if has_key(variable)]
 
 
-class Cluster:
+class DaskCluster:
     def __init__(self, client: Any, workspace: Workspace, keys: set[str], concurrency: int) -> None:
         self._client, self._workspace, self._keys = client, workspace, keys
         self.concurrency = concurrency
@@ -80,7 +80,7 @@ class Cluster:
     def has_key(self, variable: str | None) -> bool:
         return variable is None or variable in self._keys
 
-    async def bench(self, setup: Setup) -> Bench:
+    async def bench(self, setup: Setup) -> Executor:
         if setup.arm.ref:
             raise WorkbenchError("--paired-with times both arms on one machine, so it cannot go with --dask.")
         await self._client.register_plugin(_BenchPlugin(pack(setup)), name=self.plugin)
@@ -114,7 +114,7 @@ class Cluster:
 
 
 @asynccontextmanager
-async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[Cluster]:
+async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[DaskCluster]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = await distributed.Client(
@@ -138,7 +138,7 @@ async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[Clus
                 f"--dask {address}: a worker lacks eval-workbench. Install it on each."
             ) from None
         # Twice the threads, so that no worker idles while a result travels.
-        cluster = Cluster(client, workspace, set(variables).intersection(*present.values()), 2 * threads)
+        cluster = DaskCluster(client, workspace, set(variables).intersection(*present.values()), 2 * threads)
         try:
             yield cluster
         finally:

@@ -13,7 +13,7 @@ from workbench.records.manifest import Ending
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
 from workbench.runner.early import ClearRegression, EarlyStop
-from workbench.runner.executor import Bench
+from workbench.runner.executor import Executor
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
 from workbench.store.writer import RunWriter
@@ -35,10 +35,10 @@ class Watcher:
 
 
 @dataclass(frozen=True)
-class Lane:
+class RunningArm:
     """One arm's bench and the run that it writes."""
 
-    bench: Bench
+    bench: Executor
     writer: RunWriter
     stored: Run = field(repr=False)
     """The run as it stood when this work began."""
@@ -46,7 +46,7 @@ class Lane:
 
 @dataclass(frozen=True)
 class Job:
-    lane: Lane
+    lane: RunningArm
     scenario: str
     number: int
     finished_trial: Trial | None
@@ -57,7 +57,7 @@ def resume_command(run_id: str) -> str:
     return f"workbench resume {quote(run_id)}"
 
 
-def jobs_left(lanes: Sequence[Lane], order: Sequence[str]) -> Iterator[Job]:
+def jobs_left(lanes: Sequence[RunningArm], order: Sequence[str]) -> Iterator[Job]:
     """Missing and errored work only. Two arms take turns at going first."""
     turn = 0
     for scenario in order:
@@ -74,7 +74,7 @@ def jobs_left(lanes: Sequence[Lane], order: Sequence[str]) -> Iterator[Job]:
 
 
 async def execute(
-    lanes: Sequence[Lane],
+    lanes: Sequence[RunningArm],
     order: Sequence[str],
     concurrency: int,
     watcher: Watcher,

@@ -18,7 +18,7 @@ from workbench.workspace.fixtures import Fixtures, tool_fixtures
 from workbench.workspace.suite import Suite
 
 
-class Bench(Protocol):
+class Executor(Protocol):
     @property
     def written_fixtures(self) -> set[str]: ...
 
@@ -36,7 +36,7 @@ class Setup:
     judge: JudgeConfig | None
 
 
-class LocalBench:
+class LocalExecutor:
     """A trial that may have met a changed fixture is errored. One that wrote to it while alone stands.
 
     No key leaves it, in a result or in an error.
@@ -100,7 +100,7 @@ def _spoilt(fixtures: list[str]) -> str:
     return f"the fixture {listed(fixtures)} was written to during the run"
 
 
-async def open_bench(setup: Setup, resources: Resources) -> LocalBench:
+async def open_executor(setup: Setup, resources: Resources) -> LocalExecutor:
     arm, suite, fixtures = setup.arm, setup.suite, setup.fixtures
     shared = tool_fixtures(arm.tools_from) if arm.config.kind == "model" else set()
     if missing := sorted(shared - fixtures.keys()):
@@ -115,4 +115,4 @@ async def open_bench(setup: Setup, resources: Resources) -> LocalBench:
         arm.agent, arm.home, arm.tools_from, fixtures, resources.providers, resources.functions
     )
     runner = TrialRunner(agent, arm.config, arm.home.system_prompt(arm.config), suite, fixtures)
-    return LocalBench(runner, grader, resources.fixture_watch, shared)
+    return LocalExecutor(runner, grader, resources.fixture_watch, shared)

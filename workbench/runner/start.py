@@ -14,8 +14,8 @@ from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.early import EarlyStop, why_no_early_stop
-from workbench.runner.execute import Lane, Watcher, execute, jobs_left
-from workbench.runner.executor import Bench, Setup, open_bench
+from workbench.runner.execute import RunningArm, Watcher, execute, jobs_left
+from workbench.runner.executor import Executor, Setup, open_executor
 from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import (
     Arm,
@@ -30,7 +30,7 @@ from workbench.runner.unchanged import (
     setup_as_before,
     unchanged_scenarios,
 )
-from workbench.runner.written_fixtures import RecordingBench
+from workbench.runner.written_fixtures import FixtureNotingExecutor
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
 from workbench.trial.tools import check_tool_names
@@ -47,7 +47,7 @@ class _Site(Protocol):
 
     def has_key(self, variable: str | None) -> bool: ...
 
-    async def bench(self, setup: Setup) -> Bench: ...
+    async def bench(self, setup: Setup) -> Executor: ...
 
 
 class _Here:
@@ -58,8 +58,8 @@ class _Here:
     def has_key(self, variable: str | None) -> bool:
         return has_key(variable)
 
-    async def bench(self, setup: Setup) -> Bench:
-        return await open_bench(setup, self._resources)
+    async def bench(self, setup: Setup) -> Executor:
+        return await open_executor(setup, self._resources)
 
 
 async def _open_site(stack: AsyncExitStack, resources: Resources, dask: str | None) -> _Site:
@@ -101,7 +101,7 @@ async def start_run(
         ]
         stored = [suite.stored(scenario, trials) for scenario in scenarios]
         grading = describe_grading(workspace, suite, scenarios, choice)
-        lanes: list[Lane] = []
+        lanes: list[RunningArm] = []
         # The baseline's arm is made first, so that the candidate can name it.
         for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
             manifest = describe_run(run_name, arm, suite, scenarios, fixtures, concurrency)
@@ -112,7 +112,7 @@ async def start_run(
             manifest.baseline = baseline.id if baseline and arm.ref is None else None
             writer = create_run(workspace.runs, manifest, stored, grading)
             stack.callback(writer.close)
-            lanes.insert(0, Lane(RecordingBench(bench, writer), writer, load_run(writer.folder)))
+            lanes.insert(0, RunningArm(FixtureNotingExecutor(bench, writer), writer, load_run(writer.folder)))
         clusters = running_order(scenarios, suite.name)
         early = (
             _early_stop(lanes, baseline, clusters, trials, workspace.config.min_coverage)
@@ -150,7 +150,7 @@ async def resume_run(
             fixtures = await resources.fixtures(suite, scenarios)
             setup = await setup_as_before(workspace, suite, scenarios, fixtures, run, site.has_key)
             _record_resume(writer, setup)
-            lane = Lane(RecordingBench(await site.bench(setup), writer), writer, run)
+            lane = RunningArm(FixtureNotingExecutor(await site.bench(setup), writer), writer, run)
             order = _order(scenarios, running_order(scenarios, suite.name))
             _record_agent_work(workspace, lane, setup.arm, order)
             lanes.append(lane)
@@ -159,7 +159,7 @@ async def resume_run(
         return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
 
 
-def _record_agent_work(workspace: Workspace, lane: Lane, arm: Arm, order: Sequence[str]) -> None:
+def _record_agent_work(workspace: Workspace, lane: RunningArm, arm: Arm, order: Sequence[str]) -> None:
     """For the trials that the agent must run, as against those that lack only a grade."""
     jobs = [job for job in jobs_left([lane], order) if job.finished_trial is None]
     if jobs:
@@ -194,7 +194,7 @@ def _order(scenarios: Sequence[Scenario], clusters: list[list[str]]) -> list[str
 
 
 def _early_stop(
-    lanes: list[Lane], baseline: Run | None, clusters: list[list[str]], trials: int, least: float
+    lanes: list[RunningArm], baseline: Run | None, clusters: list[list[str]], trials: int, least: float
 ) -> EarlyStop | None:
     why_not = why_no_early_stop(lanes[0].stored, baseline, clusters, least)
     if why_not or baseline is None:

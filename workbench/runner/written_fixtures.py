@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from workbench.files.records import write_record
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
-from workbench.runner.executor import Bench
+from workbench.runner.executor import Executor
 from workbench.store import layout
 from workbench.store.writer import RunWriter
 from workbench.trial.lifecycle import Attempt
 
 
 @dataclass(frozen=True)
-class RecordingBench:
+class FixtureNotingExecutor:
     """Saves the finding before the trial that made it, so that a kill cannot part the two."""
 
-    _bench: Bench
+    _bench: Executor
     _writer: RunWriter
 
     @property

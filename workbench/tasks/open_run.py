@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from workbench.workspace.root import Workspace
 
 
-class Source:
+class OpenRun:
     """A run that can be brought up to date."""
 
     def __init__(self, origin: Run | RunReader) -> None:
@@ -32,13 +32,13 @@ class Source:
         return self._reader.poll()
 
 
-def open_sources(workspace: "Workspace | None", reference: str, options: ImportOptions) -> list[Source]:
+def open_runs(workspace: "Workspace | None", reference: str, options: ImportOptions) -> list[OpenRun]:
     """Several only for a file that holds several runs; FILE#2 picks one of those."""
     path = Path(reference)
     if workspace and (folder := find_run(workspace.runs, reference)):
-        return [Source(RunReader(folder))]
+        return [OpenRun(RunReader(folder))]
     if (path / layout.MANIFEST).is_file():
-        return [Source(RunReader(path.resolve()))]
+        return [OpenRun(RunReader(path.resolve()))]
     file, _, number = reference.rpartition("#")
     picks = not path.is_file() and number.isdecimal() and Path(file).is_file()
     if not (path.is_file() or picks):
@@ -56,18 +56,16 @@ def open_sources(workspace: "Workspace | None", reference: str, options: ImportO
         run.file = (path.resolve(), position)
     if picks and not 1 <= int(number) <= len(runs):
         raise WorkbenchError(f"{file} has no run number {number}. Choose from 1 to {len(runs)}.")
-    return [Source(run) for run in ([runs[int(number) - 1]] if picks else runs)]
+    return [OpenRun(run) for run in ([runs[int(number) - 1]] if picks else runs)]
 
 
-def open_source(
-    workspace: "Workspace | None", reference: str, options: ImportOptions | None = None
-) -> Source:
-    sources = open_sources(workspace, reference, options or ImportOptions())
+def open_run(workspace: "Workspace | None", reference: str, options: ImportOptions | None = None) -> OpenRun:
+    sources = open_runs(workspace, reference, options or ImportOptions())
     if len(sources) > 1:
         raise WorkbenchError(f"{reference} holds several runs. Name one: {choices(reference, sources)}.")
     return sources[0]
 
 
-def choices(reference: str, sources: list[Source]) -> str:
+def choices(reference: str, sources: list[OpenRun]) -> str:
     labels = (source.run.name.rpartition("#")[2] for source in sources)
     return ", ".join(f"{Path(reference).name}#{number} ({label})" for number, label in enumerate(labels, 1))

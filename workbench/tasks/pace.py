@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from workbench.tasks.run_report import Reading
+from workbench.tasks.run_report import RunReport
 
 _WINDOW_SECONDS = 60
 
@@ -14,13 +14,13 @@ class Pace:
     _samples: list[tuple[float, int]] = field(default_factory=list)
     _left: int = 0
 
-    def record(self, reading: Reading) -> None:
-        now, landed = time.monotonic(), reading.counts.landed
+    def record(self, report: RunReport) -> None:
+        now, landed = time.monotonic(), report.counts.landed
         recent = [sample for sample in self._samples if now - sample[0] < _WINDOW_SECONDS]
         self._samples = [*(recent or self._samples[-1:]), (now, landed)]
-        self._left = reading.run.planned - landed
-        estimate = reading.comparison.estimate if reading.comparison else None
-        if estimate and estimate.mde and (reading.is_live or self.half_widths):
+        self._left = report.run.planned - landed
+        estimate = report.comparison.estimate if report.comparison else None
+        if estimate and estimate.mde and (report.is_live or self.half_widths):
             self.half_widths.append((estimate.high - estimate.low) / 2)
 
     @property

@@ -19,15 +19,15 @@ from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
 from workbench.store.reader import RunReader
-from workbench.tasks.open_run import Source, choices, open_source, open_sources
+from workbench.tasks.open_run import OpenRun, choices, open_run, open_runs
 from workbench.workspace.root import Workspace
 
 
 @dataclass
-class Matchup:
+class ChosenRuns:
     workspace: Workspace | None
-    candidate: Source
-    baseline: Source | None
+    candidate: OpenRun
+    baseline: OpenRun | None
     note: str = ""
     """How the baseline was chosen, or why there is none."""
     pinned: bool = False
@@ -35,7 +35,7 @@ class Matchup:
     lost_its_pin: bool = False
     """The pin could not be read, as the note says."""
 
-    def needing_its_pin(self) -> "Matchup":
+    def needing_its_pin(self) -> "ChosenRuns":
         """For a command whose job is the verdict."""
         if self.lost_its_pin:
             raise WorkbenchError(self.note)
@@ -45,19 +45,21 @@ class Matchup:
         changed = [source.poll() for source in (self.candidate, self.baseline) if source]
         return any(changed)
 
-    def read(self, watching: bool = False, earlier: "Reading | None" = None) -> "Reading":
-        return Reading(self, watching, earlier.pairing if earlier and earlier.has_deltas else None)
+    def read(self, watching: bool = False, earlier: "RunReport | None" = None) -> "RunReport":
+        return RunReport(self, watching, earlier.pairing if earlier and earlier.has_deltas else None)
 
 
-class Reading:
-    def __init__(self, matchup: Matchup, watching: bool, earlier: Pairing | None) -> None:
-        self.matchup = matchup
+class RunReport:
+    def __init__(self, chosen_runs: ChosenRuns, watching: bool, earlier: Pairing | None) -> None:
+        self.chosen_runs = chosen_runs
         self._watching = watching
-        self.run: Run = matchup.candidate.run
-        self.baseline: Run | None = matchup.baseline.run if matchup.baseline else None
+        self.run: Run = chosen_runs.candidate.run
+        self.baseline: Run | None = chosen_runs.baseline.run if chosen_runs.baseline else None
         self.counts, self.state = self.run.counts, self.run.state
         self.comparison = (
-            Comparison(self.run, self.baseline, matchup.options, watching, earlier) if self.baseline else None
+            Comparison(self.run, self.baseline, chosen_runs.options, watching, earlier)
+            if self.baseline
+            else None
         )
         # After a refusal no delta may show, so the run is read as if it stood alone.
         self.has_deltas = self.comparison is not None and not self.comparison.reasons
@@ -75,20 +77,20 @@ class Reading:
         """Why the comparison is refused, or why a run alone must not pass."""
         if self.comparison:
             return self.comparison.reasons
-        return reasons_of_one_run(self.run, self.pairing, self.matchup.options)
+        return reasons_of_one_run(self.run, self.pairing, self.chosen_runs.options)
 
     @property
     def why_no_verdict(self) -> list[str]:
         messages = [reason.message for reason in self.reasons]
-        if self.comparison is None and self.matchup.note:
-            messages.append(self.matchup.note)
+        if self.comparison is None and self.chosen_runs.note:
+            messages.append(self.chosen_runs.note)
         return messages
 
     @property
     def exit_code(self) -> int:
         if self.alarms or (self.comparison and self.comparison.verdict == "regression"):
             return 1
-        if self.reasons or self.matchup.lost_its_pin:
+        if self.reasons or self.chosen_runs.lost_its_pin:
             return 2
         return 0
 
@@ -99,7 +101,7 @@ class Reading:
 
     def power(self, effect: float) -> Power:
         comparison = self.comparison if self.has_deltas else None
-        return plan_power(self.run, comparison, effect, self.matchup.options.method)
+        return plan_power(self.run, comparison, effect, self.chosen_runs.options.method)
 
     def scenario_named(self, name: str) -> str:
         known = {*self.run.results, *(self.baseline.results if self.baseline else ())}
@@ -128,10 +130,10 @@ class Reading:
     def _notes(self) -> Iterator[str]:
         if self.comparison:
             yield from self.comparison.notes
-            if self.matchup.note:
-                yield self.matchup.note
-            if self.matchup.pinned:
-                yield from pin_notes(self.run, self.comparison.baseline, bool(self.matchup.note))
+            if self.chosen_runs.note:
+                yield self.chosen_runs.note
+            if self.chosen_runs.pinned:
+                yield from pin_notes(self.run, self.comparison.baseline, bool(self.chosen_runs.note))
         runs = [run for run in (self.run, self.baseline) if run]
         for run in runs:
             for note in (*run.manifest.notes, *run.grading.notes):
@@ -141,7 +143,7 @@ class Reading:
         if self.has_deltas and self.run.grading.judge:
             from workbench.calibration.trust import trust_notes
 
-            yield from trust_notes(self.matchup.workspace, self.run)
+            yield from trust_notes(self.chosen_runs.workspace, self.run)
 
 
 def compare_options(workspace: Workspace | None, options: CompareOptions | None = None) -> CompareOptions:
@@ -150,22 +152,22 @@ def compare_options(workspace: Workspace | None, options: CompareOptions | None 
     return CompareOptions(given.method, given.targets, given.allow_partial, least)
 
 
-def open_matchup(
+def choose_runs(
     workspace: Workspace | None,
     reference: str,
     baseline: str | None = None,
     imports: ImportOptions | None = None,
     options: CompareOptions | None = None,
-) -> Matchup:
-    matchup = _open(workspace, reference, baseline, imports or ImportOptions(), options)
-    is_stored = all(source.run.folder for source in (matchup.candidate, matchup.baseline) if source)
+) -> ChosenRuns:
+    chosen_runs = _open(workspace, reference, baseline, imports or ImportOptions(), options)
+    is_stored = all(source.run.folder for source in (chosen_runs.candidate, chosen_runs.baseline) if source)
     if is_stored and imports and (imports.score or imports.cluster_by or imports.scale or imports.columns):
         raise WorkbenchError(
             f"--score, --cluster-by, --scale and --column say how to read a file, "
             f"and {reference} is a stored run. "
             "Import its file again with them."
         )
-    return matchup
+    return chosen_runs
 
 
 def _open(
@@ -174,57 +176,57 @@ def _open(
     baseline: str | None,
     imports: ImportOptions,
     options: CompareOptions | None,
-) -> Matchup:
+) -> ChosenRuns:
     if baseline is not None:
         return match(
             workspace,
-            open_source(workspace, reference, imports),
-            open_source(workspace, baseline, imports),
+            open_run(workspace, reference, imports),
+            open_run(workspace, baseline, imports),
             options,
         )
-    first, *others = sources = open_sources(workspace, reference, imports)
+    first, *others = sources = open_runs(workspace, reference, imports)
     if not others:
         return match(workspace, first, None, options)
-    matchup = match(workspace, others[0], first, options)
-    matchup.note = (
+    chosen_runs = match(workspace, others[0], first, options)
+    chosen_runs.note = (
         f"The file's second run is compared with its first. To choose, name {choices(reference, sources)}."
     )
-    return matchup
+    return chosen_runs
 
 
-def open_alone(workspace: Workspace, reference: str) -> Matchup:
+def open_alone(workspace: Workspace, reference: str) -> ChosenRuns:
     note = "This run is shown alone, so there is no verdict."
-    return Matchup(
-        workspace, open_source(workspace, reference), None, note, options=compare_options(workspace)
+    return ChosenRuns(
+        workspace, open_run(workspace, reference), None, note, options=compare_options(workspace)
     )
 
 
 def match(
     workspace: Workspace | None,
-    candidate: Source,
-    baseline: Source | None,
+    candidate: OpenRun,
+    baseline: OpenRun | None,
     options: CompareOptions | None = None,
-) -> Matchup:
+) -> ChosenRuns:
     if baseline is not None:
-        return Matchup(workspace, candidate, baseline, options=compare_options(workspace, options))
+        return ChosenRuns(workspace, candidate, baseline, options=compare_options(workspace, options))
     run = candidate.run
     choice = Baselines(workspace.runs if workspace else None).of_run(run.manifest, run.folder)
     return match_chosen(workspace, candidate, choice, open_chosen(choice), options)
 
 
-def open_chosen(choice: BaselineChoice) -> Source | None:
+def open_chosen(choice: BaselineChoice) -> OpenRun | None:
     if choice.folder is None:
         return None
-    return Source(RunReader(choice.folder, choice.grading))
+    return OpenRun(RunReader(choice.folder, choice.grading))
 
 
 def match_chosen(
     workspace: Workspace | None,
-    candidate: Source,
+    candidate: OpenRun,
     choice: BaselineChoice,
-    baseline: Source | None,
+    baseline: OpenRun | None,
     options: CompareOptions | None,
-) -> Matchup:
+) -> ChosenRuns:
     note = choice.note
     run = candidate.run
     if choice.wants_a_pin and run.folder and run.counts.graded:
@@ -232,4 +234,4 @@ def match_chosen(
     elif choice.wants_a_pin:
         note += " Pass --baseline."
     options = compare_options(workspace, options)
-    return Matchup(workspace, candidate, baseline, note, choice.pinned, options, choice.is_fault)
+    return ChosenRuns(workspace, candidate, baseline, note, choice.pinned, options, choice.is_fault)

@@ -9,8 +9,8 @@ from workbench.runner.plan import RunRequest
 from workbench.runner.start import resume_run, start_run
 from workbench.store.layout import stored_folder
 from workbench.system.loop import run_to_end
-from workbench.tasks.open_run import Source, open_source
-from workbench.tasks.run_report import Reading, match, match_chosen, open_chosen
+from workbench.tasks.open_run import OpenRun, open_run
+from workbench.tasks.run_report import RunReport, match, match_chosen, open_chosen
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
 
@@ -26,7 +26,7 @@ def run_and_compare(
     options: CompareOptions | None = None,
     watcher: Watcher | None = None,
     require_baseline: bool = False,
-) -> Reading:
+) -> RunReport:
     if baseline and request.paired_with:
         raise WorkbenchError(
             "--paired-with runs its own baseline, so it cannot go with --baseline. Keep one."
@@ -39,10 +39,10 @@ def run_and_compare(
     watcher = watcher or Watcher()
     if request.paired_with:
         run = run_to_end(start_run(workspace, suite, request, None, watcher))
-        return match(workspace, Source(run), None, options).read()
+        return match(workspace, OpenRun(run), None, options).read()
     if baseline:
         choice = BaselineChoice()
-        opened: Source | None = open_source(workspace, baseline)
+        opened: OpenRun | None = open_run(workspace, baseline)
     else:
         model = workspace.agent(request.agent).model or request.agent
         choice = Baselines(workspace.runs).of_suite(suite.name, model)
@@ -53,7 +53,7 @@ def run_and_compare(
     if choice.is_fault:
         raise WorkbenchError(choice.note)
     run = run_to_end(start_run(workspace, suite, request, opened.run if opened else None, watcher))
-    return match_chosen(workspace, Source(run), choice, opened, options).read()
+    return match_chosen(workspace, OpenRun(run), choice, opened, options).read()
 
 
 def resume_and_compare(
@@ -63,8 +63,8 @@ def resume_and_compare(
     dask: str | None = None,
     options: CompareOptions | None = None,
     watcher: Watcher | None = None,
-) -> Reading:
-    folder = stored_folder(open_source(workspace, reference).run)
+) -> RunReport:
+    folder = stored_folder(open_run(workspace, reference).run)
     run = run_to_end(resume_run(workspace, folder, watcher or Watcher(), concurrency, dask))
     choice = Baselines(workspace.runs).of_resumed_run(run.manifest, folder)
-    return match_chosen(workspace, Source(run), choice, open_chosen(choice), options).read()
+    return match_chosen(workspace, OpenRun(run), choice, open_chosen(choice), options).read()

@@ -11,7 +11,7 @@ from workbench.store.writer import prepare_runs_folder
 from workbench.system.git import git
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.pinning import pin_run
-from workbench.tasks.run_report import Matchup, Reading, open_matchup
+from workbench.tasks.run_report import ChosenRuns, RunReport, choose_runs
 from workbench.tasks.running import run_and_compare
 from workbench.workspace.root import CONFIG_FILE, Workspace, load_workspace
 
@@ -51,18 +51,18 @@ def prepare_demo(folder: Path) -> Workspace:
     return workspace
 
 
-def run_demo_candidate(workspace: Workspace) -> Reading:
+def run_demo_candidate(workspace: Workspace) -> RunReport:
     return run_and_compare(workspace, RunRequest("warehouse", "cheaper"))
 
 
-def start_demo_candidate(workspace: Workspace) -> Matchup:
+def start_demo_candidate(workspace: Workspace) -> ChosenRuns:
     """Returns as soon as the run exists; it goes on at a pace that can be watched."""
     background = BackgroundRun.start(workspace, "warehouse", "cheaper", environment=_WATCHABLE)
     while not (background.new_run() or background.has_ended):
         time.sleep(0.05)
     if (run_id := background.new_run()) is None:
         raise WorkbenchError(background.failure() or "The demo's candidate did not start.")
-    return open_matchup(workspace, run_id)
+    return choose_runs(workspace, run_id)
 
 
 def _copy_demo(folder: Path) -> None:

@@ -44,7 +44,7 @@ ORDERS: dict[str, Callable[[ScenarioPair], tuple[object, ...]]] = {
 
 
 @dataclass(frozen=True)
-class Selection:
+class ScenarioFilter:
     state: str | None = None
     text: str = ""
     """Words that must all match; `is:flaky`, `tag:joins` and `cluster:revenue` narrow by field."""
@@ -56,10 +56,10 @@ class Selection:
 
     @property
     def narrows(self) -> bool:
-        return self != Selection(order=self.order)
+        return self != ScenarioFilter(order=self.order)
 
 
-def select(pairing: Pairing, selection: Selection) -> list[ScenarioPair]:
+def select(pairing: Pairing, selection: ScenarioFilter) -> list[ScenarioPair]:
     pairs: Iterable[ScenarioPair] = pairing.pairs
     if selection.cluster is not None:
         held = (c.pairs for c in pairing.clusters if c.holds(selection.cluster))

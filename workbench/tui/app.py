@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from workbench.calibration.queue import LabelQueue
 from workbench.errors import WorkbenchError
-from workbench.tasks.run_report import Matchup
+from workbench.tasks.run_report import ChosenRuns
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.dialogs import HelpDialog, described_keys
@@ -44,8 +44,8 @@ class WorkbenchApp(App[None]):
         self.animation_level = "none"
 
     @classmethod
-    def comparing(cls, workspace: Workspace | None, matchup: Matchup) -> Self:
-        return cls(workspace, partial(CompareScreen, matchup))
+    def comparing(cls, workspace: Workspace | None, chosen_runs: ChosenRuns) -> Self:
+        return cls(workspace, partial(CompareScreen, chosen_runs))
 
     @classmethod
     def labelling(cls, workspace: Workspace, queue: LabelQueue) -> Self:

@@ -7,7 +7,7 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
 from workbench.files.documents import validate
-from workbench.files.tables import Row, Table, read_table
+from workbench.files.tables import Table, TableRow, read_table
 from workbench.files.text import slug
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id
@@ -22,7 +22,7 @@ def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tu
     table = read_table(path, list(required.values()), _REMEDY, text, prose=required["input"])
     column: dict[str, str] = {role: table.require(header) for role, header in listing.columns.items()}
 
-    def cell(row: Row, role: str) -> str:
+    def cell(row: TableRow, role: str) -> str:
         return row.text(column.get(role, role))
 
     for row in table.rows:
@@ -59,7 +59,7 @@ def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tu
         yield validate(Scenario, written, row.place), Place(path, line=row.line)
 
 
-def _user_turns(row: Row, column: str) -> list[str]:
+def _user_turns(row: TableRow, column: str) -> list[str]:
     value = row.value(column)
     if not isinstance(value, list):
         return [clean_id(row.text(column))]
@@ -71,7 +71,7 @@ def _user_turns(row: Row, column: str) -> list[str]:
     return [clean_id(content_text(turn.get("content") if isinstance(turn, dict) else turn)) for turn in value]
 
 
-def _fill(template: Any, row: Row, table: Table) -> Any:
+def _fill(template: Any, row: TableRow, table: Table) -> Any:
     """Replace each { column = "name" } by that cell. Cells are never read as templates."""
     if isinstance(template, list):
         return [_fill(item, row, table) for item in template]

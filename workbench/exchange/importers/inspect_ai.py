@@ -7,7 +7,7 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.exchange.blame import record_error
 from workbench.exchange.fields import IdCheck, each_record, optional_text, trial_of
-from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.files.cells import small_number, word_truth
 from workbench.providers.base import amount, whole_number
@@ -25,7 +25,7 @@ _JUDGE_OPTIONS = ("model", "model_role")
 
 @dataclass
 class _Sample:
-    row: Row
+    row: ImportedTrial
     values: dict[str, Any]
     judges: dict[str, str]
     target: Any
@@ -40,7 +40,7 @@ def recognises(document: Any) -> bool:
     )
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
     spec, ids = document["eval"], IdCheck()
     raw = document.get("samples") or ()
     samples = list(each_record(path, "sample", raw, lambda sample, place: _sample(sample, place, spec, ids)))
@@ -75,7 +75,7 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     ):
         judge = spec["model"]
     revision = spec.get("revision") or {}
-    sheet = Sheet(
+    sheet = ImportedRun(
         "inspect", rows, None, as_text(spec["task"]), optional_text(spec.get("task_version")), notes=notes
     )
     sheet.model, sheet.judge, sheet.scorer = optional_text(spec.get("model")), optional_text(judge), scorer
@@ -127,7 +127,9 @@ def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
         else [given]
     )
     turns = [_attached(as_text(turn), attachments) for turn in turns]
-    row = Row(place, ids.text(sample["id"], place), int(sample.get("epoch") or 1) - 1, None, input=turns)
+    row = ImportedTrial(
+        place, ids.text(sample["id"], place), int(sample.get("epoch") or 1) - 1, None, input=turns
+    )
     row.input_fingerprint = f"inspect:{fingerprint(turns)}"
     row.metadata = dict(sample.get("metadata") or {})
     row.messages = [_message(message, attachments) for message in sample.get("messages") or ()]
@@ -176,7 +178,7 @@ def _begins_scorer(event: Any) -> bool:
     return event.get("event") in ("span_begin", "step") and event.get("type") == "scorer"
 
 
-def _measure(row: Row, sample: Any, spec: Any) -> dict[str, str]:
+def _measure(row: ImportedTrial, sample: Any, spec: Any) -> dict[str, str]:
     """Set the row's usage and timings, keeping the judge's apart. Returns each scorer's model."""
     calls, judge_calls, tool_seconds, judges = [], [], [], {}
     scorer = None

@@ -9,7 +9,7 @@ from typing import Any
 from workbench.errors import clipped
 from workbench.exchange.blame import record_error
 from workbench.exchange.fields import chat_messages, each_record, exchange, optional_text, trial_of
-from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.providers.base import whole_number
 from workbench.records.fingerprint import fingerprint
@@ -29,7 +29,7 @@ def recognises(document: Any) -> bool:
     return isinstance(body, dict) and isinstance(body.get("results"), list) and "version" in body
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
     results = _body(document)["results"]
     notes: list[str] = []
     named = (name for result in results for name in result.get("namedScores") or ())
@@ -37,21 +37,21 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     rows = list(each_record(path, "result", results, lambda result, place: _row(result, place, scorer)))
     scale = scale_log(rows, options.scale, notes, always_fractions=scorer == "pass")
     _tell_apart(results, rows)
-    columns: defaultdict[tuple[str, str], list[tuple[Any, Row]]] = defaultdict(list)
+    columns: defaultdict[tuple[str, str], list[tuple[Any, ImportedTrial]]] = defaultdict(list)
     for result, row in zip(results, rows, strict=True):
         provider, prompt = result.get("provider") or {}, result.get("prompt") or {}
         which_prompt = result.get("promptIdx", prompt.get("label") or prompt.get("display"))
         columns[as_text(provider.get("label") or provider.get("id")), as_text(which_prompt)].append(
             (result, row)
         )
-    sheets: list[Sheet] = []
+    sheets: list[ImportedRun] = []
     suite = optional_text((document.get("config") or {}).get("description"))
     for (provider_name, _), members in columns.items():
         prompts = sum(name == provider_name for name, _ in columns)
         earlier = sum(sheet.model == (provider_name or None) for sheet in sheets)
         label = " ".join(filter(None, [provider_name, f"prompt {earlier + 1}" if prompts > 1 else ""]))
         judge = next(filter(None, (_judge(result) for result, _ in members)), None)
-        sheet = Sheet(
+        sheet = ImportedRun(
             "promptfoo",
             [row for _, row in members],
             label=label,
@@ -71,12 +71,12 @@ def _body(document: Any) -> Any:
     return document["results"] if wrapped else document
 
 
-def _row(result: Any, place: str, scorer: str) -> Row:
+def _row(result: Any, place: str, scorer: str) -> ImportedTrial:
     case, response = result.get("testCase") or {}, result.get("response") or {}
     variables = case.get("vars") or result.get("vars") or {}
     digest = fingerprint(variables)
     gist = clipped(" ".join(" ".join(map(as_text, variables.values())).split()), 40)
-    row = Row(place, as_text(case.get("description")) or f"{gist} {digest[:6]}", None, None)
+    row = ImportedTrial(place, as_text(case.get("description")) or f"{gist} {digest[:6]}", None, None)
     row.input, row.input_fingerprint = [as_text(variables)], f"promptfoo:{digest}"
     checks = [
         (check.get("type"), check.get("value"), check.get("threshold")) for check in case.get("assert") or ()
@@ -160,7 +160,7 @@ def _all_checks(holder: Any) -> Iterator[Any]:
         yield from _all_checks(check)
 
 
-def _tell_apart(results: list[Any], rows: list[Row]) -> None:
+def _tell_apart(results: list[Any], rows: list[ImportedTrial]) -> None:
     """Several tests may share a description, or variables; repeats of one test share its assertions too."""
     inputs: defaultdict[str, set[str | None]] = defaultdict(set)
     for row in rows:

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.exchange.blame import record_error
 from workbench.exchange.fields import each_record, exchange, optional_text, trial_of
-from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.providers.base import whole_number
 from workbench.records.fingerprint import fingerprint
@@ -22,7 +22,7 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("cases"), list) and "name" in document
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
     cases = document["cases"]
     notes: list[str] = []
     pooled = [_POOLED] if any(case.get("assertions") for case in cases) else []
@@ -42,7 +42,9 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
         optional_text(document.get("dataset_name")),
         optional_text(next(filter(None, judges), None)),
     )
-    return [Sheet("pydantic-evals", rows, None, suite, None, model, judge, scorer, notes=notes, scale=scale)]
+    return [
+        ImportedRun("pydantic-evals", rows, None, suite, None, model, judge, scorer, notes=notes, scale=scale)
+    ]
 
 
 def _results(case: Any) -> dict[str, Any]:
@@ -60,9 +62,9 @@ def _evaluator(result: Any) -> list[Any]:
     return [(result.get("source") or {}).get("name"), arguments, result.get("evaluator_version")]
 
 
-def _row(case: Any, place: str, scorer: str) -> Row:
+def _row(case: Any, place: str, scorer: str) -> ImportedTrial:
     repeat = _REPEAT.search(case["name"]) if case.get("source_case_name") else None
-    row = Row(
+    row = ImportedTrial(
         place,
         as_text(case.get("source_case_name") or case["name"]),
         int(repeat[1]) - 1 if repeat else None,

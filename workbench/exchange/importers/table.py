@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.exchange.details import RUN_DETAILS, RunDetails, read_cell
-from workbench.exchange.imported import TABLE, ImportOptions, Row, Sheet
+from workbench.exchange.imported import TABLE, ImportedRun, ImportedTrial, ImportOptions
 from workbench.exchange.importers.table_rows import ROLES, RowReader
 from workbench.files import cells, tables
 
@@ -14,7 +14,7 @@ _REMEDY = "Name the right one with --column ROLE=HEADER, as in --column scenario
 _REPEAT = re.compile(r"(r|run|rep|repeat|trial|attempt|epoch|seed)?[\s_#-]*\d{1,4}(\.0)?", re.IGNORECASE)
 
 
-def read(path: Path, text: str, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, text: str, options: ImportOptions) -> list[ImportedRun]:
     for role in options.columns:
         if role not in ROLES:
             raise WorkbenchError(f"--column {role}=…: there is no such role. {suggest(role, ROLES)}")
@@ -30,14 +30,14 @@ def read(path: Path, text: str, options: ImportOptions) -> list[Sheet]:
             "If they are different runs, pass --column run=run."
         )
     reader = RowReader(column, options.cluster_by)
-    groups: defaultdict[tuple[str, str], list[tuple[tables.Row, Row]]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str], list[tuple[tables.TableRow, ImportedTrial]]] = defaultdict(list)
     for source in table.rows:
         groups[reader.text(source, "run"), reader.text(source, "model")].append((source, reader.row(source)))
     scale = reader.finish(options.scale, notes)
     sheets = []
     for (run, model), members in groups.items():
         label = f"{run} {model}" if sum(name == run for name, _ in groups) > 1 else run
-        sheet = Sheet(
+        sheet = ImportedRun(
             TABLE,
             [row for _, row in members],
             label=label.strip() or model or "unnamed",
@@ -62,7 +62,7 @@ def _repeat_numbers(table: tables.Table, column: dict[str, str]) -> list[str]:
     return []
 
 
-def _describe(sheet: Sheet, sources: list[tables.Row], column: dict[str, str]) -> None:
+def _describe(sheet: ImportedRun, sources: list[tables.TableRow], column: dict[str, str]) -> None:
     sheet.suite = _the_one(sources, column.get("suite"))
     sheet.version = _the_one(sources, column.get("version"))
     sheet.judge = _the_one(sources, column.get("judge"))
@@ -86,6 +86,6 @@ def _describe(sheet: Sheet, sources: list[tables.Row], column: dict[str, str]) -
         )
 
 
-def _the_one(rows: list[tables.Row], column: str | None) -> str | None:
+def _the_one(rows: list[tables.TableRow], column: str | None) -> str | None:
     values = sorted({row.text(column) for row in rows} - {""}) if column else []
     return " + ".join(values) or None

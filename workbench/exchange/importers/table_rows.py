@@ -11,7 +11,7 @@ from workbench.exchange import details
 from workbench.exchange.blame import record_error
 from workbench.exchange.details import AMOUNTS, CHECK_CODE, COUNTS, RUN_DETAILS, TRIAL_DETAILS
 from workbench.exchange.fields import IdCheck, exchange
-from workbench.exchange.imported import Row
+from workbench.exchange.imported import ImportedTrial
 from workbench.exchange.scale import scale_to_points
 from workbench.files import cells, tables
 from workbench.files.records import adapter
@@ -37,20 +37,20 @@ class RowReader:
         self._not_metadata -= set(map(tables.column_key, cluster_by))
         self._column = column
         self._ids = IdCheck()
-        self._bare: list[Row] = []
+        self._bare: list[ImportedTrial] = []
         """Rows whose score is a plain number, of a scale yet to be settled."""
-        self._percent: Row | None = None
+        self._percent: ImportedTrial | None = None
         self._has_words = False
-        self._explained: list[tuple[Row, Criterion]] = []
+        self._explained: list[tuple[ImportedTrial, Criterion]] = []
         """Rows whose reason became a criterion, which passes or fails once the scale is settled."""
         self._zeros_with_errors = 0
 
-    def text(self, source: tables.Row, role: str) -> str:
+    def text(self, source: tables.TableRow, role: str) -> str:
         return source.text(self._column[role]) if role in self._column else ""
 
-    def row(self, source: tables.Row) -> Row:
+    def row(self, source: tables.TableRow) -> ImportedTrial:
         scenario = self._ids.text(self._value(source, "scenario"), source.place)
-        row = Row(source.place, scenario, self._count(source, "trial"), None)
+        row = ImportedTrial(source.place, scenario, self._count(source, "trial"), None)
         row.exported = bool(source.text(TRIAL_DETAILS))
         self._score(source, row)
         row.tags = cells.split_list(self._value(source, "tags"))
@@ -92,10 +92,10 @@ class RowReader:
             )
         return scale
 
-    def _value(self, source: tables.Row, role: str) -> Any:
+    def _value(self, source: tables.TableRow, role: str) -> Any:
         return source.value(self._column[role]) if role in self._column else None
 
-    def _score(self, source: tables.Row, row: Row) -> None:
+    def _score(self, source: tables.TableRow, row: ImportedTrial) -> None:
         text = self.text(source, "score")
         if cells.is_empty(text):
             return
@@ -116,7 +116,7 @@ class RowReader:
         else:
             self._bare.append(row)
 
-    def _count(self, source: tables.Row, role: str) -> int | None:
+    def _count(self, source: tables.TableRow, role: str) -> int | None:
         if cells.is_empty(self.text(source, role)):
             return None
         number = cells.read_number(source, self._column[role])
@@ -124,11 +124,11 @@ class RowReader:
             raise cells.bad_cell(source, self._column[role], "is no whole number from 0 up. Mend it")
         return int(number)
 
-    def _amount(self, source: tables.Row, role: str) -> float | None:
+    def _amount(self, source: tables.TableRow, role: str) -> float | None:
         number = cells.small_number(self.text(source, role).strip("$€ "))
         return number if number is not None and 0 <= number < 2**53 else None
 
-    def _describe(self, source: tables.Row, row: Row) -> None:
+    def _describe(self, source: tables.TableRow, row: ImportedTrial) -> None:
         outcome = self.text(source, "outcome")
         row.outcome = next((known for known in get_args(Outcome) if known == outcome), None)
         measures: dict[str, Any] = {role: self._count(source, role) for role in COUNTS}
@@ -153,7 +153,7 @@ class RowReader:
         if row.messages is None and self.text(source, "output"):
             row.messages = exchange("\n".join(row.input), self._value(source, "output"))
 
-    def _restore(self, source: tables.Row, row: Row) -> None:
+    def _restore(self, source: tables.TableRow, row: ImportedTrial) -> None:
         """An exported row says exactly how its trial ended."""
         exported = details.read_cell(source, TRIAL_DETAILS, details.TrialDetails)
         in_columns = {name: getattr(row.trial, name) for name in (*COUNTS, *AMOUNTS, "calls")}
@@ -165,7 +165,7 @@ class RowReader:
         if not row.criteria and source.text("criteria"):
             row.criteria = details.read_cell(source, "criteria", list[Criterion])
 
-    def _explain(self, source: tables.Row, row: Row) -> None:
+    def _explain(self, source: tables.TableRow, row: ImportedTrial) -> None:
         """Any other row says it in its outcome, error and reason."""
         reason = self.text(source, "reason")
         error = self._error(source)
@@ -189,7 +189,7 @@ class RowReader:
             row.criteria = [criterion]
             self._explained.append((row, criterion))
 
-    def _error(self, source: tables.Row) -> str:
+    def _error(self, source: tables.TableRow) -> str:
         text = self.text(source, "error")
         if cells.is_empty(text) or text in ("{}", "[]"):
             return ""
@@ -197,7 +197,7 @@ class RowReader:
             return ""
         return text
 
-    def _records(self, source: tables.Row, role: str, kind: type) -> tuple[Any, ...]:
+    def _records(self, source: tables.TableRow, role: str, kind: type) -> tuple[Any, ...]:
         listed = self._value(source, role)
         if not isinstance(listed, list):
             return ()

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.exchange.blame import record_error
 from workbench.exchange.fields import IdCheck, chat_messages, each_record
-from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import as_text
@@ -23,18 +23,18 @@ def recognises(document: Any) -> bool:
     return isinstance(first, dict) and {"task_id", "reward", "traj"} <= first.keys()
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
     notes: list[str] = []
     scorer, ids = pick_scorer(path, ["reward"], options, notes), IdCheck()
     rows = list(each_record(path, "record", document, lambda record, place: _row(record, place, ids)))
     scale = scale_log(rows, options.scale, notes, always_fractions=True)
-    return [Sheet("tau-bench", rows, scorer=scorer, notes=notes, scale=scale)]
+    return [ImportedRun("tau-bench", rows, scorer=scorer, notes=notes, scale=scale)]
 
 
-def _row(record: Any, place: str, ids: IdCheck) -> Row:
+def _row(record: Any, place: str, ids: IdCheck) -> ImportedTrial:
     info = record.get("info") or {}
     task = info.get("task") or {}
-    row = Row(place, ids.text(record["task_id"], place), record.get("trial"), None)
+    row = ImportedTrial(place, ids.text(record["task_id"], place), record.get("trial"), None)
     row.messages = chat_messages(record["traj"])
     row.trial.round_trips = sum(message.role == "assistant" for message in row.messages)
     if task:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.exchange.fields import IdCheck, each_record, optional_text, trial_of
-from workbench.exchange.imported import ImportOptions, Row, Sheet, pick_scorer
+from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.providers.base import read_usage
 from workbench.records.fingerprint import fingerprint
@@ -24,7 +24,7 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("simulations"), list)
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
+def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
     notes: list[str] = []
     scorer, ids = pick_scorer(path, ["reward"], options, notes), IdCheck()
     tasks = {as_text(task["id"]): task for task in document.get("tasks") or ()}
@@ -35,7 +35,7 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     )
     scale = scale_log(rows, options.scale, notes, always_fractions=True)
     info = document.get("info") or {}
-    sheet = Sheet(
+    sheet = ImportedRun(
         "tau2-bench", rows, scorer=scorer, git_sha=optional_text(info.get("git_commit")), notes=notes
     )
     sheet.scale = scale
@@ -44,9 +44,9 @@ def read(path: Path, document: Any, options: ImportOptions) -> list[Sheet]:
     return [sheet]
 
 
-def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> Row:
+def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> ImportedTrial:
     reward = simulation.get("reward_info") or {}
-    row = Row(place, ids.text(simulation["task_id"], place), simulation.get("trial"), None)
+    row = ImportedTrial(place, ids.text(simulation["task_id"], place), simulation.get("trial"), None)
     row.score = None if reward.get("reward") is None else float(reward["reward"])
     ended = as_text(simulation.get("termination_reason"))
     if ended in _NOT_THE_AGENTS:

@@ -19,8 +19,8 @@ from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN
 from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
-from workbench.tasks.run_report import Matchup, Reading, open_alone
-from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, Selection
+from workbench.tasks.run_report import ChosenRuns, RunReport, open_alone
+from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.scenario import ScenarioScreen
@@ -55,12 +55,12 @@ class CompareScreen(WorkspacePage):
         *workspace_keys("h"),
     ]
 
-    def __init__(self, matchup: Matchup) -> None:
-        super().__init__(matchup.workspace)
-        self._matchup = matchup
+    def __init__(self, chosen_runs: ChosenRuns) -> None:
+        super().__init__(chosen_runs.workspace)
+        self._chosen_runs = chosen_runs
         self._marks: Marks | None = None
-        self._pace, self._selection, self._tab = Pace(), Selection(), TABS[0]
-        self._reading: Reading | None = None
+        self._pace, self._selection, self._tab = Pace(), ScenarioFilter(), TABS[0]
+        self._report: RunReport | None = None
         self.view: CompareView | None = None
 
     def compose(self) -> ComposeResult:
@@ -94,10 +94,10 @@ class CompareScreen(WorkspacePage):
         self._refresher.request()
 
     def run_folder(self) -> Path | None:
-        return self._matchup.candidate.run.folder
+        return self._chosen_runs.candidate.run.folder
 
     def suite_name(self) -> str | None:
-        return self._matchup.candidate.run.grading.suite or self._matchup.candidate.run.manifest.suite
+        return self._chosen_runs.candidate.run.grading.suite or self._chosen_runs.candidate.run.manifest.suite
 
     def work_failed(self, message: str) -> None:
         super().work_failed(message)
@@ -105,18 +105,18 @@ class CompareScreen(WorkspacePage):
             self.query_one(LineTable).say(message)
 
     def _compute(self, wanted: bool) -> CompareView | None:
-        self._marks = self._marks or Marks(self._matchup.candidate.run)
-        if self._matchup.poll() or self._reading is None:
-            self._reading = self._matchup.read(watching=True, earlier=self._reading)
-            self._pace.record(self._reading)
+        self._marks = self._marks or Marks(self._chosen_runs.candidate.run)
+        if self._chosen_runs.poll() or self._report is None:
+            self._report = self._chosen_runs.read(watching=True, earlier=self._report)
+            self._pace.record(self._report)
         elif not wanted:
             return None
-        return compare_view(self._reading, self._tab, self._selection, self._marks, self._pace)
+        return compare_view(self._report, self._tab, self._selection, self._marks, self._pace)
 
     def _show(self, view: CompareView) -> None:
         before, self.view = self.view, view
-        if before is None or before.reading is not view.reading:
-            self._show_reading(view)
+        if before is None or before.report is not view.report:
+            self._show_report(view)
         self.query_one("#progress", Lines).show([view.progress])
         table, notes = self.query_one(LineTable), self.query_one("#notes", TextView)
         restart = before is None or (before.tab, before.selection) != (view.tab, view.selection)
@@ -133,23 +133,23 @@ class CompareScreen(WorkspacePage):
         if view.grid:
             table.show(view.grid, restart=restart, hold_order=True)
 
-    def _show_reading(self, view: CompareView) -> None:
-        reading = view.reading
-        estimate = reading.comparison.estimate if reading.comparison else None
-        problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(reading)]
-        self.query_one(TitleBar).show(verdict.title(reading), view.status)
+    def _show_report(self, view: CompareView) -> None:
+        report = view.report
+        estimate = report.comparison.estimate if report.comparison else None
+        problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(report)]
+        self.query_one(TitleBar).show(verdict.title(report), view.status)
         self.query_one("#summary", Lines).show(view.summary)
         self.query_one("#counts", Lines).show(view.under_chart)
-        self.query_one("#legend", Lines).show([LEGEND if reading.has_deltas else LEGEND_ALONE])
+        self.query_one("#legend", Lines).show([LEGEND if report.has_deltas else LEGEND_ALONE])
         self.query_one(DistributionChart).display, self.query_one("#problems").display = (
             not problems,
             bool(problems),
         )
         # A refusal replaces the verdict, and needs the room for its reasons.
-        self.query_one("#map-panel").display = reading.has_deltas or reading.comparison is None
+        self.query_one("#map-panel").display = report.has_deltas or report.comparison is None
         self.query_one(DistributionChart).show(estimate)
         self.query_one("#problems", TextView).show(problems, restart=False)
-        self.query_one(ClusterMap).show(reading.pairing.worst_clusters)
+        self.query_one(ClusterMap).show(report.pairing.worst_clusters)
         self._set_text("#advice", view.advice)
         notes_tab, label = self.query_one("#Notes", Tab), f"Notes ({view.notes})" if view.notes else "Notes"
         if notes_tab.label_text != label:
@@ -171,7 +171,7 @@ class CompareScreen(WorkspacePage):
         if self.view and (cluster := cluster_map.current) and self.query_one("#map-panel").display:
             label = ("Cluster " if cluster_map.cursor else "Worst cluster ", MUTED)
             self.query_one("#cluster", Lines).show(
-                [Text.assemble(label, verdict.cluster_line(self.view.reading.pairing, cluster))]
+                [Text.assemble(label, verdict.cluster_line(self.view.report.pairing, cluster))]
             )
         else:
             self.query_one("#cluster", Lines).show([])
@@ -192,7 +192,7 @@ class CompareScreen(WorkspacePage):
         elif isinstance(event.item, ScenarioPair) and self._marks:
             order = [pair.id for pair in event.table.items]
             self.app.push_screen(
-                ScenarioScreen(self._matchup, self._marks, order, event.item.id, self._open_run)
+                ScenarioScreen(self._chosen_runs, self._marks, order, event.item.id, self._open_run)
             )
 
     def _open_run(self, run_id: str) -> None:
@@ -211,7 +211,7 @@ class CompareScreen(WorkspacePage):
         if self.query_one(ClusterMap).has_focus:
             self.query_one(LineTable).focus()
         elif self._selection.narrows:
-            self._selection = Selection(order=self._selection.order)
+            self._selection = ScenarioFilter(order=self._selection.order)
             self.query_one(FilterInput).value = ""
             self._refresher.request()
         else:
@@ -246,8 +246,8 @@ class CompareScreen(WorkspacePage):
 
     def action_write_triage(self) -> None:
         if self.view and self._marks:
-            run = self.view.reading.run
+            run = self.view.report.run
             path = run.folder / "triage.md" if run.folder else Path(f"{slug(run.name)}-triage.md")
             with self.reporting_errors():
-                write_whole(path, triage_markdown(self.view.reading, self._marks))
+                write_whole(path, triage_markdown(self.view.report, self._marks))
                 self.say(f"Wrote {path}.")

@@ -13,7 +13,7 @@ from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.listing import RunEntry, RunList, RunLister
-from workbench.tasks.run_report import open_alone, open_matchup
+from workbench.tasks.run_report import choose_runs, open_alone
 from workbench.tui.launcher import follow
 from workbench.tui.live import Refresher
 from workbench.tui.screens.compare import CompareScreen
@@ -96,8 +96,8 @@ class RunsScreen(WorkspacePage):
     def _open(self, run_id: str) -> None:
         baseline = None if self._marked == run_id else self._marked
         self.in_background(
-            lambda: open_matchup(self.workspace(), run_id, baseline),
-            lambda matchup: self.app.push_screen(CompareScreen(matchup)),
+            lambda: choose_runs(self.workspace(), run_id, baseline),
+            lambda chosen_runs: self.app.push_screen(CompareScreen(chosen_runs)),
         )
 
     def action_alone(self) -> None:

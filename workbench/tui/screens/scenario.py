@@ -14,7 +14,7 @@ from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.store.marks import Marks
 from workbench.tasks.background import BackgroundRun
-from workbench.tasks.run_report import Matchup
+from workbench.tasks.run_report import ChosenRuns
 from workbench.triage.align import align
 from workbench.triage.scenarios import next_failure
 from workbench.tui.launcher import follow
@@ -79,14 +79,14 @@ class ScenarioScreen(Page):
 
     def __init__(
         self,
-        matchup: Matchup,
+        chosen_runs: ChosenRuns,
         marks: Marks,
         order: Sequence[str],
         scenario: str,
         open_run: Callable[[str], None],
     ) -> None:
         super().__init__()
-        self._matchup, self._marks, self._order, self._open_run = matchup, marks, order, open_run
+        self._chosen_runs, self._marks, self._order, self._open_run = chosen_runs, marks, order, open_run
         self.shown = self._view_of(scenario)
 
     def compose(self) -> ComposeResult:
@@ -100,8 +100,8 @@ class ScenarioScreen(Page):
         self._show()
 
     def _view_of(self, scenario: str) -> TrialView:
-        baseline = self._matchup.baseline
-        return TrialView(self._matchup.candidate.run, baseline.run if baseline else None, scenario)
+        baseline = self._chosen_runs.baseline
+        return TrialView(self._chosen_runs.candidate.run, baseline.run if baseline else None, scenario)
 
     def _show(self) -> None:
         self._show_grades()
@@ -122,7 +122,7 @@ class ScenarioScreen(Page):
         self.query_one(TextView).show_laid_out(lambda width: grade_panes(shown, note, width))
 
     def action_next_failure(self, step: int) -> None:
-        if found := next_failure(self._matchup.candidate.run, self._order, self.shown.scenario, step):
+        if found := next_failure(self._chosen_runs.candidate.run, self._order, self.shown.scenario, step):
             self.shown = self._view_of(found)
             self._show()
         else:
@@ -182,7 +182,7 @@ class ScenarioScreen(Page):
                 )
 
     def _suite(self) -> tuple[Workspace, Suite]:
-        workspace, run = self._matchup.workspace, self._matchup.candidate.run
+        workspace, run = self._chosen_runs.workspace, self._chosen_runs.candidate.run
         name = run.grading.suite or run.manifest.suite
         if workspace is None or name not in workspace.suite_names():
             raise WorkbenchError("This needs the run's suite, and it is not in this workspace.")
@@ -191,13 +191,13 @@ class ScenarioScreen(Page):
     def action_label(self) -> None:
         with self.reporting_errors():
             if grade := self.shown.candidate.grade:
-                rubrics = pick_for_labelling(*self._suite(), self._matchup.candidate.run, grade)
+                rubrics = pick_for_labelling(*self._suite(), self._chosen_runs.candidate.run, grade)
                 self.say(f"Queued for labelling on {', '.join(rubrics)}.")
 
     def action_rerun(self) -> None:
         with self.reporting_errors():
             background = BackgroundRun.rerun(
-                self._suite()[0], self._matchup.candidate.run, self.shown.scenario
+                self._suite()[0], self._chosen_runs.candidate.run, self.shown.scenario
             )
             follow(self, background, self._open_run)
             self.say("Rerunning it as a new run.")

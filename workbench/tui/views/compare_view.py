@@ -16,8 +16,8 @@ from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
 from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
-from workbench.tasks.run_report import Reading
-from workbench.triage.scenarios import Selection, group_failures, select
+from workbench.tasks.run_report import RunReport
+from workbench.triage.scenarios import ScenarioFilter, group_failures, select
 
 TABS = ("Scenarios", "Failures", "Tags", "Criteria", "Speed", "Power", "Notes")
 _MOST_ALARMS = 2
@@ -25,8 +25,8 @@ _MOST_ALARMS = 2
 
 @dataclass
 class CompareView:
-    reading: Reading
-    selection: Selection
+    report: RunReport
+    selection: ScenarioFilter
     tab: str
     pairs: list[ScenarioPair]
     status: Text
@@ -40,43 +40,45 @@ class CompareView:
     """Above the table, or in its place."""
 
 
-def compare_view(reading: Reading, tab: str, selection: Selection, marks: Marks, pace: Pace) -> CompareView:
-    pairs = select(reading.pairing, selection)
-    failing = [pair for pair in reading.pairing.pairs if pair.needs_triage]
+def compare_view(
+    report: RunReport, tab: str, selection: ScenarioFilter, marks: Marks, pace: Pace
+) -> CompareView:
+    pairs = select(report.pairing, selection)
+    failing = [pair for pair in report.pairing.pairs if pair.needs_triage]
     triaged = sum(marks.cause(pair.id) is not None for pair in failing)
     view = CompareView(
-        *(reading, selection, tab, pairs),
-        status=_status(reading, pace),
-        summary=list(_summary(reading, pace)),
-        notes=len(reading.notes),
-        under_chart=list(_under_chart(reading)),
-        advice=[safe(advice)] if reading.comparison and (advice := reading.comparison.advice) else [],
+        *(report, selection, tab, pairs),
+        status=_status(report, pace),
+        summary=list(_summary(report, pace)),
+        notes=len(report.notes),
+        under_chart=list(_under_chart(report)),
+        advice=[safe(advice)] if report.comparison and (advice := report.comparison.advice) else [],
         progress=Text(f"{triaged:,} of {len(failing):,} triaged" if failing else "", MUTED),
     )
-    reading.pairing.worst_clusters  # noqa: B018 - cached here, so that the screen need not sort
+    report.pairing.worst_clusters  # noqa: B018 - cached here, so that the screen need not sort
     _fill_tab(view, marks)
     return view
 
 
 def _fill_tab(view: CompareView, marks: Marks) -> None:
-    reading, comparison = view.reading, view.reading.comparison
+    report, comparison = view.report, view.report.comparison
     match view.tab:
         case "Scenarios":
             view.grid, view.caption = (
-                breakdown.scenario_grid(reading, view.pairs, marks.cause),
+                breakdown.scenario_grid(report, view.pairs, marks.cause),
                 _filters(view),
             )
         case "Failures":
             view.grid, view.caption = (
-                breakdown.failure_grid(reading, group_failures(view.pairs)),
+                breakdown.failure_grid(report, group_failures(view.pairs)),
                 _filters(view),
             )
         case "Tags":
-            view.grid = breakdown.tag_grid(reading)
+            view.grid = breakdown.tag_grid(report)
         case "Criteria":
-            view.grid, view.caption = breakdown.criterion_grid(reading), breakdown.reliability_lines(reading)
+            view.grid, view.caption = breakdown.criterion_grid(report), breakdown.reliability_lines(report)
         case "Speed":
-            view.grid, view.caption = breakdown.speed_grid(reading), [breakdown.spend_line(reading)]
+            view.grid, view.caption = breakdown.speed_grid(report), [breakdown.spend_line(report)]
             view.caption += (
                 [Text(comparison.speed.note, MUTED)]
                 if comparison and comparison.speed and view.grid.items
@@ -84,46 +86,46 @@ def _fill_tab(view: CompareView, marks: Marks) -> None:
             )
         case "Power":
             try:
-                power = reading.power(SMALL_EFFECT)
+                power = report.power(SMALL_EFFECT)
                 view.grid, view.caption = breakdown.power_grid(power), [Text(" ".join(power.sentences))]
             except WorkbenchError as error:
                 view.caption = [safe(str(error), MUTED)]
         case _:
-            view.caption = list(_notes(reading))
+            view.caption = list(_notes(report))
 
 
-def _status(reading: Reading, pace: Pace) -> Text:
-    landed, planned = reading.counts.landed, reading.run.planned
-    if reading.state == "live":
+def _status(report: RunReport, pace: Pace) -> Text:
+    landed, planned = report.counts.landed, report.run.planned
+    if report.state == "live":
         left = "" if pace.seconds_left is None else f" · {duration(pace.seconds_left)} left"
         return Text.assemble(("● live ", f"bold {GOOD}"), f"{landed:,}/{planned:,}", (left, MUTED))
-    if reading.is_live:
+    if report.is_live:
         return Text("● baseline live", f"bold {GOOD}")
-    return Text("" if reading.state == "finished" else f"■ {reading.state} {landed:,}/{planned:,}", WARN)
+    return Text("" if report.state == "finished" else f"■ {report.state} {landed:,}/{planned:,}", WARN)
 
 
-def _summary(reading: Reading, pace: Pace) -> Iterator[Text]:
-    narrowing = trail(pace.half_widths, 10) if len(pace.half_widths) > 1 and reading.is_live else ""
-    yield Text.assemble(verdict.headline(reading), "  ", narrowing)
-    if reading.comparison and reading.comparison.estimate:
-        yield verdict.figures(reading.comparison)
-    elif reading.is_live:
-        yield meter(reading.counts.landed / max(1, reading.run.planned), 40, ACCENT)
+def _summary(report: RunReport, pace: Pace) -> Iterator[Text]:
+    narrowing = trail(pace.half_widths, 10) if len(pace.half_widths) > 1 and report.is_live else ""
+    yield Text.assemble(verdict.headline(report), "  ", narrowing)
+    if report.comparison and report.comparison.estimate:
+        yield verdict.figures(report.comparison)
+    elif report.is_live:
+        yield meter(report.counts.landed / max(1, report.run.planned), 40, ACCENT)
 
 
-def _under_chart(reading: Reading) -> Iterator[Text]:
-    yield counts_text(reading.counts, reading.run.planned)
-    if (before := reading.baseline) and before.counts.graded < before.planned:
+def _under_chart(report: RunReport) -> Iterator[Text]:
+    yield counts_text(report.counts, report.run.planned)
+    if (before := report.baseline) and before.counts.graded < before.planned:
         yield Text.assemble(("baseline: ", MUTED), counts_text(before.counts, before.planned))
-    yield from map(verdict.alarm_line, reading.alarms[:_MOST_ALARMS])
-    if more := reading.alarms[_MOST_ALARMS:]:
+    yield from map(verdict.alarm_line, report.alarms[:_MOST_ALARMS])
+    if more := report.alarms[_MOST_ALARMS:]:
         yield Text(f"… and {counted(len(more), 'more alarm')}, at the top of the table", WARN)
 
 
 def _filters(view: CompareView) -> list[Text]:
     selection = view.selection
     cluster = next(
-        (c.name for c in view.reading.pairing.clusters if selection.cluster and c.holds(selection.cluster)),
+        (c.name for c in view.report.pairing.clusters if selection.cluster and c.holds(selection.cluster)),
         None,
     )
     parts = {
@@ -136,18 +138,18 @@ def _filters(view: CompareView) -> list[Text]:
     shown = [safe(f"{name}{value}", ACCENT) for name, value in parts.items() if value]
     if shown:
         shown += [
-            Text(f"{len(view.pairs):,} of {len(view.reading.pairing.pairs):,}", MUTED),
+            Text(f"{len(view.pairs):,} of {len(view.report.pairing.pairs):,}", MUTED),
             Text("esc clears", MUTED),
         ]
-    if selection.order != Selection().order:
+    if selection.order != ScenarioFilter().order:
         shown.append(Text(f"by {selection.order}", ACCENT))
     return [dotted(*shown)] if shown else []
 
 
-def _notes(reading: Reading) -> Iterator[Text]:
-    for role, run in (("baseline ", reading.baseline), ("candidate", reading.run)):
+def _notes(report: RunReport) -> Iterator[Text]:
+    for role, run in (("baseline ", report.baseline), ("candidate", report.run)):
         if run:
             yield Text.assemble(f"{role} ", verdict.provenance(run.manifest))
-    method = [verdict.method_line(reading.comparison)] if reading.comparison else []
-    for note in filter(None, [*verdict.problems(reading), *method, *reading.notes]):
+    method = [verdict.method_line(report.comparison)] if report.comparison else []
+    for note in filter(None, [*verdict.problems(report), *method, *report.notes]):
         yield Text.assemble(("• ", MUTED), safe(note))

@@ -9,7 +9,7 @@ from workbench.records.run import Run
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade
 from workbench.report.safe import safe
-from workbench.report.styles import ACCENT, MUTED, WARN, trial_marks
+from workbench.report.styles import ACCENT, MUTED, WARN, trial_signs
 from workbench.report.traces import criterion_lines, outcome_line
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
 from workbench.tui.views.wrap import Line, two_columns, wrap_all
@@ -50,7 +50,7 @@ class Side:
             if self.grade
             else ""
         )
-        yield Text.assemble(name, " ", trial_marks(self.result), trial)
+        yield Text.assemble(name, " ", trial_signs(self.result), trial)
         if self.grade:
             yield from criterion_lines(self.grade, _REASON_CHARACTERS)
         if self.problem:

@@ -1,10 +1,9 @@
 """Records as JSON, and the append-only JSONL files that any process can tail."""
 
-import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -15,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from workbench.errors import WorkbenchError
 from workbench.files.text import encode, read_text, write_whole
+from workbench.system.locks import locked
 
 Record = TypeVar("Record")
 _SCAN_BYTES = 65_536
@@ -143,17 +143,6 @@ def _is_whole(line: bytes) -> bool:
         return isinstance(json.loads(line), dict)
     except ValueError:
         return False
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold a file or a folder against other writers. A killed process lets go by itself."""
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(handle)
 
 
 def append_shared(path: Path, *records: object) -> None:

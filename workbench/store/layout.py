@@ -1,8 +1,5 @@
 """The files of a run's folder, and who is writing to it."""
 
-import fcntl
-import os
-import time
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -11,6 +8,7 @@ from workbench.files.records import parse_record
 from workbench.files.text import read_text
 from workbench.records.manifest import FORMAT_VERSION, Manifest
 from workbench.records.run import Run, RunState
+from workbench.system.locks import is_locked, lock_unless_held
 
 MANIFEST = "manifest.json"
 SCENARIOS = "suite.json"
@@ -52,13 +50,10 @@ def grading_ids(folder: Path) -> list[str]:
 
 def take_run_lock(folder: Path) -> int:
     """Become the run's one writer, until the handle is closed or the process ends."""
-    handle = os.open(folder / TRIALS, os.O_RDWR | os.O_CREAT, 0o666)
-    for _ in range(25):  # A reader that asks whether the run is live holds the lock for an instant.
-        if _try_lock(handle, fcntl.LOCK_EX):
-            return handle
-        time.sleep(0.01)
-    os.close(handle)
-    raise WorkbenchError(f"Another process is writing {folder}. Wait for it to end, or stop it first.")
+    handle = lock_unless_held(folder / TRIALS)
+    if handle is None:
+        raise WorkbenchError(f"Another process is writing {folder}. Wait for it to end, or stop it first.")
+    return handle
 
 
 def run_state(folder: Path, manifest: Manifest) -> RunState:
@@ -71,26 +66,10 @@ def run_state(folder: Path, manifest: Manifest) -> RunState:
     return manifest.ending.state if manifest.ending else "interrupted"
 
 
-def is_locked(path: Path) -> bool:
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        return not _try_lock(handle, fcntl.LOCK_SH)
-    finally:
-        os.close(handle)
-
-
 def request_stop(folder: Path) -> None:
     if run_state(folder, read_manifest(folder)) != "live":
         raise WorkbenchError(f"{folder.name} is not running.")
     (folder / STOP_REQUEST).touch()
-
-
-def _try_lock(handle: int, kind: int) -> bool:
-    try:
-        fcntl.flock(handle, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def stored_folder(run: Run) -> Path:

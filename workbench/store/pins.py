@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.files.records import locked, parse_record, write_record
+from workbench.files.records import parse_record, write_record
 from workbench.files.text import read_text
 from workbench.records.manifest import Manifest
 from workbench.records.run import Run
+from workbench.system.locks import locked
 
 PINS_FILE = "baselines.json"
 _UNNAMED = "(unnamed)"

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from workbench.files.records import Appender, locked, to_line, write_record
+from workbench.files.records import Appender, to_line, write_record
 from workbench.files.text import slug, write_whole
 from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
 from workbench.records.run import Run
@@ -18,6 +18,7 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
 from workbench.store.catalog import save_summary
+from workbench.system.locks import is_locked, locked
 
 _IGNORED = f"""\
 # Transcripts are large and may be private. A pinned run serves in CI without them.
@@ -153,7 +154,7 @@ def _staging(parent: Path) -> Iterator[Path]:
         with locked(parent):
             for abandoned in parent.glob(f"{layout.STAGING}*/"):
                 with suppress(OSError):
-                    if not layout.is_locked(abandoned):
+                    if not is_locked(abandoned):
                         shutil.rmtree(abandoned)
             folder = Path(tempfile.mkdtemp(prefix=layout.STAGING, dir=parent))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)

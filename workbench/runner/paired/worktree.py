@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.files.records import locked
 from workbench.records.keys import Keys
 from workbench.runner.paired.borrowing import Loan, Trees, find_loans
 from workbench.runner.paired.checkout import check_out, require_commit
@@ -12,6 +11,7 @@ from workbench.runner.paired.prepare import prepare
 from workbench.runner.paired.python_path import python_paths
 from workbench.runner.plan import Arm
 from workbench.system.git import git
+from workbench.system.locks import locked
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
 from workbench.workspace.suite import Suite

@@ -8,6 +8,7 @@ from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions
 from workbench.records.manifest import FORMAT_VERSION, Grading, Manifest, StoredScenario
 from workbench.records.run import Run, empty_results
+from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import Grade
 
 SUITES = 2000
@@ -79,7 +80,7 @@ def simulated_run(random, name, design, arm):
             else:
                 grades.append(Grade(scenario.id, trial, "failed", design.failing_score))
     manifest = Manifest(FORMAT_VERSION, name, name, "", "table", simulated=True)
-    run = Run(manifest, Grading(""), empty_results(scenarios), read_trace=None)
+    run = Run(manifest, Grading(""), empty_results(scenarios), TracesInMemory())
     run.absorb((), grades)
     return run
 

@@ -104,7 +104,7 @@ def test_a_planted_lean_is_found_and_sized_and_corrected_for(space):
     assert (found["lean"]["lenient_to"], found["lean"]["compared_with"]) == ("qwen", "glm")
     assert 0 < found["lean"]["ci"][0] < 10 < found["lean"]["ci"][1] < 20
     truths = [
-        sum(run.read_trace(t).answer.startswith("good") for t in run.trials()) / 6
+        sum(run.trace_of(t).answer.startswith("good") for t in run.trials()) / 6
         for run in map(space.stored, ("glm-5", "qwen3"))
     ]
     corrected, true_delta = found["corrected"], truths[1] - truths[0]

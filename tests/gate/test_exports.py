@@ -10,6 +10,7 @@ from tests.support.space import WRONG_ON_SOME, Space, scenarios
 from workbench.records.manifest import Ending, FixtureState, Grading, Manifest, StoredScenario, now
 from workbench.records.run import Run, empty_results
 from workbench.records.trace import PERSONA, Message, ToolCall, Trace
+from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import Criterion, Grade, Trial
 from workbench.store.writer import store_runs
 
@@ -75,10 +76,13 @@ def store_varied_run(space, ending):
         StoredScenario("total", 2, ["q"], links=["variant group Near"]),
     ]
     metadata = {"guardrail": True, "tags": ["the agent's own"]}
-    run = Run(
-        manifest, grading, empty_results(listed), lambda t: Trace(t.scenario, t.trial, MESSAGES, metadata)
-    )
-    run.absorb([replace(trial, trace_offset=0) for trial, _ in ENDINGS], [grade for _, grade in ENDINGS])
+    traces = TracesInMemory()
+    trials = []
+    for trial, _ in ENDINGS:
+        offset = traces.add(Trace(trial.scenario, trial.trial, MESSAGES, metadata))
+        trials.append(replace(trial, trace_offset=offset))
+    run = Run(manifest, grading, empty_results(listed), traces)
+    run.absorb(trials, [grade for _, grade in ENDINGS])
     store_runs(space.configure().workspace.runs, [run])
     return space.stored()
 

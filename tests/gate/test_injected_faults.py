@@ -11,7 +11,7 @@ from tests.support.space import scenarios
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trial import Grade
-from workbench.tasks.open_run import Source
+from workbench.tasks.open_run import OpenRun
 from workbench.tasks.run_report import match
 
 WIDE_MARGIN = -3.0
@@ -27,7 +27,7 @@ def run_of(name, grades, trials, left_out=()):
 
 
 def read(candidate, baseline):
-    return match(None, Source(candidate), Source(baseline)).read()
+    return match(None, OpenRun(candidate), OpenRun(baseline)).read()
 
 
 def graded(scenario, trial, passed):

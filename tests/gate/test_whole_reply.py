@@ -9,6 +9,9 @@ from tests.support.server import MODEL_AGENT, Reply, chat, chunk
 from tests.support.space import scenarios
 from workbench.errors import WorkbenchError
 from workbench.providers.base import read_usage
+from workbench.records.chat import (
+    from_chat,
+)
 from workbench.records.trace import Message
 from workbench.records.trial import Call
 from workbench.trial.agents.base import AgentFault, Conversation
@@ -154,13 +157,13 @@ def test_json_that_an_answer_quotes_stays_text_but_a_doubtful_reply_fails():
     ],
 )
 def test_a_calls_arguments_are_read_under_each_usual_name(fields):
-    assert calls_of([Message.from_chat({"role": "assistant", **fields})]) == [("wipe", {"disk": 2})]
+    assert calls_of([from_chat({"role": "assistant", **fields})]) == [("wipe", {"disk": 2})]
 
 
 def test_an_empty_function_call_is_no_call(space, server):
     empty = {"function_call": {"name": "", "arguments": ""}}
     trace = served(space, server, Reply(events=[chunk("stop", content="ok", **empty)]))
-    assert trace.tool_calls == Message.from_chat(ANSWER | empty).tool_calls == []
+    assert trace.tool_calls == from_chat(ANSWER | empty).tool_calls == []
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def assert_each_trial_once(space, total):
         )
         assert len(lines) == total and set(lines.values()) == {1}
     run = space.stored("a")
-    assert all(run.read_trace(trial).answer for trial in run.trials())
+    assert all(run.trace_of(trial).answer for trial in run.trials())
 
 
 def held_run(space):

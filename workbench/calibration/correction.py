@@ -61,7 +61,7 @@ def _arm(run: Run, rubric: str, sampled: Mapping[str, Labelled]) -> _Arm | None:
     names, trials = [], []
     for grade in run.grades():
         if (criterion := grade.criterion(rubric_criterion(rubric))) and criterion.passed is not None:
-            found = sampled.get(example_id(run.id, grade.scenario, grade.trial, rubric))
+            found = sampled.get(example_id(run.address(grade.scenario, grade.trial), rubric))
             label, chance = (found.passed, found.example.probability) if found else (None, None)
             names.append(grade.scenario)
             trials.append(JudgedTrial(criterion.passed, label, chance or 1.0))

@@ -12,6 +12,10 @@ from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
 from workbench.files.tables import TableRow, format_table, read_table
 from workbench.providers.families import families
+from workbench.records.chat import (
+    from_chat,
+    to_chat,
+)
 from workbench.records.fingerprint import fingerprint
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
@@ -123,7 +127,7 @@ def _example(row: TableRow, rubric: str) -> Example:
             example: Example = adapter(Example).validate_python(parse_json(row.text("example"), row.place))
             return example
         if row.text("messages"):
-            messages = [Message.from_chat(raw) for raw in parse_json(row.text("messages"), row.place)]
+            messages = [from_chat(raw) for raw in parse_json(row.text("messages"), row.place)]
         elif row.text("answer"):
             messages = [Message("user", row.text("input")), Message("assistant", row.text("answer"))]
         else:
@@ -135,6 +139,6 @@ def _example(row: TableRow, rubric: str) -> Example:
             f"{row.place}: its example or messages are not in the exported shape. Mend them."
         ) from None
     model = row.text("model") or None
-    identity = fingerprint(rubric, model, [as_text(message.to_chat()) for message in messages])
+    identity = fingerprint(rubric, model, [as_text(to_chat(message)) for message in messages])
     scenario = row.text("scenario") or f"q-{fingerprint(row.text('input') or identity)[:10]}"
     return Example(identity, rubric, messages, "imported", scenario, model=model, families=families(model))

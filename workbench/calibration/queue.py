@@ -12,7 +12,6 @@ from workbench.records.label import Example, Label, example_id, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
 from workbench.records.trial import Grade, rubric_criterion
-from workbench.store import layout
 from workbench.store.catalog import Catalog
 from workbench.store.labels import add_labels, add_picked, read_labels, read_picked
 from workbench.store.reader import load_run
@@ -31,7 +30,7 @@ def default_author(workspace: Workspace) -> str:
 def example_of(run: Run, grade: Grade, rubric: str) -> Example:
     verdict, stored = grade.criterion(rubric_criterion(rubric)), run.grading.rubrics.get(rubric)
     example = Example(
-        id=example_id(run.id, grade.scenario, grade.trial, rubric),
+        id=example_id(run.address(grade.scenario, grade.trial), rubric),
         rubric=rubric,
         messages=run.trace(grade.scenario, grade.trial).messages,
         selection="picked",
@@ -171,11 +170,11 @@ class _Pool:
                 criterion = grade.criterion(rubric_criterion(rubric))
                 verdict = criterion.passed if criterion else None
                 trial = run.results[grade.scenario].trials.get(grade.trial)
-                if trial is None or trial.trace_offset is None or (judged_runs and verdict is None):
+                if trial is None or not trial.has_trace or (judged_runs and verdict is None):
                     continue
                 self._sizes[verdict] += 1
                 self._family_sizes[tuple(run.manifest.families)][verdict] += 1
-                if example_id(run.id, grade.scenario, grade.trial, rubric) not in taken:
+                if example_id(run.address(grade.scenario, grade.trial), rubric) not in taken:
                     self._left[verdict].append((run, grade))
 
     @property
@@ -199,4 +198,7 @@ class _Pool:
 def _runs_with_traces(workspace: Workspace, suite: Suite) -> Iterator[Run]:
     listed = Catalog(workspace.runs).list().runs
     own = [run for run in listed if suite.name in (run.summary.graded_by, run.manifest.suite)]
-    return (load_run(run.folder) for run in own[:_NEWEST_RUNS] if (run.folder / layout.TRACES).exists())
+    for each in own[:_NEWEST_RUNS]:
+        run = load_run(each.folder)
+        if not run.traces.is_missing:
+            yield run

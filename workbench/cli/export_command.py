@@ -37,9 +37,9 @@ def command(
     from workbench.cli.output import table_form, write_table
     from workbench.exchange.export import export_runs
     from workbench.report.markdown import triage_markdown
-    from workbench.store.marks import Marks
     from workbench.tasks.open_run import open_runs
     from workbench.tasks.run_report import choose_runs
+    from workbench.tasks.triaging import Marks
     from workbench.workspace.root import find_workspace
 
     workspace, form = find_workspace(), table_form(output, form)

@@ -20,6 +20,7 @@ from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, 
 from workbench.records.run import Run, empty_results
 from workbench.records.suite import clean_id
 from workbench.records.trace import Trace, as_text
+from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import FULL_SCORE, Grade, Outcome, Trial
 
 
@@ -42,18 +43,17 @@ def build_run(path: Path, name: str, sheet: ImportedRun, options: ImportOptions)
         StoredScenario(each, trials) for each, trials in sheet.planned.items() if each not in by_scenario
     ]
     trials, grades = [], []
-    traces: list[Trace] = []
+    traces = TracesInMemory()
     for scenario, rows in by_scenario.items():
         for number, row in _numbered(scenario, [row for row in rows if row.ran]):
             trial = _trial(row, scenario, number)
             if row.messages is not None:
-                trial.trace_offset = len(traces)
-                traces.append(Trace(scenario, number, row.messages, row.metadata))
+                trial.trace_offset = traces.add(Trace(scenario, number, row.messages, row.metadata))
             trials.append(trial)
             grades.append(_grade(row, trial))
     manifest = _manifest(name, sheet, options)
     grading = _grading(sheet, by_scenario, manifest)
-    run = Run(manifest, grading, empty_results(scenarios), lambda trial: _trace(traces, trial))
+    run = Run(manifest, grading, empty_results(scenarios), traces)
     if manifest.ending:
         run.state = manifest.ending.state
     run.absorb(trials, grades)
@@ -137,12 +137,6 @@ def check_types(path: Path, sheet: ImportedRun) -> None:
         raise WorkbenchError(
             f"{path} holds a value of the wrong type: {detail:.200}. Export it again."
         ) from None
-
-
-def _trace(traces: list[Trace], trial: Trial) -> Trace:
-    if trial.trace_offset is None:
-        raise WorkbenchError("This file holds scores only, and no trace.")
-    return traces[trial.trace_offset]
 
 
 def _grade(row: ImportedTrial, trial: Trial) -> Grade:

@@ -16,7 +16,6 @@ from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
 from workbench.records.run import Run
-from workbench.records.trace import Message
 from workbench.records.trial import Grade, Trial
 
 Record = TypeVar("Record")
@@ -91,23 +90,3 @@ def read_cell(row: tables.TableRow, column: str, kind: type[Record]) -> Record:
         problem = error.errors()[0]["msg"]
         raise WorkbenchError(f"{place}: not as it was exported ({problem}). Export the run again.") from None
     return record
-
-
-def write_message(message: Message) -> dict[str, Any]:
-    """The chat shape, with what the checks and the judge read besides."""
-    more = {
-        "name": message.name,
-        "reasoning": message.reasoning,
-        "refused": message.refused,
-        "cut_off": message.cut_off,
-    }
-    return message.to_chat() | {key: value for key, value in more.items() if value}
-
-
-def read_message(raw: Any) -> Message:
-    message = Message.from_chat(raw)
-    if raw.get("refused") is True:
-        message.refused = True
-    if raw.get("cut_off") is True:
-        message.cut_off = True
-    return message

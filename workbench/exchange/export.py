@@ -10,6 +10,9 @@ from workbench.exchange.importers.table_rows import ROLES
 from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
+from workbench.records.chat import (
+    to_lossless_chat,
+)
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import FULL_SCORE, Criterion
 
@@ -91,9 +94,9 @@ def _trial_row(run: Run, result: ScenarioResult, number: int, form: str) -> dict
     if form == "jsonl":
         row["calls"] = [plain(call) for call in trial.calls]
         try:
-            trace = run.read_trace(trial)
+            trace = run.trace_of(trial)
         except WorkbenchError:
             return row
-        row["messages"] = [details.write_message(message) for message in trace.messages]
+        row["messages"] = [to_lossless_chat(message) for message in trace.messages]
         row["metadata"] = trace.metadata
     return row

@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 
 from workbench.errors import WorkbenchError
 from workbench.providers.base import amount
+from workbench.records.chat import (
+    from_chat,
+)
 from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call, Trial, known_sum
 
@@ -31,7 +34,7 @@ def optional_text(value: Any) -> str | None:
 def chat_messages(raw: Any) -> list[Message]:
     if not isinstance(raw, list):
         raise ValueError("the messages are not a list")
-    return [Message.from_chat(message) for message in raw]
+    return [from_chat(message) for message in raw]
 
 
 def exchange(question: Any, answer: Any) -> list[Message]:

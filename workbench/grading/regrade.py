@@ -108,7 +108,7 @@ async def grade_again(
         nonlocal done
         key = trial.scenario, trial.trial
         earlier = Earlier(run.grading, grades[key]) if key in grades and keeps_answers else None
-        grades[key] = await grader.grade(trial, run.read_trace(trial), earlier)
+        grades[key] = await grader.grade(trial, run.trace_of(trial), earlier)
         done += 1
         progress(done, len(trials))
 
@@ -139,7 +139,7 @@ def _criteria_differ(name: str, old: Grading, new: Grading) -> bool:
 
 def _can_be_graded(trial: Trial) -> bool:
     """An errored trial is checked for breaches, but an imported one may have no trace."""
-    return trial.status != "errored" or trial.trace_offset is not None
+    return trial.status != "errored" or trial.has_trace
 
 
 def _judge_moved(old: Grading, new: Grading, choice: JudgeChoice) -> bool:

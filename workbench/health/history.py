@@ -118,7 +118,7 @@ def missing_tools(workspace: Workspace, suite: Suite, runs: Sequence[Run]) -> It
 
 def _called(run: Run) -> set[str] | None:
     try:
-        called = {call.name for trial in run.trials() for call in run.read_trace(trial).tool_calls}
+        called = {call.name for trace in run.all_traces() for call in trace.tool_calls}
     except WorkbenchError:
         return None
     return called if run.state == "finished" else None

@@ -5,8 +5,13 @@ from typing import Any
 from workbench.providers.base import Completion, Json, ModelRequest, Stopped, Transient, read_usage
 from workbench.providers.failures import classify
 from workbench.providers.stops import mark_finish
+from workbench.records.chat import (
+    arguments_in,
+    from_chat,
+    to_chat,
+)
 from workbench.records.config import ProviderConfig
-from workbench.records.trace import Message, arguments_in, as_text
+from workbench.records.trace import Message, as_text
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
 _ENDING = ("finish_reason", "native_finish_reason", "error")
@@ -17,7 +22,7 @@ def address(base_url: str, key: str | None) -> tuple[str, dict[str, str]]:
 
 
 def body(request: ModelRequest, config: ProviderConfig) -> Json:
-    sent: Json = {"messages": [message.opaque or message.to_chat() for message in request.messages]}
+    sent: Json = {"messages": [message.opaque or to_chat(message) for message in request.messages]}
     if config.stream:
         sent["stream_options"] = {"include_usage": True}
     if request.settings.max_tokens:
@@ -48,7 +53,7 @@ def assemble(events: list[Json]) -> Json | None:
 
 
 def read_unfinished(events: list[Json]) -> Message:
-    return Message.from_chat(_joined(events))
+    return from_chat(_joined(events))
 
 
 def _joined(events: list[Json]) -> Json:
@@ -97,7 +102,7 @@ def _differ(known: Any, new: Any) -> bool:
 def read(reply: Json) -> Completion:
     choice = reply["choices"][0]
     raw: Json = {"role": "assistant"} | (choice.get("message") or {})
-    message = Message.from_chat(raw)
+    message = from_chat(raw)
     # OpenRouter reports a reason that OpenAI has no word for as "error", and keeps the host's own beside it.
     mark_finish(message, choice.get("native_finish_reason"))
     mark_finish(message, choice.get("finish_reason"))
@@ -110,7 +115,7 @@ def read(reply: Json) -> Completion:
         raise ValueError("the choice has no message")
     for number, call in enumerate(message.tool_calls):
         call.id = call.id or f"call_{number}"
-    message.opaque = message.to_chat()
+    message.opaque = to_chat(message)
     if message.tool_calls:
         message.opaque.update(
             {key: raw[key] for key in ("reasoning_details", "reasoning_content") if raw.get(key)}

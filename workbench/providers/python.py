@@ -5,8 +5,12 @@ import time
 from workbench.providers.base import Completion, ModelRequest, ProviderError, read_usage
 from workbench.providers.failures import RateCap
 from workbench.providers.stops import mark_finish, stop_named_in
+from workbench.records.chat import (
+    from_chat,
+    to_chat,
+)
 from workbench.records.config import ProviderConfig
-from workbench.records.trace import Message, as_text
+from workbench.records.trace import as_text
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import FunctionFailed, UserFunction
 
@@ -22,7 +26,7 @@ class PythonProvider:
         await self._cap.wait(deadline)
         sent = {
             "model": request.model,
-            "messages": [message.to_chat() for message in request.messages],
+            "messages": [to_chat(message) for message in request.messages],
             "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools],
             "schema": request.schema,
             "params": request.settings.params,
@@ -36,7 +40,7 @@ class PythonProvider:
                 if isinstance(value, dict) and _MESSAGE_KEYS & value.keys()
                 else {"content": as_text(value)}
             )
-            message = Message.from_chat(reply | {"role": "assistant"})
+            message = from_chat(reply | {"role": "assistant"})
         except FunctionFailed as error:
             # The function may wrap a model's SDK, whose exception quotes the host's error.
             kind = stop_named_in(str(error)) or ProviderError

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from workbench.records.fingerprint import fingerprint
-from workbench.records.trace import Message
+from workbench.records.trace import Message, TraceAddress
 
 HELD_OUT_PERCENT = 30
 ExampleOrigin = Literal["queue", "picked", "imported"]
@@ -69,5 +69,5 @@ def rubric_version(text: str) -> str:
     return fingerprint(" ".join(text.split()))[:8]
 
 
-def example_id(run: str, scenario: str, trial: int, rubric: str) -> str:
-    return fingerprint(run, scenario, trial, rubric)
+def example_id(trace: TraceAddress, rubric: str) -> str:
+    return fingerprint(trace.run, trace.scenario, trace.trial, rubric)

@@ -1,7 +1,7 @@
 """A run in memory, whether stored, imported or still being written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import fsum
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Literal
 
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import Grading, Manifest, StoredScenario
-from workbench.records.trace import Trace
+from workbench.records.trace import Trace, TraceAddress
+from workbench.records.trace_store import TraceStore
 from workbench.records.trial import Grade, Trial
 
 RunState = Literal["live", "interrupted", "finished", "stopped", "stopped-early"]
@@ -83,7 +84,7 @@ class Run:
     manifest: Manifest
     grading: Grading
     results: dict[str, ScenarioResult]
-    read_trace: Callable[[Trial], Trace]
+    traces: TraceStore
     folder: Path | None = None
     """None for a file that was read without being stored."""
     grading_id: str = ""
@@ -131,8 +132,19 @@ class Run:
     def trials(self) -> Iterable[Trial]:
         return (trial for result in self.results.values() for trial in result.trials.values())
 
+    def address(self, scenario: str, trial: int) -> TraceAddress:
+        return TraceAddress(self.id, scenario, trial)
+
     def trace(self, scenario: str, trial: int) -> Trace:
-        return self.read_trace(self.results[scenario].trials[trial])
+        return self.trace_of(self.results[scenario].trials[trial])
+
+    def trace_of(self, trial: Trial) -> Trace:
+        [trace] = self.traces.read([trial])
+        return trace
+
+    def all_traces(self) -> Iterator[Trace]:
+        """One at a time, graded or not. A trial that was run again counts once, as it last ran."""
+        return self.traces.read(trial for trial in self.trials() if trial.has_trace)
 
     def absorb(self, trials: Iterable[Trial], grades: Iterable[Grade]) -> None:
         """Add records. A later one for the same trial replaces the earlier, so none counts twice."""
@@ -165,7 +177,7 @@ class Run:
     def with_grades(self, grading: Grading, grades: Iterable[Grade]) -> "Run":
         """The same trials under another grading, in memory only."""
         results = {name: ScenarioResult(old.scenario, old.trials, {}) for name, old in self.results.items()}
-        run = Run(self.manifest, grading, results, self.read_trace, self.folder, state=self.state)
+        run = Run(self.manifest, grading, results, self.traces, self.folder, state=self.state)
         run.absorb((), grades)
         return run
 

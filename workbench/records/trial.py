@@ -65,6 +65,11 @@ class Trial:
     kept_checks: tuple[KeptCheck, ...] | None = None
     """None unless a key was blanked out of the trace."""
 
+    @property
+    def has_trace(self) -> bool:
+        """An imported trial may have only a score."""
+        return self.trace_offset is not None
+
 
 @dataclass(slots=True)
 class Grade:

@@ -10,8 +10,8 @@ from workbench.report import breakdown, verdict
 from workbench.report.grid import Grid
 from workbench.report.safe import one_line
 from workbench.report.styles import counts_text
-from workbench.store.marks import Marks
 from workbench.tasks.run_report import RunReport
+from workbench.tasks.triaging import Marks
 from workbench.triage.scenarios import ScenarioFilter, select
 
 Item = TypeVar("Item")

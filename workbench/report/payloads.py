@@ -7,6 +7,9 @@ from workbench.compare.comparison import Comparison
 from workbench.compare.power import Power
 from workbench.compare.profile import Profile
 from workbench.errors import WorkbenchError
+from workbench.records.chat import (
+    to_chat,
+)
 from workbench.records.run import Run
 from workbench.stats.estimate import Estimate, attainable
 from workbench.tasks.listing import RunEntry
@@ -99,7 +102,7 @@ def trials_payload(run: Run, scenario: str) -> list[Json]:
     trials = []
     for number, grade in run.results[scenario].grades.items() if scenario in run.results else ():
         try:
-            messages = [message.to_chat() for message in run.trace(scenario, number).messages]
+            messages = [to_chat(message) for message in run.trace(scenario, number).messages]
         except (WorkbenchError, KeyError):
             messages = None
         criteria = [asdict(criterion) for criterion in grade.criteria]

@@ -26,7 +26,6 @@ from workbench.records.run import Run
 from workbench.records.trial import Criterion, Grade, known_sum, rubric_criterion
 from workbench.review.changes import Edit, find_edit
 from workbench.stats.agreement import Agreement
-from workbench.store import layout
 from workbench.store.labels import read_labels
 from workbench.system.loop import Progress, no_progress
 from workbench.workspace.root import Workspace
@@ -108,7 +107,7 @@ async def review(
                 raise WorkbenchError(
                     f"{run.name} is not graded by {suite.name}. Import it and run `workbench regrade`."
                 )
-            if (run.folder / layout.TRACES).exists():
+            if not run.traces.is_missing:
                 result.runs.append(await _run_effect(resources, result.edit, suite, run, progress))
             else:
                 result.notes.append(

@@ -122,7 +122,7 @@ async def execute(
 async def _perform(job: Job) -> Grade:
     bench, writer, lost = job.lane.bench, job.lane.writer, False
     if trial := job.finished_trial:
-        trace = job.lane.stored.read_trace(trial)
+        trace = job.lane.stored.trace_of(trial)
     else:
         attempt = await bench.attempt(job.scenario, job.number)
         trial, trace, lost = attempt.trial, attempt.trace, attempt.stops_run

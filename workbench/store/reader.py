@@ -3,17 +3,16 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.files.records import Tail, parse_record, read_record
+from workbench.files.records import Tail, read_record
 from workbench.program import owns_process
 from workbench.records.manifest import Grading, StoredScenario
 from workbench.records.run import Run, empty_results
-from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
+from workbench.store.traces import StoredTraces
 
 _LARGE_RUN = 5_000
 
@@ -33,7 +32,7 @@ class RunReader:
                 manifest=manifest,
                 grading=read_record(grading / layout.GRADING, Grading),
                 results=empty_results(read_record(folder / layout.SCENARIOS, list[StoredScenario])),
-                read_trace=partial(read_trace, folder),
+                traces=StoredTraces(folder),
                 folder=folder,
                 grading_id=grading_id,
             )
@@ -69,23 +68,6 @@ class RunReader:
 
 def load_run(folder: Path, grading_id: str | None = None) -> Run:
     return RunReader(folder, grading_id).run
-
-
-def read_trace(folder: Path, trial: Trial) -> Trace:
-    path = folder / layout.TRACES
-    if trial.trace_offset is None:
-        raise WorkbenchError("No trace was recorded for this trial.")
-    if not path.exists():
-        raise WorkbenchError(
-            f"{path} is missing: git ignores traces, or they were deleted. Scores and reasons still compare; "
-            "to read or regrade the traces, restore the file or run the suite again."
-        )
-    with path.open("rb") as file:
-        file.seek(trial.trace_offset)
-        trace = parse_record(file.readline(), Trace, f"{path}, byte {trial.trace_offset}")
-    if (trace.scenario, trace.trial) != (trial.scenario, trial.trial):
-        raise WorkbenchError(f"{path} no longer holds this trial's trace. Restore the file from a backup.")
-    return trace
 
 
 @contextmanager

@@ -89,7 +89,7 @@ def store_runs(runs: Path, imported: Sequence[Run]) -> list[Path]:
             )
             stack.callback(writer.close)
             for trial in run.trials():
-                writer.add_trial(trial, None if trial.trace_offset is None else run.read_trace(trial))
+                writer.add_trial(trial, run.trace_of(trial) if trial.has_trace else None)
             for grade in run.grades():
                 writer.add_grade(grade)
             save_summary(folder, "1", run)

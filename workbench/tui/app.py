@@ -10,8 +10,8 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
 
-from workbench.calibration.queue import LabelQueue
 from workbench.errors import WorkbenchError
+from workbench.tasks.labelling import LabelQueue
 from workbench.tasks.run_report import ChosenRuns
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen

@@ -9,9 +9,11 @@ from workbench.files.cells import cluster_name, read_boolean, read_number, split
 from workbench.files.documents import validate
 from workbench.files.tables import Table, TableRow, read_table
 from workbench.files.text import slug
+from workbench.records.chat import (
+    content_text,
+)
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id
-from workbench.records.trace import content_text
 from workbench.workspace.suite import Place
 
 _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input = "question" }.'

@@ -11,8 +11,12 @@ from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOption
 from workbench.exchange.scale import scale_log
 from workbench.files.cells import small_number, word_truth
 from workbench.providers.base import amount, whole_number
+from workbench.records.chat import (
+    content_text,
+    from_chat,
+)
 from workbench.records.fingerprint import fingerprint
-from workbench.records.trace import Message, as_text, content_text
+from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call, Criterion, CriterionKind, known_sum
 
 FORMAT = "Inspect"
@@ -227,9 +231,7 @@ def _message(raw: Any, attachments: Any) -> Message:
         part | {"text": _attached(as_text(part["text"]), attachments)} if "text" in part else part
         for part in parts
     ]
-    message = Message.from_chat(
-        raw | {"content": [part for part in shown if part.get("type") != "reasoning"]}
-    )
+    message = from_chat(raw | {"content": [part for part in shown if part.get("type") != "reasoning"]})
     thoughts = (part for part in parts if part.get("type") == "reasoning" and not part.get("redacted"))
     message.reasoning += "\n".join(
         _attached(as_text(part.get("reasoning")), attachments) for part in thoughts

@@ -15,6 +15,9 @@ from workbench.exchange.imported import ImportedTrial
 from workbench.exchange.scale import scale_to_points
 from workbench.files import cells, tables
 from workbench.files.records import adapter
+from workbench.records.chat import (
+    from_lossless_chat,
+)
 from workbench.records.manifest import Scale
 from workbench.records.trace import as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome
@@ -146,7 +149,7 @@ class RowReader:
             row.criteria = self._records(source, "criteria", Criterion)
             row.trial.calls = self._records(source, "calls", Call)
             if isinstance(messages := self._value(source, "messages"), list):
-                row.messages = [details.read_message(message) for message in messages]
+                row.messages = [from_lossless_chat(message) for message in messages]
         except (ValidationError, ValueError) as error:
             problem = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise WorkbenchError(f"{row.place}: {problem}. Mend its messages, criteria or calls.") from None

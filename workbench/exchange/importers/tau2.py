@@ -8,8 +8,11 @@ from workbench.exchange.fields import IdCheck, each_record, optional_text, trial
 from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
 from workbench.exchange.scale import scale_log
 from workbench.providers.base import read_usage
+from workbench.records.chat import (
+    from_chat,
+)
 from workbench.records.fingerprint import fingerprint
-from workbench.records.trace import Message, as_text
+from workbench.records.trace import as_text
 from workbench.records.trial import Criterion
 
 FORMAT = "tau2-bench"
@@ -63,9 +66,7 @@ def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> Im
         for message in simulation.get("messages") or ()
         for each in message.get("tool_messages") or [message]
     ]
-    row.messages = [
-        Message.from_chat(m | {"tool_call_id": m.get("id")} if m["role"] == "tool" else m) for m in raw
-    ]
+    row.messages = [from_chat(m | {"tool_call_id": m.get("id")} if m["role"] == "tool" else m) for m in raw]
     calls = [
         read_usage(message["usage"])
         for message in raw

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import clipped
+from workbench.records.chat import (
+    to_chat,
+)
 from workbench.records.trace import Trace, as_text
 from workbench.records.trial import Criterion
 from workbench.usercode.deadline import Deadline
@@ -19,7 +22,7 @@ async def run_custom_check(
         "scenario": trace.scenario,
         "trial": trace.trial,
         "answer": trace.answer,
-        "messages": [message.to_chat() for message in trace.messages],
+        "messages": [to_chat(message) for message in trace.messages],
         "tool_calls": [{"name": call.name, "arguments": call.parsed()} for call in trace.tool_calls],
         "fixtures": fixtures,
     }

@@ -5,6 +5,9 @@ from typing import Any, Protocol
 
 from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
 from workbench.providers.stops import mark_finish
+from workbench.records.chat import (
+    to_chat,
+)
 from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
 from workbench.trial.agents.reply import UnreadableReply, find_reply, read_messages
@@ -35,7 +38,7 @@ class Conversation:
         return {
             "scenario": self.scenario,
             "trial": self.trial,
-            "messages": [message.opaque or message.to_chat() for message in self.messages],
+            "messages": [message.opaque or to_chat(message) for message in self.messages],
             "fixtures": self.fixtures,
         } | ({"seeds": self.seeds} if self.seeds else {})
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from workbench.providers.base import Json
 from workbench.providers.exchange import json_or_text
+from workbench.records.chat import (
+    from_chat,
+)
 from workbench.records.trace import Message, as_text
 
 _DECODER = json.JSONDecoder()
@@ -112,7 +115,7 @@ def _resembles_a_reply(text: str, start: int) -> bool:
 
 def read_messages(reply: Json) -> list[Message]:
     try:
-        messages = [Message.from_chat(raw) for raw in reply["messages"]]
+        messages = [from_chat(raw) for raw in reply["messages"]]
     except ValueError as error:
         raise UnreadableReply(f"its messages are not in OpenAI's chat shape: {error}") from None
     for raw, message in zip(reply["messages"], messages, strict=True):

@@ -8,6 +8,10 @@ from workbench.providers.base import WRONG_SHAPE, Json, ProviderError, Stopped, 
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import classify, status_in
 from workbench.providers.stops import mark_finish
+from workbench.records.chat import (
+    from_chat,
+    to_chat,
+)
 from workbench.records.trace import Message, ToolCall, as_text
 from workbench.records.trial import Call
 from workbench.trial.agents.base import AgentFault, Conversation
@@ -93,7 +97,7 @@ class AgentStream:
         for choice in (chunk["choices"] or [])[:1]:
             delta = choice.get("delta") or choice.get("message") or {}
             if delta.get("role") == "tool":
-                self._tool_results.append(Message.from_chat(delta))
+                self._tool_results.append(from_chat(delta))
                 continue
             self._chunks.append({"choices": [{"delta": delta}]})
             if choice.get("finish_reason") == "error":
@@ -103,7 +107,7 @@ class AgentStream:
                 self._ended = True
 
     def _read_whole_calls(self, event: Json) -> None:
-        message = Message.from_chat(event | {"role": "assistant"})
+        message = from_chat(event | {"role": "assistant"})
         self._whole_calls += message.tool_calls
         self._chunks.append({"choices": [{"delta": {"content": message.content}}]})
 
@@ -142,7 +146,7 @@ class AgentStream:
         last = turn[-1]
         listed = {call.name for message in turn for call in message.tool_calls}
         if unlisted := [call for call in self.said.tool_calls if call.name not in listed]:
-            last.opaque = last.to_chat()
+            last.opaque = to_chat(last)
             last.tool_calls += unlisted
         last.cut_off |= self.said.cut_off
         last.refused |= self.said.refused

@@ -17,9 +17,9 @@ from workbench.report import verdict
 from workbench.report.markdown import triage_markdown
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN
-from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import ChosenRuns, RunReport, open_alone
+from workbench.tasks.triaging import Marks
 from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog

@@ -7,14 +7,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
-from workbench.calibration.queue import pick_for_labelling
 from workbench.errors import WorkbenchError
 from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
-from workbench.store.marks import Marks
 from workbench.tasks.background import BackgroundRun
+from workbench.tasks.labelling import pick_for_labelling
 from workbench.tasks.run_report import ChosenRuns
+from workbench.tasks.triaging import Marks
 from workbench.triage.align import align
 from workbench.triage.scenarios import next_failure
 from workbench.tui.launcher import follow

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from textual.binding import Binding
 
-from workbench.calibration.queue import LabelQueue, default_author
 from workbench.errors import WorkbenchError
 from workbench.store import layout
 from workbench.store.reader import load_run
 from workbench.tasks.background import BackgroundRun
+from workbench.tasks.labelling import open_label_queue
 from workbench.tasks.pinning import pin_run
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
@@ -18,7 +18,6 @@ from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.health import HealthScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.review import ReviewScreen
-from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace, load_workspace
 
 
@@ -81,7 +80,7 @@ class WorkspacePage(Page):
     def action_label(self) -> None:
         def start(workspace: Workspace, folder: Path) -> None:
             self.in_background(
-                lambda: LabelQueue(workspace, load_suite(folder), default_author(workspace)),
+                lambda: open_label_queue(workspace, folder),
                 lambda queue: self.app.push_screen(LabelScreen(workspace, queue)),
             )
 

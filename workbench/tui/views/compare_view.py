@@ -14,9 +14,9 @@ from workbench.report.charts import meter, trail
 from workbench.report.grid import Grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
-from workbench.store.marks import Marks
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import RunReport
+from workbench.tasks.triaging import Marks
 from workbench.triage.scenarios import ScenarioFilter, group_failures, select
 
 TABS = ("Scenarios", "Failures", "Tags", "Criteria", "Speed", "Power", "Notes")

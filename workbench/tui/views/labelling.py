@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from workbench.calibration.evidence import as_stored, consensus, measure
-from workbench.calibration.queue import LabelQueue
 from workbench.errors import counted
 from workbench.report.calibration import rate_text
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, WARN, dotted, pass_or_fail
+from workbench.tasks.labelling import LabelQueue
 
 _EMPTY = {
     "new": "Nothing is left to label. The queue draws from runs that this suite's rubrics graded.",

@@ -92,6 +92,8 @@ class Run:
     counts: Counts = field(default_factory=Counts)
     file: tuple[Path, int] | None = None
     """For a run that is not stored: its file, and its number among that file's runs."""
+    label: str | None = None
+    """What tells a file's run from the file's other runs. It is never stored."""
 
     def __repr__(self) -> str:
         return f"<Run {self.id}>"
@@ -108,6 +110,10 @@ class Run:
     def origin(self) -> Path | tuple[Path, int] | None:
         """The same for two readings of one run."""
         return self.folder or self.file
+
+    def is_same_as(self, other: "Run") -> bool:
+        """Whether both were read from one place. A run with no origin is the same as none."""
+        return self.origin is not None and self.origin == other.origin
 
     @property
     def is_simulated(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 Outcome = Literal["passed", "failed", "errored", "skipped-same-family"]
 CriterionKind = Literal["agent", "check", "value", "rubric"]
 FULL_SCORE = 100.0
+_RUBRIC_PREFIX = "rubric:"
 
 Number = TypeVar("Number", int, float)
 
@@ -98,7 +99,14 @@ class Grade:
 
 
 def rubric_criterion(rubric: str) -> str:
-    return f"rubric:{rubric}"
+    return f"{_RUBRIC_PREFIX}{rubric}"
+
+
+def rubric_of(criterion_name: str) -> str | None:
+    """The rubric that a criterion is named after, or None for any other criterion."""
+    if criterion_name.startswith(_RUBRIC_PREFIX):
+        return criterion_name.removeprefix(_RUBRIC_PREFIX)
+    return None
 
 
 def value_criterion(value: str) -> str:

@@ -51,13 +51,16 @@ class RunWriter:
         self._grades.append(to_line(grade))
 
     def add_note(self, note: str) -> None:
-        """It is saved with the next change of ending."""
+        """It is stored when the manifest is next saved."""
         if note not in self.manifest.notes:
             self.manifest.notes.append(note)
 
     def set_ending(self, ending: Ending | None) -> None:
         self.manifest.ending = ending
         (self.folder / layout.STOP_REQUEST).unlink(missing_ok=True)
+        self.save_manifest()
+
+    def save_manifest(self) -> None:
         write_record(self.folder / layout.MANIFEST, self.manifest)
 
     @property

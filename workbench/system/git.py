@@ -62,7 +62,16 @@ def code_state(root: Path) -> str | None:
 
 def code_differs_from(root: Path, sha: str) -> bool:
     """Whether a tracked file is not as that commit has it. False where git does not know the commit."""
-    return bool(ask_git(root, "diff", "--name-only", sha, "--", *_CODE))
+    return _any_differs(root, sha, _CODE)
+
+
+def differs_from(root: Path, sha: str, path: Path) -> bool:
+    """The same, for one file or folder."""
+    return _any_differs(root, sha, [f":(literal){path}"])
+
+
+def _any_differs(root: Path, sha: str, pathspecs: Sequence[str]) -> bool:
+    return bool(ask_git(root, "diff", "--name-only", sha, "--", *pathspecs))
 
 
 def text_at_head(path: Path) -> str | None:

@@ -10,8 +10,8 @@ import click
 from workbench.cli.streams import guard_standard_streams
 from workbench.errors import WorkbenchError, explain
 from workbench.program import take_process
+from workbench.tasks import exit_codes
 
-FAILED, INTERRUPTED = 3, 130
 COMPLETION_VARIABLE = "_WORKBENCH_COMPLETE"
 _COMMANDS = (
     *("demo", "init", "open", "run", "resume", "runs", "show", "compare", "pin", "power", "import", "export"),
@@ -67,7 +67,7 @@ def exit_code_of(arguments: list[str]) -> int:
     except click.exceptions.Exit as ended:
         return ended.exit_code
     except (KeyboardInterrupt, click.Abort):
-        return INTERRUPTED
+        return exit_codes.INTERRUPTED
     except click.UsageError as error:
         extra = " A baseline goes after --baseline." * (
             "extra argument" in error.message and "compare" in arguments
@@ -90,4 +90,4 @@ def _fail(message: str) -> int:
     from workbench.report.safe import clean
 
     print(f"Error: {clean(message)}", file=sys.stderr)
-    return FAILED
+    return exit_codes.FAILED

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.errors import WorkbenchError
-from workbench.files.text import write_whole
 from workbench.report.payloads import run_payload
 from workbench.report.printer import print_json, warn, write_out
 from workbench.report.text import print_report
-from workbench.tasks.own_files import check_output
+from workbench.tasks.exporting import save_table, table_form
 from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
     from workbench.runner.execute import Watcher
+
+__all__ = ["show_run", "table_form", "warn_all", "watched_run", "write_table"]
 
 
 def show_run(report: RunReport, as_json: bool, every_scenario: bool = False) -> None:
@@ -31,22 +31,12 @@ def warn_all(notes: list[str]) -> None:
 
 
 def write_table(text: str, form: str, output: Path | None, inputs: Iterable[Path] = ()) -> None:
-    """The one way to write to a path that a person named. `inputs` are the files that the command read."""
+    """To standard output, unless a file is named. `inputs` are the files that the command read."""
     if output is None:
         write_out(text)
     else:
-        check_output(output, inputs)
-        # Without a byte-order mark, Excel misreads accents.
-        write_whole(output, "\ufeff" * (form == "csv") + text)
+        save_table(text, form, output, inputs)
         warn(f"Wrote {output}.", "")
-
-
-def table_form(output: Path | None, form: str | None = None) -> str:
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise WorkbenchError(
-            f"{output}: tables are written as CSV or JSONL. Name it .csv, which spreadsheets open."
-        )
-    return form or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".json") else "csv")
 
 
 @contextmanager

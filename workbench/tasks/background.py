@@ -10,9 +10,8 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.store import layout
+from workbench.tasks import exit_codes
 from workbench.workspace.root import Workspace
-
-_FAILED = 3
 
 
 class BackgroundRun:
@@ -66,7 +65,7 @@ class BackgroundRun:
         return max((folder.name for folder in self._folders() - self._known), default=None)
 
     def failure(self) -> str | None:
-        if self._process.poll() != _FAILED:
+        if self._process.poll() != exit_codes.FAILED:
             return None
         self._errors.seek(0)
         return self._errors.read().decode(errors="replace").strip().removeprefix("Error: ")

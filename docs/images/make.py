@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from workbench.runner.plan import RunRequest
-from workbench.tasks import scaffold
+from workbench.tasks import demo as scaffold
 from workbench.tasks.run_report import choose_runs
 from workbench.tasks.running import run_and_compare
 from workbench.tui.app import WorkbenchApp

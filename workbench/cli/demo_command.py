@@ -19,7 +19,7 @@ def command(folder: Path, no_tui: bool, as_json: bool) -> None:
 
     from workbench.cli.output import show_run
     from workbench.report.printer import warn
-    from workbench.tasks import scaffold
+    from workbench.tasks import demo as scaffold
 
     warn(f"Running the simulated baselines in {folder} …", "")
     workspace = scaffold.prepare_demo(folder)

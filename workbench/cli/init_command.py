@@ -11,7 +11,7 @@ from workbench.cli import options
 def command(folder: Path, as_json: bool) -> None:
     """Write a commented starter workspace."""
     from workbench.report.printer import Printer, print_json
-    from workbench.tasks.scaffold import create_starter
+    from workbench.tasks.demo import create_starter
 
     files = [str(path) for path in create_starter(folder)]
     if as_json:

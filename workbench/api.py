@@ -6,18 +6,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from workbench.compare.gate import CompareOptions
-from workbench.exchange.imported import ImportOptions
 from workbench.report import verdict
 from workbench.report.payloads import comparison_payload, run_payload
-from workbench.tasks.run_report import RunReport, choose_runs
-from workbench.workspace.root import find_workspace, require_workspace
+from workbench.tasks.choosing import CompareOptions, ImportOptions, choose_runs, report_for_verdict
+from workbench.tasks.run_report import RunReport
+from workbench.tasks.workspaces import find_workspace, require_workspace
 
 Location = str | PathLike[str]
 
 
 @dataclass(frozen=True)
 class Result:
+    """What a function of the API found."""
+
     run: str
     """The run's id, or the file that it was read from."""
     mean: float | None
@@ -37,7 +38,7 @@ def load_run(
 ) -> Result:
     """As `workbench show`."""
     imports = ImportOptions(score=score, cluster_by=cluster_by)
-    report = choose_runs(find_workspace(_path(workspace)), str(run), None, imports).read()
+    report = choose_runs(find_workspace(_path(workspace)), str(run), imports=imports).report()
     return _result(report, str(run), report.exit_code, run_payload(report))
 
 
@@ -53,14 +54,13 @@ def compare_runs(
     cluster_by: Sequence[str] = (),
 ) -> Result:
     """As `workbench compare`."""
-    chosen_runs = choose_runs(
+    report = report_for_verdict(
         find_workspace(_path(workspace)),
         _reference(candidate),
-        None if baseline is None else _reference(baseline),
+        _baseline_reference(baseline),
         ImportOptions(score=score, cluster_by=cluster_by),
-        CompareOptions(method, tuple(targets), allow_partial),
+        CompareOptions(method=method, targets=tuple(targets), allow_partial=allow_partial),
     )
-    report = chosen_runs.needing_its_pin().read()
     return _result(report, _reference(candidate), report.comparison_exit_code, comparison_payload(report))
 
 
@@ -74,38 +74,32 @@ def run_suite(
     baseline: Location | Result | None = None,
 ) -> Result:
     """As `workbench run`. It starts its own event loop, so from async code call it in a thread."""
-    from workbench.runner.plan import RunRequest
-    from workbench.tasks.running import run_and_compare
+    from workbench.tasks.running import RunRequest, run_and_compare
 
-    request, against = (
-        RunRequest(suite, agent, name, trials),
-        None if baseline is None else _reference(baseline),
-    )
-    report = run_and_compare(require_workspace(_path(workspace)), request, against)
+    request = RunRequest(suite=suite, agent=agent, name=name, trials=trials)
+    report = run_and_compare(require_workspace(_path(workspace)), request, _baseline_reference(baseline))
     return _result(report, report.run.id, report.exit_code, run_payload(report))
 
 
 def _result(report: RunReport, reference: str, exit_code: int, data: dict[str, Any]) -> Result:
-    lines = [
-        verdict.title(report),
-        verdict.headline(report),
-        *verdict.problems(report),
-        *map(verdict.alarm_line, report.alarms),
-    ]
-    decided = report.comparison.verdict if report.comparison else data.get("verdict")
-    summary = "\n".join(str(line).strip() for line in lines)
+    lines = [verdict.title(report), verdict.headline(report), *verdict.problems(report)]
+    lines += [verdict.alarm_line(alarm) for alarm in report.alarms]
     return Result(
-        report.run.id if report.run.folder else reference,
-        report.run.mean,
-        decided,
-        exit_code,
-        summary,
-        data,
+        run=report.run.id if report.run.folder else reference,
+        mean=report.run.mean,
+        verdict=report.comparison.verdict if report.comparison else data.get("verdict"),
+        exit_code=exit_code,
+        summary="\n".join(str(line).strip() for line in lines),
+        data=data,
     )
 
 
 def _reference(run: Location | Result) -> str:
     return run.run if isinstance(run, Result) else str(run)
+
+
+def _baseline_reference(baseline: Location | Result | None) -> str | None:
+    return None if baseline is None else _reference(baseline)
 
 
 def _path(folder: Location | None) -> Path | None:

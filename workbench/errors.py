@@ -13,16 +13,23 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = sorted(set(known))
     if nearest := get_close_matches(name, names, n=1):
         return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {listed(names, 25)}." if names else "There are none yet."
+    if not names:
+        return "There are none yet."
+    return f"Choose from: {listed(names, most=25)}."
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:
     items = list(names)
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+    shown = ", ".join(items[:most])
+    if len(items) > most:
+        return f"{shown} and {len(items) - most} more"
+    return shown
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {noun}s"
 
 
 def clipped(text: str, most: int = 200) -> str:

@@ -3,39 +3,53 @@
 import asyncio
 import re
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.runner.plan import RunRequest
-from workbench.tasks import demo as scaffold
-from workbench.tasks.run_report import choose_runs
-from workbench.tasks.running import run_and_compare
+from workbench.tasks.choosing import choose_runs
+from workbench.tasks.demo import prepare_demo
+from workbench.tasks.running import RunRequest, run_and_compare
 from workbench.tui.app import WorkbenchApp
 
-PICTURES = {
-    "runs": (None, (120, 12), []),
-    "compare": ("cheaper", (120, 27), []),
-    "scenario": ("cheaper", (120, 24), ["c", "enter", "enter"]),
-    "review": ("travel", (120, 26), ["R", "r"]),
-}
+WIDTH = 120
 
 
-async def take(workspace, name, run, size, keys):
-    app = WorkbenchApp.comparing(workspace, choose_runs(workspace, run)) if run else WorkbenchApp(workspace)
-    async with app.run_test(size=size) as pilot:
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    height: int
+    run: str | None = None
+    keys: tuple[str, ...] = ()
+
+
+PICTURES = (
+    Picture("runs", height=12),
+    Picture("compare", height=27, run="cheaper"),
+    Picture("scenario", height=24, run="cheaper", keys=("c", "enter", "enter")),
+    Picture("review", height=26, run="travel", keys=("R", "r")),
+)
+
+
+async def take(workspace, picture):
+    if picture.run:
+        app = WorkbenchApp.comparing(workspace, choose_runs(workspace, picture.run))
+    else:
+        app = WorkbenchApp(workspace)
+    async with app.run_test(size=(WIDTH, picture.height)) as pilot:
         await pilot.pause(1)
-        for key in keys:
+        for key in picture.keys:
             await pilot.press(key)
             await pilot.pause(1.5)
         # Without the web font, so that viewing the manual fetches nothing.
-        picture = re.sub(r"@font-face\s*\{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
-    Path(__file__).with_name(f"{name}.svg").write_text(picture)
+        drawing = re.sub(r"@font-face\s*\{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
+    Path(__file__).with_name(f"{picture.name}.svg").write_text(drawing)
 
 
 with tempfile.TemporaryDirectory() as folder:
-    demo = scaffold.prepare_demo(Path(folder) / "workbench-demo")
+    demo = prepare_demo(Path(folder) / "workbench-demo")
     for suite, agent in (("travel", "travel-chatty"), ("warehouse", "rewrite"), ("warehouse", "cheaper")):
         run_and_compare(demo, RunRequest(suite, agent))
     travel = demo.root / "suites/travel/suite.toml"
     travel.write_text(travel.read_text().replace("Every hotel and price", "Every hotel, price and detail"))
-    for picture_name, settings in PICTURES.items():
-        asyncio.run(take(demo, picture_name, *settings))
+    for each in PICTURES:
+        asyncio.run(take(demo, each))

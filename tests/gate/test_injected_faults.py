@@ -11,8 +11,8 @@ from tests.support.space import scenarios
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Grading, Manifest, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trial import Grade
+from workbench.tasks.choosing import with_baseline
 from workbench.tasks.open_run import OpenRun
-from workbench.tasks.run_report import match
 
 WIDE_MARGIN = -3.0
 """The fault-free interval lies wholly below this."""
@@ -20,18 +20,23 @@ WIDE_MARGIN = -3.0
 
 def run_of(name, grades, trials, left_out=()):
     names = dict.fromkeys(grade.scenario for grade in grades if grade.scenario not in left_out)
-    manifest = Manifest(FORMAT_VERSION, name, name, "", NATIVE, left_out=list(left_out))
-    run = Run(manifest, Grading(""), empty_results(StoredScenario(each, trials) for each in names), None)
+    manifest = Manifest(
+        format=FORMAT_VERSION, id=name, name=name, created="", source=NATIVE, left_out=list(left_out)
+    )
+    results = empty_results(StoredScenario(each, trials) for each in names)
+    run = Run(manifest, Grading(""), results, traces=None)
     run.absorb((), [grade for grade in grades if grade.scenario in names and grade.outcome != "missing"])
     return run
 
 
-def read(candidate, baseline):
-    return match(None, OpenRun(candidate), OpenRun(baseline)).read()
+def report_on(candidate, baseline):
+    return with_baseline(None, OpenRun(candidate), OpenRun(baseline)).report()
 
 
 def graded(scenario, trial, passed):
-    return Grade(scenario, trial, "passed" if passed else "failed", 100.0 if passed else 0.0)
+    if passed:
+        return Grade(scenario, trial, "passed", 100.0)
+    return Grade(scenario, trial, "failed", 0.0)
 
 
 def lose_some(chance, grades, of_failures, of_passes, outcomes):
@@ -53,7 +58,7 @@ def test_no_mix_of_errors_gaps_and_filters_passes_a_clear_regression():
         keys = [(f"s{n}", trial) for n in range(size) for trial in range(trials)]
         before = [graded(*key, chance.random() < level) for key in keys]
         after = [graded(*key, chance.random() < level and key[0] not in broken) for key in keys]
-        fault_free = read(run_of("cand", after, trials), run_of("base", before, trials))
+        fault_free = report_on(run_of("cand", after, trials), run_of("base", before, trials))
         if fault_free.comparison.estimate.high > WIDE_MARGIN:
             continue
         outage = chance.choice([0, 0.01, 0.02])
@@ -61,7 +66,7 @@ def test_no_mix_of_errors_gaps_and_filters_passes_a_clear_regression():
         outcomes = chance.sample(["errored", "missing", "skipped-same-family"], chance.randint(1, 3))
         after = lose_some(chance, after, chance.choice([0, 0.5, 1, 1]), chance.choice([0, outage]), outcomes)
         left_out = chance.sample(broken, chance.choice([0, 0, len(broken) // 2, len(broken)]))
-        report = read(run_of("cand", after, trials, left_out), run_of("base", before, trials))
+        report = report_on(run_of("cand", after, trials, left_out), run_of("base", before, trials))
         assert report.exit_code in (1, 2), seed
         exit_codes[report.exit_code] += 1
     assert exit_codes[1] > 10 and exit_codes[2] > 10

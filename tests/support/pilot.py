@@ -5,33 +5,36 @@ import time
 
 from textual.notifications import Notify
 
-from workbench.tasks.run_report import choose_runs
+from workbench.tasks.choosing import choose_runs
 from workbench.tui.app import WorkbenchApp
 from workbench.workspace.root import find_workspace
 
 
 def app_on(space, *references):
     workspace = find_workspace(space.root)
-    return (
-        WorkbenchApp.comparing(workspace, choose_runs(workspace, *map(str, references)))
-        if references
-        else WorkbenchApp(workspace)
-    )
+    if not references:
+        return WorkbenchApp(workspace)
+    names = [str(reference) for reference in references]
+    return WorkbenchApp.comparing(workspace, choose_runs(workspace, *names))
 
 
 class Driver:
     def __init__(self, pilot, told=()):
-        self.pilot, self.app, self._told = pilot, pilot.app, told
+        self.pilot = pilot
+        self.app = pilot.app
+        self._told = told
 
     @property
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
-    async def settle(self):
+    async def settle(self, seconds=60):
         """Wait until no work is under way, also work that finished work sets off."""
+        deadline = time.monotonic() + seconds
         for _ in range(2):
             await self.pilot.pause(0)
-            while any(not worker.is_finished for worker in self.app.workers):
+            while busy := [worker for worker in self.app.workers if not worker.is_finished]:
+                assert time.monotonic() < deadline, f"{busy} never finished:\n{self.text}"
                 await asyncio.sleep(0.01)
         await self.pilot.pause(0)
 
@@ -47,9 +50,14 @@ class Driver:
     async def until(self, *conditions, seconds=40):
         """Wait until all hold at once. A text is looked for on the screen, whose panes paint apart."""
         deadline = time.monotonic() + seconds
-        while not all(each in self.text if isinstance(each, str) else each() for each in conditions):
+        while not all(self._holds(condition) for condition in conditions):
             assert time.monotonic() < deadline, f"{conditions!r} never held:\n{self.text}"
             await self.pilot.pause(0.03)
+
+    def _holds(self, condition):
+        if isinstance(condition, str):
+            return condition in self.text
+        return condition()
 
     async def until_told(self, words):
         """The toast with these words. It may have left the screen by now, as toasts expire."""

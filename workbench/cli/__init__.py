@@ -14,9 +14,27 @@ from workbench.tasks import exit_codes
 
 COMPLETION_VARIABLE = "_WORKBENCH_COMPLETE"
 _COMMANDS = (
-    *("demo", "init", "open", "run", "resume", "runs", "show", "compare", "pin", "power", "import", "export"),
-    *("doctor", "label", "calibrate", "regrade", "review", "schema", "completion"),
+    "demo",
+    "init",
+    "open",
+    "run",
+    "resume",
+    "runs",
+    "show",
+    "compare",
+    "pin",
+    "power",
+    "import",
+    "export",
+    "doctor",
+    "label",
+    "calibrate",
+    "regrade",
+    "review",
+    "schema",
+    "completion",
 )
+"""In the order of --help. Each is the `command` of NAME_command.py."""
 
 
 class _Commands(click.Group):
@@ -63,19 +81,13 @@ def exit_code_of(arguments: list[str]) -> int:
     """Not click's own main, whose 1 and 2 would read as a regression and a refusal."""
     try:
         with workbench.make_context("workbench", arguments) as context:
-            return int(workbench.invoke(context) or 0)
+            return int(workbench.invoke(context) or exit_codes.OK)
     except click.exceptions.Exit as ended:
         return ended.exit_code
     except (KeyboardInterrupt, click.Abort):
         return exit_codes.INTERRUPTED
     except click.UsageError as error:
-        extra = " A baseline goes after --baseline." * (
-            "extra argument" in error.message and "compare" in arguments
-        )
-        return _fail(
-            f"{error.format_message().rstrip('.')}.{extra} See "
-            f"`{error.ctx.command_path if error.ctx else 'workbench'} --help`."
-        )
+        return _fail(_usage_message(error, arguments))
     except (WorkbenchError, OSError) as error:
         return _fail(explain(error))
     except Exception as error:
@@ -86,8 +98,20 @@ def exit_code_of(arguments: list[str]) -> int:
         )
 
 
+def _usage_message(error: click.UsageError, arguments: list[str]) -> str:
+    message = error.format_message().rstrip(".") + "."
+    # Click has no error class of its own for this, so only its words tell it apart.
+    if "extra argument" in error.message and "compare" in arguments:
+        message += " A baseline goes after --baseline."
+    command = error.ctx.command_path if error.ctx else "workbench"
+    return f"{message} See `{command} --help`."
+
+
 def _fail(message: str) -> int:
     from workbench.report.safe import clean
+    from workbench.tasks import channel
 
-    print(f"Error: {clean(message)}", file=sys.stderr)
+    message = clean(message)
+    channel.send_failure(message)
+    print(f"Error: {message}", file=sys.stderr)
     return exit_codes.FAILED

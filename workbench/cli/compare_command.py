@@ -5,8 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.choosing import CompareOptions, ImportOptions
 
 
 @click.command("compare")
@@ -37,17 +36,19 @@ def command(
     from workbench.report.payloads import comparison_payload
     from workbench.report.printer import print_json, write_out
     from workbench.report.text import print_report
-    from workbench.tasks.run_report import choose_runs
-    from workbench.workspace.root import find_workspace
+    from workbench.tasks.choosing import report_for_verdict
+    from workbench.tasks.workspaces import find_workspace
 
     if as_json and form != "text":
         raise click.UsageError(f"--json cannot go with --format {form}.")
-    report = choose_runs(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
+    report = report_for_verdict(find_workspace(), run, baseline, imports, options)
     if as_json:
         print_json(comparison_payload(report))
         warn_all(report.notes)
-    elif form == "text":
-        print_report(report)
+    elif form == "markdown":
+        write_out(comparison_markdown(report))
+    elif form == "junit":
+        write_out(comparison_junit(report))
     else:
-        write_out(comparison_markdown(report) if form == "markdown" else comparison_junit(report))
+        print_report(report)
     return report.comparison_exit_code

@@ -15,21 +15,25 @@ from workbench.cli import options
 @options.as_json
 def command(folder: Path, no_tui: bool, as_json: bool) -> None:
     """Watch a regression appear, with simulated agents and no key."""
-    from shlex import quote
-
     from workbench.cli.output import show_run
     from workbench.report.printer import warn
-    from workbench.tasks import demo as scaffold
+    from workbench.tasks import demo
 
     warn(f"Running the simulated baselines in {folder} …", "")
-    workspace = scaffold.prepare_demo(folder)
+    workspace = demo.prepare_demo(folder)
     if no_tui or as_json or not options.has_terminal():
-        show_run(scaffold.run_demo_candidate(workspace), as_json)
+        show_run(demo.run_demo_candidate(workspace), as_json=as_json)
     else:
         from workbench.tui.app import WorkbenchApp
 
-        WorkbenchApp.comparing(workspace, scaffold.start_demo_candidate(workspace)).launch()
-    program = (
-        "workbench" if shutil.which("workbench") else quote(str(Path(sys.executable).with_name("workbench")))
-    )
-    warn(f"Go on with: cd {quote(str(folder))} && {program} run warehouse --agent rewrite", "")
+        WorkbenchApp.comparing(workspace, demo.start_demo_candidate(workspace)).launch()
+    warn(f"Go on with: {_next_command(folder)}", "")
+
+
+def _next_command(folder: Path) -> str:
+    from shlex import quote
+
+    program = "workbench"
+    if not shutil.which(program):
+        program = str(Path(sys.executable).with_name(program))
+    return f"cd {quote(str(folder))} && {quote(program)} run warehouse --agent rewrite"

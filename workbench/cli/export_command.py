@@ -6,7 +6,7 @@ import click
 from workbench.cli import options
 
 if TYPE_CHECKING:
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.open_run import ImportOptions
 
 
 @click.command("export")
@@ -34,21 +34,18 @@ def command(
     run: str, baseline: str | None, form: str | None, output: Path | None, imports: "ImportOptions"
 ) -> None:
     """Write a run or a comparison as a table that imports back."""
-    from workbench.cli.output import table_form, write_table
-    from workbench.exchange.export import export_runs
+    from workbench.cli.output import write_table
     from workbench.report.markdown import triage_markdown
-    from workbench.tasks.open_run import open_runs
-    from workbench.tasks.run_report import choose_runs
+    from workbench.tasks.choosing import choose_runs
+    from workbench.tasks.exporting import exported_files, score_table, table_form
     from workbench.tasks.triaging import Marks
-    from workbench.workspace.root import find_workspace
+    from workbench.tasks.workspaces import find_workspace
 
-    workspace, form = find_workspace(), table_form(output, form)
-    references = [name for name in (baseline, run) if name]
+    workspace = find_workspace()
+    form = table_form(output, form)
     if form == "triage":
-        report = choose_runs(workspace, run, baseline, imports).read()
+        report = choose_runs(workspace, run, baseline, imports).report()
         text = triage_markdown(report, Marks(report.run))
     else:
-        runs = [source.run for name in references for source in open_runs(workspace, name, imports)]
-        text = export_runs(runs, form)
-    files = [Path(spelling) for name in references for spelling in (name, name.rpartition("#")[0])]
-    write_table(text, form, output, [file for file in files if file.is_file()])
+        text = score_table(workspace, run, baseline, imports, form)
+    write_table(text, form, output, exported_files(run, baseline))

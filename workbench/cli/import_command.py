@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from workbench.cli import options
 
 if TYPE_CHECKING:
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.open_run import ImportOptions
 
 
 @click.command("import")
@@ -21,22 +21,19 @@ def command(file: Path, name: str | None, imports: "ImportOptions", as_json: boo
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_report
     from workbench.tasks.importing import import_file
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.workspaces import require_workspace
 
     reports = import_file(require_workspace(), file, name, imports)
     if as_json:
         payloads = [run_payload(report) for report in reports]
-        print_json(
-            payloads[0]
-            | {
-                "runs": [
-                    {key: each[key] for key in ("run", "name", "model", "mean", "counts")}
-                    for each in payloads
-                ]
-            }
-        )
-        warn_all(list(dict.fromkeys(note for report in reports for note in report.notes)))
+        print_json(payloads[0] | {"runs": [_in_brief(payload) for payload in payloads]})
+        notes = [note for report in reports for note in report.notes]
+        warn_all(list(dict.fromkeys(notes)))
         return
     for report in reports:
         print_report(report)
         Printer().lines([f"Imported as {report.run.id}.", ""])
+
+
+def _in_brief(payload: dict[str, Any]) -> dict[str, Any]:
+    return {key: payload[key] for key in ("run", "name", "model", "mean", "counts")}

@@ -11,15 +11,12 @@ from workbench.cli import options
 def command(folder: Path, as_json: bool) -> None:
     """Write a commented starter workspace."""
     from workbench.report.printer import Printer, print_json
-    from workbench.tasks.demo import create_starter
+    from workbench.tasks.starter import create_starter
 
     files = [str(path) for path in create_starter(folder)]
     if as_json:
         print_json({"files": files})
     else:
-        Printer().lines(
-            [
-                *(f"Wrote {file}" for file in files),
-                f"Next, in {folder.resolve()}: workbench run starter --agent mine",
-            ]
-        )
+        out = Printer()
+        out.lines(f"Wrote {file}" for file in files)
+        out.line(f"Next, in {folder.resolve()}: workbench run starter --agent mine")

@@ -5,8 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.choosing import CompareOptions, ImportOptions
 
 
 @click.command("open")
@@ -18,9 +17,9 @@ def command(
     run: str | None, baseline: str | None, options: "CompareOptions", imports: "ImportOptions"
 ) -> None:
     """Open the TUI, on a run or a file if one is named."""
-    from workbench.tasks.run_report import choose_runs
+    from workbench.tasks.choosing import choose_runs
+    from workbench.tasks.workspaces import find_workspace, require_workspace
     from workbench.tui.app import WorkbenchApp
-    from workbench.workspace.root import find_workspace, require_workspace
 
     if run is None:
         if baseline:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -11,6 +12,7 @@ from workbench.errors import WorkbenchError, listed
 
 Command = Callable[..., int | None]
 POSITIVE = click.IntRange(min=1)
+_SCALE_WORDS = {"fraction": "1", "fractions": "1", "points": "100", "percent": "100"}
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 concurrency = click.option("--concurrency", type=POSITIVE, help="Trials at a time.")
@@ -26,34 +28,27 @@ def only_once(_context: click.Context, parameter: click.Parameter, given: tuple[
     return given[0] if given else None
 
 
-def _completer(names: Callable[[Any], list[str]]) -> Callable[..., list[str]]:
-    def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-        from workbench.workspace.root import require_workspace
-
-        try:
-            return sorted(
-                {name for name in names(require_workspace()) if name.startswith(typed) and name.isprintable()}
-            )
-        except (WorkbenchError, OSError):
-            return []
-
-    return complete
-
-
-def _run_names(workspace: Any) -> list[str]:
-    from workbench.store.catalog import Catalog
-
-    return [name for run in Catalog(workspace.runs).list().runs for name in (run.id, run.manifest.name)]
-
-
-def runs(context: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+def runs(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
+    """Completes a stored run, or else leaves it to the shell to complete a file."""
     from click.shell_completion import CompletionItem
 
-    return _completer(_run_names)(context, parameter, typed) or [CompletionItem(typed, type="file")]
+    from workbench.tasks.completion import complete_name
+
+    return complete_name("run", typed) or [CompletionItem(typed, type="file")]
 
 
-suites = _completer(lambda workspace: list(workspace.suite_names()))
-agents = _completer(lambda workspace: list(workspace.config.agents))
+def suites(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from workbench.tasks.completion import complete_name
+
+    return complete_name("suite", typed)
+
+
+def agents(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from workbench.tasks.completion import complete_name
+
+    return complete_name("agent", typed)
+
+
 baseline = click.option(
     "--baseline", metavar="RUN", shell_complete=runs, help="Compare with this, not the pin."
 )
@@ -62,20 +57,22 @@ baseline = click.option(
 def _column_roles(
     _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, str]:
-    if not all("=" in each for each in given or ()):
-        raise click.BadParameter("write it as ROLE=HEADER, as in score=correct.")
-    return {role.strip().lower(): header for role, _, header in (each.partition("=") for each in given or ())}
+    headers = {}
+    for assignment in given or ():
+        if "=" not in assignment:
+            raise click.BadParameter("write it as ROLE=HEADER, as in score=correct.")
+        role, _, header = assignment.partition("=")
+        headers[role.strip().lower()] = header
+    return headers
 
 
 def _scale(_context: click.Context, _parameter: click.Parameter, given: str | None) -> float | None:
     if given is None:
         return None
-    words = {"fraction": "1", "fractions": "1", "points": "100", "percent": "100"}
-    try:
-        if 0 < (full := float(words.get(given, given))) < float("inf"):
-            return full
-    except ValueError:
-        pass
+    with suppress(ValueError):
+        full_score = float(_SCALE_WORDS.get(given, given))
+        if 0 < full_score < float("inf"):
+            return full_score
     raise click.BadParameter("give the score that means full marks, such as 1, 5 or 100.")
 
 
@@ -100,10 +97,11 @@ def importing(command: Command) -> Command:
 
     @wraps(command)
     def gathered(**given: Any) -> int | None:
-        from workbench.exchange.imported import ImportOptions
+        from workbench.tasks.open_run import ImportOptions
 
         names = ("suite", "model", "score", "cluster_by", "scale", "columns")
-        return command(imports=ImportOptions(**{name: given.pop(name) for name in names}), **given)
+        imports = ImportOptions(**{name: given.pop(name) for name in names})
+        return command(imports=imports, **given)
 
     options: list[Callable[[Command], Command]] = [
         click.option("--suite", help="For a file: the suite that it is a run of."),
@@ -125,9 +123,10 @@ def comparing(command: Command) -> Command:
 
     @wraps(command)
     def gathered(method: Any, target: tuple[str, ...], allow_partial: bool, **given: Any) -> int | None:
-        from workbench.compare.gate import CompareOptions
+        from workbench.tasks.choosing import CompareOptions
 
-        return command(options=CompareOptions(method, tuple(target or ()), allow_partial), **given)
+        options = CompareOptions(method=method, targets=tuple(target or ()), allow_partial=allow_partial)
+        return command(options=options, **given)
 
     options: list[Callable[[Command], Command]] = [
         click.option(

@@ -12,14 +12,15 @@ from workbench.tasks.exporting import save_table, table_form
 from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
-    from workbench.runner.execute import Watcher
+    from workbench.tasks.running import Watcher
 
 __all__ = ["show_run", "table_form", "warn_all", "watched_run", "write_table"]
 
 
-def show_run(report: RunReport, as_json: bool, every_scenario: bool = False) -> None:
+def show_run(report: RunReport, *, as_json: bool, every_scenario: bool = False) -> None:
     if as_json:
-        print_json(payload := run_payload(report))
+        payload = run_payload(report)
+        print_json(payload)
         warn_all(payload["notes"])
     else:
         print_report(report, every_scenario)
@@ -41,9 +42,10 @@ def write_table(text: str, form: str, output: Path | None, inputs: Iterable[Path
 
 @contextmanager
 def watched_run() -> Iterator["Watcher"]:
-    """A progress bar, and the way to go on after Ctrl-C."""
+    """A progress bar, the run's id for a screen that started it, and the way to go on after Ctrl-C."""
     from workbench.report.progress import progress_bar
-    from workbench.runner.execute import Watcher, resume_command
+    from workbench.tasks import channel
+    from workbench.tasks.running import Watcher, resume_command
 
     started: list[str] = []
     try:
@@ -51,9 +53,10 @@ def watched_run() -> Iterator["Watcher"]:
 
             def on_start(run_id: str, trials: int) -> None:
                 started.append(run_id)
+                channel.send_run_id(run_id)
                 bar.set(0, trials)
 
-            yield Watcher(on_start, bar.count)
+            yield Watcher(on_start=on_start, on_grade=bar.count)
     except KeyboardInterrupt:
         for run_id in started:
             warn(f"Interrupted. Finished trials are kept. Continue with: {resume_command(run_id)}")

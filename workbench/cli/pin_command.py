@@ -12,20 +12,20 @@ def command(run: str, as_json: bool) -> None:
     from workbench.report.printer import Printer, print_json
     from workbench.tasks.open_run import open_run
     from workbench.tasks.pinning import pin_run
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.workspaces import require_workspace
 
     workspace = require_workspace()
-    pinned = open_run(workspace, run).run
-    done, *warnings = pin_run(workspace, pinned)
+    stored = open_run(workspace, run).run
+    pinned = pin_run(workspace, stored)
     if as_json:
         print_json(
             {
-                "run": pinned.id,
-                "suite": pinned.manifest.suite,
-                "model": pinned.manifest.model,
-                "grading": pinned.grading_id,
+                "run": stored.id,
+                "suite": stored.manifest.suite,
+                "model": stored.manifest.model,
+                "grading": stored.grading_id,
             }
         )
     else:
-        Printer().line(done)
-    warn_all(warnings)
+        Printer().line(pinned.message)
+    warn_all(pinned.warnings)

@@ -5,8 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.power import CompareOptions, ImportOptions
 
 
 @click.command("power")
@@ -35,19 +34,20 @@ def command(
     from workbench.report.payloads import comparison_payload, power_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_report
-    from workbench.tasks.run_report import choose_runs
-    from workbench.workspace.root import find_workspace
+    from workbench.tasks.power import ask_power
+    from workbench.tasks.workspaces import find_workspace
 
-    report = choose_runs(find_workspace(), run, baseline, imports, options).needing_its_pin().read()
-    if baseline and not report.has_deltas:
-        print_json(comparison_payload(report)) if as_json else print_report(report)
-        return 2
-    power = report.power(effect)
-    if as_json:
-        print_json(power_payload(power))
+    answer = ask_power(find_workspace(), run, baseline, effect, imports, options)
+    if answer.power is None:
+        if as_json:
+            print_json(comparison_payload(answer.report))
+        else:
+            print_report(answer.report)
+    elif as_json:
+        print_json(power_payload(answer.power))
     else:
         out = Printer()
-        out.lines([verdict.title(report), "", *power.sentences])
-        out.grid(breakdown.power_grid(power))
+        out.lines([verdict.title(answer.report), "", *answer.power.sentences])
+        out.grid(breakdown.power_grid(answer.power))
         out.lines(["", "All figures are approximate, for 80% power at the 5% level."])
-    return 0
+    return answer.exit_code

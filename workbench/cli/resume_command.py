@@ -5,7 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
+    from workbench.tasks.running import CompareOptions
 
 
 @click.command("resume")
@@ -20,9 +20,11 @@ def command(
     """Redo a run's missing and errored trials only."""
     from workbench.cli.output import show_run, watched_run
     from workbench.tasks.running import resume_and_compare
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.workspaces import require_workspace
 
     with watched_run() as watcher:
-        report = resume_and_compare(require_workspace(), run, concurrency, dask, options, watcher)
-    show_run(report, as_json)
+        report = resume_and_compare(
+            require_workspace(), run, concurrency=concurrency, dask=dask, options=options, watcher=watcher
+        )
+    show_run(report, as_json=as_json)
     return report.exit_code

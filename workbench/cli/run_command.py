@@ -5,7 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
+    from workbench.tasks.running import CompareOptions
 
 
 @click.command("run")
@@ -48,22 +48,28 @@ def command(
     from workbench.report.payloads import no_baseline_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_no_baseline
-    from workbench.runner.plan import RunRequest
-    from workbench.tasks.open_run import open_run
-    from workbench.tasks.running import NoBaseline, run_and_compare
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks import exit_codes
+    from workbench.tasks.running import NoBaseline, RunRequest, run_and_compare
+    from workbench.tasks.workspaces import require_workspace
 
     workspace = require_workspace()
-    earlier = open_run(workspace, failed_in).run if failed_in else None
-    request = RunRequest(failed_in=earlier, **given)
+    request = RunRequest(**given)
     try:
         with watched_run() as watcher:
-            report = run_and_compare(workspace, request, baseline, options, watcher, require_baseline)
+            report = run_and_compare(
+                workspace,
+                request,
+                baseline,
+                options,
+                watcher,
+                failed_in=failed_in,
+                require_baseline=require_baseline,
+            )
     except NoBaseline as missing:
         if as_json:
             print_json(no_baseline_payload(str(missing)))
         else:
             print_no_baseline(str(missing))
-        return 2
-    show_run(report, as_json)
+        return exit_codes.CANNOT_COMPARE
+    show_run(report, as_json=as_json)
     return report.exit_code

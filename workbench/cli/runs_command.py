@@ -15,22 +15,23 @@ def command(ranked: bool, as_json: bool) -> None:
     from workbench.report.printer import Printer, print_json
     from workbench.report.runs import NO_RUNS, run_grid
     from workbench.tasks.listing import RunLister
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.workspaces import require_workspace
 
     lister = RunLister(require_workspace())
     runs = lister.list_runs()
     groups = lister.leaderboard(runs) if ranked else [runs.entries]
     warn_all(runs.problems)
     if as_json:
-        ranking = {"leaderboard": [[entry.run.id for entry in group] for group in groups]} if ranked else {}
-        print_json(
-            {"runs": [entry_payload(entry) for entry in runs.entries], "problems": runs.problems} | ranking
-        )
+        payload = {"runs": [entry_payload(entry) for entry in runs.entries], "problems": runs.problems}
+        if ranked:
+            payload["leaderboard"] = [[entry.run.id for entry in group] for group in groups]
+        print_json(payload)
         return
     out = Printer()
     for group in groups:
         out.grid(run_grid(group, with_ids=out.width >= 120))
     out.line()
-    out.line(
-        "Means alone cannot say which run is better; `workbench compare` can." if runs.entries else NO_RUNS
-    )
+    if runs.entries:
+        out.line("Means alone cannot say which run is better; `workbench compare` can.")
+    else:
+        out.line(NO_RUNS)

@@ -5,8 +5,7 @@ import click
 from workbench.cli import options as flags
 
 if TYPE_CHECKING:
-    from workbench.compare.gate import CompareOptions
-    from workbench.exchange.imported import ImportOptions
+    from workbench.tasks.choosing import CompareOptions, ImportOptions
 
 
 @click.command("show")
@@ -29,19 +28,19 @@ def command(
     from workbench.report.payloads import run_payload, trials_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_scenario
-    from workbench.tasks.run_report import choose_runs
-    from workbench.workspace.root import find_workspace
+    from workbench.tasks.choosing import choose_runs
+    from workbench.tasks.workspaces import find_workspace
 
-    report = choose_runs(find_workspace(), run, baseline, imports, options).read()
+    report = choose_runs(find_workspace(), run, baseline, imports, options).report()
     if scenario is None:
-        show_run(report, as_json, every_scenario=True)
+        show_run(report, as_json=as_json, every_scenario=True)
         return
     name = report.scenario_named(scenario)
     if as_json:
-        before = trials_payload(report.baseline, name) if report.baseline else None
-        print_json(
-            run_payload(report)
-            | {"scenario": name, "trials": trials_payload(report.run, name), "baseline_trials": before}
-        )
+        payload = run_payload(report)
+        payload["scenario"] = name
+        payload["trials"] = trials_payload(report.run, name)
+        payload["baseline_trials"] = trials_payload(report.baseline, name) if report.baseline else None
+        print_json(payload)
     else:
         print_scenario(report, name)

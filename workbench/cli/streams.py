@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TextIO
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-_OUTPUT, _ERROR = 1, 2
+_OUTPUT = 1
+_ERROR = 2
 
 
 class _Outlet(io.FileIO):

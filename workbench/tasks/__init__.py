@@ -1,1 +1,4 @@
-"""Whole tasks, as a command, a screen and a Python caller all ask for them."""
+"""The only door for the commands, the screens and the Python API: one function or object for each use.
+
+A module's `__all__` also names the lower types that it takes or returns, so that a front end gets them here.
+"""

@@ -4,15 +4,17 @@ from pathlib import Path
 
 from workbench.exchange.detect import read_runs
 from workbench.exchange.imported import ImportOptions
-from workbench.store.reader import RunReader
 from workbench.store.writer import store_runs
-from workbench.tasks.open_run import OpenRun
-from workbench.tasks.run_report import RunReport, match
+from workbench.tasks.choosing import with_own_baseline
+from workbench.tasks.open_run import open_folder
+from workbench.tasks.run_report import RunReport
 from workbench.workspace.root import Workspace
+
+__all__ = ["ImportOptions", "import_file"]
 
 
 def import_file(
     workspace: Workspace, path: Path, name: str | None, options: ImportOptions
 ) -> list[RunReport]:
     folders = store_runs(workspace.runs, read_runs(path, options, name))
-    return [match(workspace, OpenRun(RunReader(folder)), None).read() for folder in folders]
+    return [with_own_baseline(workspace, open_folder(folder)).report() for folder in folders]

@@ -1,7 +1,7 @@
 """The stored runs, with their pins and with what can be compared."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from workbench.compare.baseline import Baselines
 from workbench.compare.broken import NEARLY_ALL
@@ -13,18 +13,28 @@ from workbench.store.pins import pinned_ids
 from workbench.store.reader import RunReader
 from workbench.workspace.root import Workspace
 
+__all__ = ["ListedRun", "RunEntry", "RunList", "RunLister"]
+
 
 @dataclass(frozen=True)
 class RunEntry:
+    """One line of the list of runs."""
+
     run: ListedRun
     pinned: bool
     baseline: ListedRun | None
     refusal: str
     """In a few words, why `compare` refuses it against that baseline."""
 
+    @property
+    def suite_name(self) -> str | None:
+        return self.run.summary.graded_by or self.run.manifest.suite
+
 
 @dataclass(frozen=True)
 class RunList:
+    """The stored runs, newest first, and what could not be read."""
+
     entries: list[RunEntry]
     problems: list[str]
 
@@ -40,7 +50,7 @@ class RunList:
 
 
 class RunLister:
-    """Remembers what it has read and asked, so that listing again is cheap."""
+    """Lists a workspace's runs. It remembers what it has read and asked, so that listing again is cheap."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._runs = workspace.runs
@@ -62,9 +72,10 @@ class RunLister:
         by_id = {run.id: run for run in listing.runs}
         entries = []
         for run in listing.runs:
-            baseline = by_id.get(marked or "")
-            grading = None
-            if marked is None:
+            if marked is not None:
+                baseline = by_id.get(marked)
+                grading = None
+            else:
                 choice = baselines.of_run(run.manifest, run.folder)
                 baseline = by_id.get(choice.folder.name) if choice.folder else None
                 grading = choice.grading
@@ -73,7 +84,7 @@ class RunLister:
             if baseline is run:
                 baseline = None
             refusal = self._refusal(run, baseline, grading, problems) if baseline else ""
-            entries.append(RunEntry(run, run.id in pinned, baseline, refusal))
+            entries.append(RunEntry(run, pinned=run.id in pinned, baseline=baseline, refusal=refusal))
         self._open_baselines.clear()
         return RunList(entries, list(dict.fromkeys(problems)))
 
@@ -83,17 +94,17 @@ class RunLister:
         scored = [entry for entry in runs.entries if entry.run.summary.mean is not None]
         # Whole runs go first, so that each other run is measured against one of them.
         for entry in sorted(scored, key=lambda entry: not _is_whole(entry.run)):
-            group = next((group for group in groups if self._fits(entry.run, group, runs.problems)), None)
-            if group is None:
-                group = _Group([], {})
+            for group in groups:
+                if self._fits(entry.run, group, runs.problems):
+                    break
+            else:
+                group = _Group()
                 groups.append(group)
             group.entries.append(entry)
             group.by_terms.setdefault(entry.run.terms, entry.run)
         self._open_baselines.clear()
-        groups.sort(
-            key=lambda group: max(entry.run.manifest.created for entry in group.entries), reverse=True
-        )
-        return [sorted(group.entries, key=lambda entry: -(entry.run.summary.mean or 0)) for group in groups]
+        groups.sort(key=_Group.newest, reverse=True)
+        return [group.best_first() for group in groups]
 
     def _fits(self, run: ListedRun, group: "_Group", problems: list[str]) -> bool:
         for member in group.by_terms.values():
@@ -123,15 +134,24 @@ class RunLister:
     def _open_baseline(self, baseline: ListedRun, grading: str | None) -> Run:
         key = (baseline.id, grading)
         if key not in self._open_baselines:
-            self._open_baselines[key] = RunReader(baseline.folder, grading, _is_whole(baseline)).run
+            reader = RunReader(baseline.folder, grading, scores_only=_is_whole(baseline))
+            self._open_baselines[key] = reader.run
         return self._open_baselines[key]
 
 
 @dataclass
 class _Group:
-    entries: list[RunEntry]
-    by_terms: dict[str, ListedRun]
+    """Runs that can all be compared with each other."""
+
+    entries: list[RunEntry] = field(default_factory=list)
+    by_terms: dict[str, ListedRun] = field(default_factory=dict)
     """One run for each way in which its runs were set up."""
+
+    def newest(self) -> str:
+        return max(entry.run.manifest.created for entry in self.entries)
+
+    def best_first(self) -> list[RunEntry]:
+        return sorted(self.entries, key=lambda entry: entry.run.summary.mean or 0, reverse=True)
 
 
 def _is_whole(run: ListedRun) -> bool:

@@ -13,59 +13,90 @@ from workbench.store.reader import RunReader
 if TYPE_CHECKING:
     from workbench.workspace.root import Workspace
 
+__all__ = ["ImportOptions", "OpenRun", "choices", "files_behind", "open_folder", "open_run", "open_runs"]
+
+_NUMBER_SIGN = "#"
+"""FILE#2 is the second run of a file that holds several."""
+
 
 class OpenRun:
     """A run that can be brought up to date."""
 
     def __init__(self, origin: Run | RunReader) -> None:
-        self._reader = origin if isinstance(origin, RunReader) else None
-        self.run = origin.run if isinstance(origin, RunReader) else origin
+        self._reader: RunReader | None = None
+        if isinstance(origin, RunReader):
+            self._reader = origin
+            self.run = origin.run
+        else:
+            self.run = origin
         self._gradings = layout.grading_ids(self.run.folder) if self.run.folder else []
 
     def poll(self) -> bool:
+        """Take in new trials, or a new grading. Returns whether anything changed."""
         if self._reader is None or self.run.folder is None:
             return False
-        if (gradings := layout.grading_ids(self.run.folder)) != self._gradings:
-            self._reader, self._gradings = RunReader(self.run.folder), gradings
-            self.run = self._reader.run
-            return True
-        return self._reader.poll()
+        gradings = layout.grading_ids(self.run.folder)
+        if gradings == self._gradings:
+            return self._reader.poll()
+        self._reader = RunReader(self.run.folder)
+        self._gradings = gradings
+        self.run = self._reader.run
+        return True
 
 
-def open_runs(workspace: "Workspace | None", reference: str, options: ImportOptions) -> list[OpenRun]:
-    """Several only for a file that holds several runs; FILE#2 picks one of those."""
-    path = Path(reference)
-    if workspace and (folder := find_run(workspace.runs, reference)):
-        return [OpenRun(RunReader(folder))]
-    if (path / layout.MANIFEST).is_file():
-        return [OpenRun(RunReader(path.resolve()))]
-    file, _, number = reference.rpartition("#")
-    picks = not path.is_file() and number.isdecimal() and Path(file).is_file()
-    if not (path.is_file() or picks):
-        if workspace:
-            raise no_such_run(workspace.runs, reference)
-        raise WorkbenchError(
-            f"'{reference}' is no file, and there is no workspace here to hold a run of that name."
-        )
-    from workbench.exchange.detect import read_runs
-
-    if picks:
-        path = Path(file)
-    runs = read_runs(path, options)
-    for position, run in enumerate(runs):
-        run.file = (path.resolve(), position)
-    if picks and not 1 <= int(number) <= len(runs):
-        raise WorkbenchError(f"{file} has no run number {number}. Choose from 1 to {len(runs)}.")
-    return [OpenRun(run) for run in ([runs[int(number) - 1]] if picks else runs)]
+def open_folder(folder: Path, grading: str | None = None) -> OpenRun:
+    """A stored run, under its newest grading unless one is named."""
+    return OpenRun(RunReader(folder, grading))
 
 
 def open_run(workspace: "Workspace | None", reference: str, options: ImportOptions | None = None) -> OpenRun:
-    sources = open_runs(workspace, reference, options or ImportOptions())
-    if len(sources) > 1:
-        raise WorkbenchError(f"{reference} holds several runs. Name one: {choices(reference, sources)}.")
-    return sources[0]
+    opened = open_runs(workspace, reference, options or ImportOptions())
+    if len(opened) > 1:
+        raise WorkbenchError(f"{reference} holds several runs. Name one: {choices(reference, opened)}.")
+    return opened[0]
 
 
-def choices(reference: str, sources: list[OpenRun]) -> str:
-    labels = (source.run.name.rpartition("#")[2] for source in sources)
-    return ", ".join(f"{Path(reference).name}#{number} ({label})" for number, label in enumerate(labels, 1))
+def open_runs(workspace: "Workspace | None", reference: str, options: ImportOptions) -> list[OpenRun]:
+    """Several only for a file that holds several runs."""
+    if workspace and (folder := find_run(workspace.runs, reference)):
+        return [open_folder(folder)]
+    path = Path(reference)
+    if (path / layout.MANIFEST).is_file():
+        return [open_folder(path.resolve())]
+    if path.is_file():
+        return _open_file(path, options)
+    file, _, number = reference.rpartition(_NUMBER_SIGN)
+    if number.isdecimal() and Path(file).is_file():
+        opened = _open_file(Path(file), options)
+        if not 1 <= int(number) <= len(opened):
+            raise WorkbenchError(f"{file} has no run number {number}. Choose from 1 to {len(opened)}.")
+        return [opened[int(number) - 1]]
+    if workspace:
+        raise no_such_run(workspace.runs, reference)
+    raise WorkbenchError(
+        f"'{reference}' is no file, and there is no workspace here to hold a run of that name."
+    )
+
+
+def _open_file(path: Path, options: ImportOptions) -> list[OpenRun]:
+    from workbench.exchange.detect import read_runs
+
+    runs = read_runs(path, options)
+    for position, run in enumerate(runs):
+        run.file = (path.resolve(), position)
+    return [OpenRun(run) for run in runs]
+
+
+def choices(reference: str, opened: list[OpenRun]) -> str:
+    """How to name each of a file's runs."""
+    file = Path(reference).name
+    return ", ".join(
+        f"{file}{_NUMBER_SIGN}{number} ({each.run.name.rpartition('#')[2]})"
+        for number, each in enumerate(opened, 1)
+    )
+
+
+def files_behind(reference: str) -> list[Path]:
+    """The files that a reference may stand for."""
+    without_number = reference.rpartition(_NUMBER_SIGN)[0]
+    return [path for path in (Path(reference), Path(without_number)) if path.is_file()]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,22 +27,29 @@ _NOT_PATHS = ("tool_args", "results", "parameters", "params")
 """Keys whose contents are a tool's or a model's, where a `path` is no file of the workspace."""
 
 
+@dataclass(frozen=True)
+class _OwnFile:
+    """A file or folder that must not be written over. It need not exist yet."""
+
+    path: Path
+    what: str
+
+
 def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse to write over a file of any workspace, or over a file that the command reads."""
     target = _real(output)
-    for own, what in _own_files(output, target):
-        if _holds(own, target):
-            raise WorkbenchError(f"{output} is {what}, so nothing was written. Name another file.")
+    for own in _own_files(output, target):
+        if _holds(own.path, target):
+            raise WorkbenchError(f"{output} is {own.what}, so nothing was written. Name another file.")
     if any(_holds(each, target) for each in inputs):
         raise WorkbenchError(f"{output} is the file being read, so nothing was written. Name another file.")
 
 
-def _own_files(output: Path, target: Path) -> Iterator[tuple[Path, str]]:
-    """Files and folders, which need not exist yet, each with what it is."""
+def _own_files(output: Path, target: Path) -> Iterator[_OwnFile]:
     for folder in target.parents:
         if (folder / layout.MANIFEST).is_file() and (folder / layout.GRADINGS).is_dir():
             for name in _RUN_FILES:
-                yield folder / name, "part of a stored run"
+                yield _OwnFile(folder / name, "part of a stored run")
     # A link may lead out of the workspace that names it, or into another.
     places = [Path.cwd(), *Path.cwd().parents, *output.absolute().parents, *target.parents]
     for root in dict.fromkeys(places):
@@ -49,27 +57,27 @@ def _own_files(output: Path, target: Path) -> Iterator[tuple[Path, str]]:
             yield from _workspace_files(root, target)
 
 
-def _workspace_files(root: Path, target: Path) -> Iterator[tuple[Path, str]]:
-    yield root / CONFIG_FILE, "the workspace's configuration"
-    yield root / "runs" / PINS_FILE, "the workspace's list of pins"
-    yield root / "runs" / ".gitignore", "what keeps traces out of git"
-    yield root / ".workbench", "part of the workspace's cache"
+def _workspace_files(root: Path, target: Path) -> Iterator[_OwnFile]:
+    yield _OwnFile(root / CONFIG_FILE, "the workspace's configuration")
+    yield _OwnFile(root / "runs" / PINS_FILE, "the workspace's list of pins")
+    yield _OwnFile(root / "runs" / ".gitignore", "what keeps traces out of git")
+    yield _OwnFile(root / ".workbench", "part of the workspace's cache")
     if target.suffix == ".py" and target.exists() and _holds(root, target):
-        yield target, "code of the workspace"
+        yield _OwnFile(target, "code of the workspace")
     yield from _named_files(root / CONFIG_FILE, [root], target)
     for suite_file in root.glob(f"suites/*/{SUITE_FILE}"):
         folder = suite_file.parent
-        yield folder / LABELS_FILE, f"where the suite {folder.name} keeps its labels"
-        yield folder / ".gitattributes", f"part of the suite {folder.name}"
+        yield _OwnFile(folder / LABELS_FILE, f"where the suite {folder.name} keeps its labels")
+        yield _OwnFile(folder / ".gitattributes", f"part of the suite {folder.name}")
         # A suite reads every TOML file in its folder, so a new one would join it.
         if target.suffix == ".toml" and _holds(folder, target):
-            yield target, f"part of the suite {folder.name}"
+            yield _OwnFile(target, f"part of the suite {folder.name}")
         for part in folder.rglob("*.toml"):
-            yield part, f"part of the suite {folder.name}"
+            yield _OwnFile(part, f"part of the suite {folder.name}")
             yield from _named_files(part, [folder, root], target)
 
 
-def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[tuple[Path, str]]:
+def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[_OwnFile]:
     """Tables, fixtures, prompts and code. Not validated, so that a faulty suite is guarded too."""
     if not target.exists():
         return
@@ -82,10 +90,11 @@ def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[tupl
             # A fixture may be a folder. A folder among a command's arguments is often the whole workspace.
             is_there = os.path.exists if key == "path" else os.path.isfile
             if is_there(folder / name):
-                yield folder / name, f"named in {toml}"
+                yield _OwnFile(folder / name, f"named in {toml}")
 
 
 def _paths_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each path that a TOML value names, after the key that it stands under."""
     if isinstance(value, dict):
         for inner_key, inner in value.items():
             if inner_key not in _NOT_PATHS:

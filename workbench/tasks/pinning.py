@@ -1,5 +1,8 @@
 """Making a run the baseline."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 from workbench.compare.broken import crashed, wrote_to_a_fixture
 from workbench.compare.run_notes import filter_note
 from workbench.errors import WorkbenchError
@@ -9,8 +12,15 @@ from workbench.store.pins import pin_key, set_pin
 from workbench.workspace.root import Workspace
 
 
-def pin_run(workspace: Workspace, run: Run) -> list[str]:
-    """Returns what was done, then any warnings."""
+@dataclass(frozen=True)
+class Pinned:
+    message: str
+    """What was done."""
+    warnings: list[str]
+    """Why the run may make a poor baseline."""
+
+
+def pin_run(workspace: Workspace, run: Run) -> Pinned:
     if stored_folder(run).parent.resolve() != workspace.runs.resolve():
         raise WorkbenchError(f"{run.folder} is not in {workspace.runs}. Move it there first.")
     if run.state == "live" or not run.counts.graded:
@@ -18,17 +28,19 @@ def pin_run(workspace: Workspace, run: Run) -> list[str]:
         raise WorkbenchError(f"{run.id} {why}, so it cannot be a baseline yet. Pin it once it is graded.")
     replaced = set_pin(workspace.runs, run)
     suite, model = pin_key(run.manifest)
-    said = [f"Pinned {run.id} as the baseline of {suite} for {model}."]
+    message = f"Pinned {run.id} as the baseline of {suite} for {model}."
     if replaced and replaced.run != run.id:
-        said[0] += f" It replaces {replaced.run}."
-    if run.counts.graded < run.planned:
-        said.append(
-            f"Only {run.counts.graded} of its {run.planned} trials are graded, which can refuse comparisons."
-        )
+        message += f" It replaces {replaced.run}."
+    return Pinned(message, list(_warnings(run)))
+
+
+def _warnings(run: Run) -> Iterator[str]:
+    graded = run.counts.graded
+    if graded < run.planned:
+        yield f"Only {graded} of its {run.planned} trials are graded, which can refuse comparisons."
     for note in filter_note(run):
-        said.append(f"{note} Comparisons with it can be refused as partial.")
+        yield f"{note} Comparisons with it can be refused as partial."
     for reason in [*crashed(run), *wrote_to_a_fixture(run)]:
-        said.append(f"{reason.text} Comparisons with it are refused.")
+        yield f"{reason.text} Comparisons with it are refused."
     if run.manifest.git_dirty:
-        said.append("It ran on uncommitted changes, so its git SHA does not say what was run.")
-    return said
+        yield "It ran on uncommitted changes, so its git SHA does not say what was run."

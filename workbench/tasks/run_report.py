@@ -1,11 +1,10 @@
-"""A run with its comparator, or with the line that says it has none."""
+"""What there is to say of a run: against its baseline, or alone with the reason why it has none."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from shlex import quote
 
-from workbench.compare.baseline import BaselineChoice, Baselines, pin_notes
+from workbench.compare.baseline import pin_notes
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions, reasons_of_one_run
 from workbench.compare.pairing import Pairing
@@ -14,17 +13,19 @@ from workbench.compare.profile import Profile, profile_of
 from workbench.compare.reason import Reason
 from workbench.compare.run_notes import run_notes
 from workbench.errors import WorkbenchError, suggest
-from workbench.exchange.imported import ImportOptions
-from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
-from workbench.store.reader import RunReader
-from workbench.tasks.open_run import OpenRun, choices, open_run, open_runs
+from workbench.tasks import exit_codes
+from workbench.tasks.open_run import OpenRun
 from workbench.workspace.root import Workspace
+
+__all__ = ["ChosenRuns", "RunReport"]
 
 
 @dataclass
 class ChosenRuns:
+    """A candidate and its baseline, if it has one. Both stay open, so that a live run can be followed."""
+
     workspace: Workspace | None
     candidate: OpenRun
     baseline: OpenRun | None
@@ -35,38 +36,42 @@ class ChosenRuns:
     lost_its_pin: bool = False
     """The pin could not be read, as the note says."""
 
-    def needing_its_pin(self) -> "ChosenRuns":
-        """For a command whose job is the verdict."""
-        if self.lost_its_pin:
-            raise WorkbenchError(self.note)
-        return self
-
     def poll(self) -> bool:
-        changed = [source.poll() for source in (self.candidate, self.baseline) if source]
-        return any(changed)
+        """Bring both up to date. Returns whether either changed."""
+        candidate_changed = self.candidate.poll()
+        baseline_changed = self.baseline is not None and self.baseline.poll()
+        return candidate_changed or baseline_changed
 
-    def read(self, watching: bool = False, earlier: "RunReport | None" = None) -> "RunReport":
-        return RunReport(self, watching, earlier.pairing if earlier and earlier.has_deltas else None)
+    def report(self, *, watching: bool = False, earlier: "RunReport | None" = None) -> "RunReport":
+        """An `earlier` report on the same runs saves pairing again the scenarios that have not changed."""
+        pairing = earlier.pairing if earlier and earlier.has_deltas else None
+        return RunReport(self, watching=watching, earlier=pairing)
 
 
 class RunReport:
-    def __init__(self, chosen_runs: ChosenRuns, watching: bool, earlier: Pairing | None) -> None:
+    """The chosen runs as they stood at one moment: all that a command prints and a screen shows of them."""
+
+    def __init__(self, chosen_runs: ChosenRuns, *, watching: bool, earlier: Pairing | None) -> None:
         self.chosen_runs = chosen_runs
         self._watching = watching
         self.run: Run = chosen_runs.candidate.run
         self.baseline: Run | None = chosen_runs.baseline.run if chosen_runs.baseline else None
-        self.counts, self.state = self.run.counts, self.run.state
-        self.comparison = (
-            Comparison(self.run, self.baseline, chosen_runs.options, watching, earlier)
-            if self.baseline
-            else None
-        )
+        self.counts = self.run.counts
+        self.state = self.run.state
+        self.comparison: Comparison | None = None
+        if self.baseline:
+            self.comparison = Comparison(self.run, self.baseline, chosen_runs.options, watching, earlier)
         # After a refusal no delta may show, so the run is read as if it stood alone.
         self.has_deltas = self.comparison is not None and not self.comparison.reasons
-        self.pairing = (
-            self.comparison.pairing if self.comparison and self.has_deltas else Pairing(self.run, None)
-        )
-        self.alarms = (self.comparison.pairing if self.comparison else self.pairing).alarms
+        if self.comparison and self.has_deltas:
+            self.pairing = self.comparison.pairing
+        else:
+            self.pairing = Pairing(self.run, None)
+        self.alarms = self.comparison.pairing.alarms if self.comparison else self.pairing.alarms
+
+    @property
+    def _runs(self) -> list[Run]:
+        return [self.run, self.baseline] if self.baseline else [self.run]
 
     @property
     def is_live(self) -> bool:
@@ -89,22 +94,24 @@ class RunReport:
     @property
     def exit_code(self) -> int:
         if self.alarms or (self.comparison and self.comparison.verdict == "regression"):
-            return 1
+            return exit_codes.WORSE
         if self.reasons or self.chosen_runs.lost_its_pin:
-            return 2
-        return 0
+            return exit_codes.CANNOT_COMPARE
+        return exit_codes.OK
 
     @property
     def comparison_exit_code(self) -> int:
         """For a caller that asked for a comparison, to whom having no baseline is a refusal."""
-        return self.exit_code or (0 if self.comparison else 2)
+        if self.comparison is None and self.exit_code == exit_codes.OK:
+            return exit_codes.CANNOT_COMPARE
+        return self.exit_code
 
     def power(self, effect: float) -> Power:
         comparison = self.comparison if self.has_deltas else None
         return plan_power(self.run, comparison, effect, self.chosen_runs.options.method)
 
     def scenario_named(self, name: str) -> str:
-        known = {*self.run.results, *(self.baseline.results if self.baseline else ())}
+        known = {scenario for run in self._runs for scenario in run.results}
         if clean_id(name) not in known:
             raise WorkbenchError(f"{self.run.name} has no scenario '{name}'. {suggest(name, known)}")
         return clean_id(name)
@@ -119,119 +126,41 @@ class RunReport:
 
     @property
     def simulated(self) -> str:
-        runs = [run for run in (self.run, self.baseline) if run]
-        agent, judge = any(r.manifest.simulated for r in runs), any(r.grading.judge_simulated for r in runs)
-        return " and ".join(["agent"] * agent + ["judge"] * judge)
+        """What is simulated in either run: "agent", "judge", "agent and judge", or nothing."""
+        parts = []
+        if any(run.manifest.simulated for run in self._runs):
+            parts.append("agent")
+        if any(run.grading.judge_simulated for run in self._runs):
+            parts.append("judge")
+        return " and ".join(parts)
 
     @cached_property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(self._notes()))
-
-    def _notes(self) -> Iterator[str]:
-        if self.comparison:
-            yield from self.comparison.notes
-            if self.chosen_runs.note:
-                yield self.chosen_runs.note
-            if self.chosen_runs.pinned:
-                yield from pin_notes(self.run, self.comparison.baseline, bool(self.chosen_runs.note))
-        runs = [run for run in (self.run, self.baseline) if run]
-        for run in runs:
-            for note in (*run.manifest.notes, *run.grading.notes):
-                shared = all(note in (*each.manifest.notes, *each.grading.notes) for each in runs)
-                yield note if shared else f"{run.name}: {note}"
-            yield from run_notes(run, self._watching and self.is_live)
+        notes = list(self._comparison_notes())
+        for run in self._runs:
+            notes += self._notes_on(run)
         if self.has_deltas and self.run.grading.judge:
             from workbench.calibration.trust import trust_notes
 
-            yield from trust_notes(self.chosen_runs.workspace, self.run)
+            notes += trust_notes(self.chosen_runs.workspace, self.run)
+        return list(dict.fromkeys(notes))
+
+    def _comparison_notes(self) -> Iterator[str]:
+        if self.comparison is None:
+            return
+        yield from self.comparison.notes
+        if self.chosen_runs.note:
+            yield self.chosen_runs.note
+        if self.chosen_runs.pinned:
+            is_borrowed = bool(self.chosen_runs.note)
+            yield from pin_notes(self.run, self.comparison.baseline, is_borrowed)
+
+    def _notes_on(self, run: Run) -> Iterator[str]:
+        for note in _stored_notes(run):
+            is_shared = all(note in _stored_notes(each) for each in self._runs)
+            yield note if is_shared else f"{run.name}: {note}"
+        yield from run_notes(run, self._watching and self.is_live)
 
 
-def compare_options(workspace: Workspace | None, options: CompareOptions | None = None) -> CompareOptions:
-    given = options or CompareOptions()
-    least = workspace.config.min_coverage if workspace else DEFAULT_COVERAGE
-    return CompareOptions(given.method, given.targets, given.allow_partial, least)
-
-
-def choose_runs(
-    workspace: Workspace | None,
-    reference: str,
-    baseline: str | None = None,
-    imports: ImportOptions | None = None,
-    options: CompareOptions | None = None,
-) -> ChosenRuns:
-    chosen_runs = _open(workspace, reference, baseline, imports or ImportOptions(), options)
-    is_stored = all(source.run.folder for source in (chosen_runs.candidate, chosen_runs.baseline) if source)
-    if is_stored and imports and (imports.score or imports.cluster_by or imports.scale or imports.columns):
-        raise WorkbenchError(
-            f"--score, --cluster-by, --scale and --column say how to read a file, "
-            f"and {reference} is a stored run. "
-            "Import its file again with them."
-        )
-    return chosen_runs
-
-
-def _open(
-    workspace: Workspace | None,
-    reference: str,
-    baseline: str | None,
-    imports: ImportOptions,
-    options: CompareOptions | None,
-) -> ChosenRuns:
-    if baseline is not None:
-        return match(
-            workspace,
-            open_run(workspace, reference, imports),
-            open_run(workspace, baseline, imports),
-            options,
-        )
-    first, *others = sources = open_runs(workspace, reference, imports)
-    if not others:
-        return match(workspace, first, None, options)
-    chosen_runs = match(workspace, others[0], first, options)
-    chosen_runs.note = (
-        f"The file's second run is compared with its first. To choose, name {choices(reference, sources)}."
-    )
-    return chosen_runs
-
-
-def open_alone(workspace: Workspace, reference: str) -> ChosenRuns:
-    note = "This run is shown alone, so there is no verdict."
-    return ChosenRuns(
-        workspace, open_run(workspace, reference), None, note, options=compare_options(workspace)
-    )
-
-
-def match(
-    workspace: Workspace | None,
-    candidate: OpenRun,
-    baseline: OpenRun | None,
-    options: CompareOptions | None = None,
-) -> ChosenRuns:
-    if baseline is not None:
-        return ChosenRuns(workspace, candidate, baseline, options=compare_options(workspace, options))
-    run = candidate.run
-    choice = Baselines(workspace.runs if workspace else None).of_run(run.manifest, run.folder)
-    return match_chosen(workspace, candidate, choice, open_chosen(choice), options)
-
-
-def open_chosen(choice: BaselineChoice) -> OpenRun | None:
-    if choice.folder is None:
-        return None
-    return OpenRun(RunReader(choice.folder, choice.grading))
-
-
-def match_chosen(
-    workspace: Workspace | None,
-    candidate: OpenRun,
-    choice: BaselineChoice,
-    baseline: OpenRun | None,
-    options: CompareOptions | None,
-) -> ChosenRuns:
-    note = choice.note
-    run = candidate.run
-    if choice.wants_a_pin and run.folder and run.counts.graded:
-        note += f" Pin one with `workbench pin {quote(run.id)}`, or pass --baseline."
-    elif choice.wants_a_pin:
-        note += " Pass --baseline."
-    options = compare_options(workspace, options)
-    return ChosenRuns(workspace, candidate, baseline, note, choice.pinned, options, choice.is_fault)
+def _stored_notes(run: Run) -> list[str]:
+    return [*run.manifest.notes, *run.grading.notes]

@@ -13,17 +13,19 @@ from textual.screen import Screen
 from workbench.errors import WorkbenchError
 from workbench.tasks.labelling import LabelQueue
 from workbench.tasks.run_report import ChosenRuns
+from workbench.tasks.workspaces import Workspace
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.dialogs import HelpDialog, described_keys
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.runs import RunsScreen
-from workbench.workspace.root import Workspace
 
 _THREAD_TURN_SECONDS = 0.0005
 
 
 class WorkbenchApp(App[None]):
+    """Opens on Runs if there is a workspace, with the first screen, if one is given, on top of it."""
+
     TITLE = "Eval Workbench"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
@@ -34,10 +36,14 @@ class WorkbenchApp(App[None]):
         Binding("ctrl+t", "switch_theme", "Theme", show=False, tooltip="Switch between dark and light"),
     ]
 
-    def __init__(self, workspace: Workspace | None, first: Callable[[], Screen[Any]] | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace | None, first_screen: Callable[[], Screen[Any]] | None = None
+    ) -> None:
         super().__init__()
-        self._workspace, self._first = workspace, first
-        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
+        self._workspace = workspace
+        self._first_screen = first_screen
+        self.ansi_theme_dark = themes.DARK_COLOURS
+        self.ansi_theme_light = themes.LIGHT_COLOURS
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.theme = themes.DARK.name
@@ -45,11 +51,11 @@ class WorkbenchApp(App[None]):
 
     @classmethod
     def comparing(cls, workspace: Workspace | None, chosen_runs: ChosenRuns) -> Self:
-        return cls(workspace, partial(CompareScreen, chosen_runs))
+        return cls(workspace, lambda: CompareScreen(chosen_runs))
 
     @classmethod
     def labelling(cls, workspace: Workspace, queue: LabelQueue) -> Self:
-        return cls(workspace, partial(LabelScreen, workspace, queue))
+        return cls(workspace, lambda: LabelScreen(workspace, queue))
 
     def launch(self) -> None:
         favour_key_presses()
@@ -60,15 +66,14 @@ class WorkbenchApp(App[None]):
     def on_mount(self) -> None:
         if self._workspace:
             self.push_screen(RunsScreen(self._workspace))
-        if self._first:
-            self.push_screen(self._first())
+        if self._first_screen:
+            self.push_screen(self._first_screen())
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node, binding in described_keys(screen):
             run = partial(self.run_action, binding.action, node)
-            yield SystemCommand(
-                binding.description, f"{binding.tooltip} ({self.get_key_display(binding)})", run
-            )
+            about = f"{binding.tooltip} ({self.get_key_display(binding)})"
+            yield SystemCommand(binding.description, about, run)
 
     def action_help(self) -> None:
         self.push_screen(HelpDialog(self.screen))

@@ -13,8 +13,8 @@ def follow(page: Page, background: BackgroundRun, started: Callable[[str], objec
 
     def look() -> None:
         nonlocal started
-        has_ended = background.has_ended
-        if started and (run_id := background.new_run()):
+        has_ended = background.has_ended  # Asked first, so that all it told before it ended is seen below.
+        if started and (run_id := background.run_id()):
             started(run_id)
             started = None
         if has_ended:

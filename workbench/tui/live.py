@@ -19,8 +19,11 @@ class Refresher(Generic[View]):
         self, page: Page, compute: Callable[[bool], View | None], show: Callable[[View], None], seconds: float
     ) -> None:
         """`compute` is told whether a view is wanted even if no file has changed."""
-        self._page, self._compute, self._show = page, compute, show
-        self._is_busy = self._is_wanted = False
+        self._page = page
+        self._compute = compute
+        self._show = show
+        self._is_busy = False
+        self._is_wanted = False
         self._last_problem = ""
         self._rest_until = 0.0
         page.set_interval(seconds, self._tick)
@@ -41,11 +44,13 @@ class Refresher(Generic[View]):
     async def _refresh(self) -> None:
         try:
             while True:
-                wanted, self._is_wanted = self._is_wanted, False
+                wanted = self._is_wanted
+                self._is_wanted = False
                 started = time.monotonic()
                 view = await asyncio.to_thread(self._compute, wanted)
+                ended = time.monotonic()
                 # A large run is refreshed less often, which leaves the keys their time.
-                self._rest_until = time.monotonic() + min(_LONGEST_REST, 10 * (time.monotonic() - started))
+                self._rest_until = ended + min(_LONGEST_REST, 10 * (ended - started))
                 if view is not None and self._page.is_attached and self._page.children:
                     self._show(view)
                 self._last_problem = ""

@@ -12,13 +12,15 @@ from textual.screen import Screen
 
 from workbench.errors import WorkbenchError, clipped, explain
 from workbench.report.safe import clean
-from workbench.system.editor import open_in_editor
+from workbench.tasks.editing import open_in_editor
 
 Result = TypeVar("Result")
 _SLOW_WORK = "slow"
 
 
 class Page(Screen[None]):
+    """A screen that fills the terminal, as against a dialog."""
+
     BINDINGS = [Binding("escape", "back", "Back", tooltip="Cancel the work under way, or go back")]
 
     def action_back(self) -> None:
@@ -30,7 +32,8 @@ class Page(Screen[None]):
 
     @property
     def is_working(self) -> bool:
-        return any(w.node is self and w.group == _SLOW_WORK and not w.is_finished for w in self.workers)
+        own = [worker for worker in self.workers if worker.node is self and worker.group == _SLOW_WORK]
+        return any(not worker.is_finished for worker in own)
 
     def say(self, message: str) -> None:
         self.notify(clean(clipped(message, 600)), markup=False, timeout=4)
@@ -80,28 +83,30 @@ class Page(Screen[None]):
 
     def edit_file(self, path: Path, line: int) -> None:
         with self.reporting_errors():
-            problem = None
             try:
-                with self.app.suspend():
-                    try:
-                        open_in_editor(path, line)
-                    except (
-                        WorkbenchError
-                    ) as error:  # Raised through `suspend`, it would leave the app suspended.
-                        problem = error
+                self._edit_while_suspended(path, line)
             except SuspendNotSupported:
                 open_in_editor(path, line)
-            if problem:
-                raise problem
+
+    def _edit_while_suspended(self, path: Path, line: int) -> None:
+        problem = None
+        with self.app.suspend():
+            try:
+                open_in_editor(path, line)
+            except WorkbenchError as error:
+                problem = error  # Raised through `suspend`, it would leave the app suspended.
+        if problem:
+            raise problem
 
 
 async def _on_own_thread(work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
     """In an event loop of its own, since reading runs blocks. Cancelling this cancels that."""
-    running: list[asyncio.Task[Any]] = []
+    running: asyncio.Task[Any] | None = None
     cancelled = False
 
     async def tracked() -> Result:
-        running.extend(filter(None, [asyncio.current_task()]))
+        nonlocal running
+        running = asyncio.current_task()
         if cancelled:
             raise asyncio.CancelledError
         return await work()
@@ -110,7 +115,7 @@ async def _on_own_thread(work: Callable[[], Coroutine[Any, Any, Result]]) -> Res
         return await asyncio.to_thread(lambda: asyncio.run(tracked()))
     except asyncio.CancelledError:
         cancelled = True
-        for task in running:
+        if running is not None:
             with suppress(RuntimeError):  # Its loop has closed already.
-                task.get_loop().call_soon_threadsafe(task.cancel)
+                running.get_loop().call_soon_threadsafe(running.cancel)
         raise

@@ -12,14 +12,15 @@ from textual.widgets import Input, Static, Tab, Tabs
 
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
-from workbench.files.text import slug, write_whole
 from workbench.report import verdict
 from workbench.report.markdown import triage_markdown
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED, WARN
+from workbench.tasks.choosing import open_alone
 from workbench.tasks.pace import Pace
-from workbench.tasks.run_report import ChosenRuns, RunReport, open_alone
-from workbench.tasks.triaging import Marks
+from workbench.tasks.run_report import ChosenRuns, RunReport
+from workbench.tasks.suites import suite_name_of
+from workbench.tasks.triaging import Marks, save_triage
 from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
@@ -33,8 +34,13 @@ from workbench.tui.widgets.cluster_map import ClusterMap
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
 
+_SCENARIOS_TAB = TABS[0]
+_FILTERED_TABS = TABS[:2]
+
 
 class CompareScreen(WorkspacePage):
+    """The report on the chosen runs, worked out again on a thread whenever a trial lands."""
+
     AUTO_FOCUS = "LineTable"
     BINDINGS = [
         Binding("c", "clusters", "Clusters", tooltip="Walk the cluster map, worst first"),
@@ -59,7 +65,9 @@ class CompareScreen(WorkspacePage):
         super().__init__(chosen_runs.workspace)
         self._chosen_runs = chosen_runs
         self._marks: Marks | None = None
-        self._pace, self._selection, self._tab = Pace(), ScenarioFilter(), TABS[0]
+        self._pace = Pace()
+        self._filter = ScenarioFilter()
+        self._tab = _SCENARIOS_TAB
         self._report: RunReport | None = None
         self.view: CompareView | None = None
 
@@ -88,7 +96,7 @@ class CompareScreen(WorkspacePage):
         self.query_one(Tabs).can_focus = False
         for hidden in self.query("#problems, #notes, #advice, #caption"):
             hidden.display = False
-        self._refresher = Refresher(self, self._compute, self._show, 0.25)
+        self._refresher = Refresher(self, self._compute, self._show, seconds=0.25)
 
     def on_screen_resume(self) -> None:
         self._refresher.request()
@@ -97,7 +105,7 @@ class CompareScreen(WorkspacePage):
         return self._chosen_runs.candidate.run.folder
 
     def suite_name(self) -> str | None:
-        return self._chosen_runs.candidate.run.grading.suite or self._chosen_runs.candidate.run.manifest.suite
+        return suite_name_of(self._chosen_runs.candidate.run)
 
     def work_failed(self, message: str) -> None:
         super().work_failed(message)
@@ -107,29 +115,42 @@ class CompareScreen(WorkspacePage):
     def _compute(self, wanted: bool) -> CompareView | None:
         self._marks = self._marks or Marks(self._chosen_runs.candidate.run)
         if self._chosen_runs.poll() or self._report is None:
-            self._report = self._chosen_runs.read(watching=True, earlier=self._report)
+            self._report = self._chosen_runs.report(watching=True, earlier=self._report)
             self._pace.record(self._report)
         elif not wanted:
             return None
-        return compare_view(self._report, self._tab, self._selection, self._marks, self._pace)
+        return compare_view(self._report, self._tab, self._filter, self._marks, self._pace)
 
     def _show(self, view: CompareView) -> None:
-        before, self.view = self.view, view
+        before = self.view
+        self.view = view
         if before is None or before.report is not view.report:
             self._show_report(view)
         self.query_one("#progress", Lines).show([view.progress])
-        table, notes = self.query_one(LineTable), self.query_one("#notes", TextView)
-        restart = before is None or (before.tab, before.selection) != (view.tab, view.selection)
-        if (
-            restart
-            or before is None
-            or (before.caption, before.grid is None) != (view.caption, view.grid is None)
-        ):
-            self._set_text("#caption", view.caption if view.grid else [])
-            notes.show([] if view.grid else view.caption, restart=restart)
-        if table.display != bool(view.grid):
-            table.display, notes.display = bool(view.grid), not view.grid
-            (table if view.grid else notes).focus()
+        restart = before is None or before.tab != view.tab or before.selection != view.selection
+        if restart or _caption_differs(before, view):
+            self._show_caption(view, restart=restart)
+        self._show_table(view, restart=restart)
+
+    def _show_caption(self, view: CompareView, *, restart: bool) -> None:
+        """Above the table, or in its place on a tab that has none."""
+        notes = self.query_one("#notes", TextView)
+        if view.grid:
+            self._set_text("#caption", view.caption)
+            notes.show([], restart=restart)
+        else:
+            self._set_text("#caption", [])
+            notes.show(view.caption, restart=restart)
+
+    def _show_table(self, view: CompareView, *, restart: bool) -> None:
+        table = self.query_one(LineTable)
+        notes = self.query_one("#notes", TextView)
+        has_table = bool(view.grid)
+        if table.display != has_table:
+            table.display = has_table
+            notes.display = not has_table
+            in_view = table if has_table else notes
+            in_view.focus()
         if view.grid:
             table.show(view.grid, restart=restart, hold_order=True)
 
@@ -141,17 +162,16 @@ class CompareScreen(WorkspacePage):
         self.query_one("#summary", Lines).show(view.summary)
         self.query_one("#counts", Lines).show(view.under_chart)
         self.query_one("#legend", Lines).show([LEGEND if report.has_deltas else LEGEND_ALONE])
-        self.query_one(DistributionChart).display, self.query_one("#problems").display = (
-            not problems,
-            bool(problems),
-        )
+        self.query_one(DistributionChart).display = not problems
+        self.query_one("#problems").display = bool(problems)
         # A refusal replaces the verdict, and needs the room for its reasons.
         self.query_one("#map-panel").display = report.has_deltas or report.comparison is None
         self.query_one(DistributionChart).show(estimate)
         self.query_one("#problems", TextView).show(problems, restart=False)
         self.query_one(ClusterMap).show(report.pairing.worst_clusters)
         self._set_text("#advice", view.advice)
-        notes_tab, label = self.query_one("#Notes", Tab), f"Notes ({view.notes})" if view.notes else "Notes"
+        notes_tab = self.query_one("#Notes", Tab)
+        label = f"Notes ({view.notes})" if view.notes else "Notes"
         if notes_tab.label_text != label:
             notes_tab.label = label
 
@@ -162,22 +182,26 @@ class CompareScreen(WorkspacePage):
             widget.display = bool(lines)
 
     def _select(self, tab: str | None = None, **change: Any) -> None:
-        self._selection = replace(self._selection, **change)
-        self._tab = self.query_one(Tabs).active = tab or (self._tab if self._tab in TABS[:2] else TABS[0])
+        """Change the filter, and go to the given tab, or else to one where the filter shows."""
+        self._filter = replace(self._filter, **change)
+        if tab is not None:
+            self._tab = tab
+        elif self._tab not in _FILTERED_TABS:
+            self._tab = _SCENARIOS_TAB
+        self.query_one(Tabs).active = self._tab
         self._refresher.request()
 
     def on_cluster_map_moved(self) -> None:
         cluster_map = self.query_one(ClusterMap)
         if self.view and (cluster := cluster_map.current) and self.query_one("#map-panel").display:
-            label = ("Cluster " if cluster_map.cursor else "Worst cluster ", MUTED)
-            self.query_one("#cluster", Lines).show(
-                [Text.assemble(label, verdict.cluster_line(self.view.report.pairing, cluster))]
-            )
+            label = "Cluster " if cluster_map.cursor else "Worst cluster "
+            line = verdict.cluster_line(self.view.report.pairing, cluster)
+            self.query_one("#cluster", Lines).show([Text.assemble((label, MUTED), line)])
         else:
             self.query_one("#cluster", Lines).show([])
 
     def on_cluster_map_chosen(self, event: ClusterMap.Chosen) -> None:
-        self._select(TABS[0], cluster=event.cluster.key)
+        self._select(_SCENARIOS_TAB, cluster=event.cluster.key)
         self.query_one(LineTable).focus()
 
     def on_tabs_tab_activated(self) -> None:
@@ -186,9 +210,9 @@ class CompareScreen(WorkspacePage):
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         if isinstance(event.item, FailureGroup):
-            self._select(TABS[0], criterion=event.item.criterion)
+            self._select(_SCENARIOS_TAB, criterion=event.item.criterion)
         elif isinstance(event.item, TagResult):
-            self._select(TABS[0], tag=event.item.tag)
+            self._select(_SCENARIOS_TAB, tag=event.item.tag)
         elif isinstance(event.item, ScenarioPair) and self._marks:
             order = [pair.id for pair in event.table.items]
             self.app.push_screen(
@@ -201,7 +225,7 @@ class CompareScreen(WorkspacePage):
             self.app.push_screen(CompareScreen(open_alone(self.workspace(), run_id)))
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if event.value != self._selection.text:
+        if event.value != self._filter.text:
             self._select(text=event.value)
 
     def on_input_submitted(self) -> None:
@@ -210,15 +234,19 @@ class CompareScreen(WorkspacePage):
     def action_back(self) -> None:
         if self.query_one(ClusterMap).has_focus:
             self.query_one(LineTable).focus()
-        elif self._selection.narrows:
-            self._selection = ScenarioFilter(order=self._selection.order)
+        elif self._filter.narrows:
+            self._filter = ScenarioFilter(order=self._filter.order)
             self.query_one(FilterInput).value = ""
             self._refresher.request()
         else:
             super().action_back()
 
     def action_clusters(self) -> None:
-        self.query_one(LineTable if self.query_one(ClusterMap).has_focus else ClusterMap).focus()
+        cluster_map = self.query_one(ClusterMap)
+        if cluster_map.has_focus:
+            self.query_one(LineTable).focus()
+        else:
+            cluster_map.focus()
 
     def action_tab(self, index: int) -> None:
         self._select(TABS[index % len(TABS)])
@@ -231,10 +259,13 @@ class CompareScreen(WorkspacePage):
 
     def action_choose_state(self) -> None:
         states = [*STATES, None]
+
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                self._select(state=states[index])
+
         dialog = ChoiceDialog("Show only", [(state or "everything", "") for state in states])
-        self.app.push_screen(
-            dialog, lambda index: None if index is None else self._select(state=states[index])
-        )
+        self.app.push_screen(dialog, chosen)
 
     def action_order(self) -> None:
         def chosen(index: int | None) -> None:
@@ -246,8 +277,14 @@ class CompareScreen(WorkspacePage):
 
     def action_write_triage(self) -> None:
         if self.view and self._marks:
-            run = self.view.report.run
-            path = run.folder / "triage.md" if run.folder else Path(f"{slug(run.name)}-triage.md")
+            report = self.view.report
             with self.reporting_errors():
-                write_whole(path, triage_markdown(self.view.report, self._marks))
+                path = save_triage(report.run, triage_markdown(report, self._marks))
                 self.say(f"Wrote {path}.")
+
+
+def _caption_differs(before: CompareView | None, view: CompareView) -> bool:
+    """In its text, or in whether a table goes with it."""
+    if before is None or before.caption != view.caption:
+        return True
+    return (before.grid is None) != (view.grid is None)

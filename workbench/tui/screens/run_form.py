@@ -10,15 +10,25 @@ from textual.widgets import Input, Select, Static
 
 from workbench.errors import WorkbenchError
 from workbench.report.safe import safe
+from workbench.tasks.workspaces import Workspace
 from workbench.tui.screens.dialogs import Dialog
-from workbench.workspace.root import Workspace
 
-_FIELDS = {
-    "trials": ("Trials", "the suite's own"),
-    "only": ("Only", "scenario ids; commas and * work"),
-    "tag": ("Tags", "with commas between"),
-    "name": ("Name", "the agent's"),
-}
+
+@dataclass(frozen=True)
+class _Field:
+    flag: str
+    """The flag of `workbench run` that it fills."""
+    label: str
+    placeholder: str
+    pattern: str | None = None
+
+
+_FIELDS = (
+    _Field("trials", "Trials", "the suite's own", pattern=r"\d*"),
+    _Field("only", "Only", "scenario ids; commas and * work"),
+    _Field("tag", "Tags", "with commas between"),
+    _Field("name", "Name", "the agent's"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,40 +36,47 @@ class RunChoice:
     suite: str
     agent: str
     flags: list[tuple[str, str]]
+    """Each flag's name, and what was typed for it."""
 
 
 class RunForm(Dialog[RunChoice]):
+    """Opens on the given suite and agent, where the workspace has them."""
+
     BINDINGS = [Binding("ctrl+s", "start", show=False, priority=True)]
 
     def __init__(self, workspace: Workspace, suite: str | None, agent: str | None) -> None:
         super().__init__("Start a run", "tab next field · enter opens a list · ctrl+s starts · esc cancels")
-        self._lists = {
-            "suite": (workspace.suite_names(), suite),
-            "agent": (list(workspace.config.agents), agent),
-        }
-        if not all(names for names, _ in self._lists.values()):
+        self._suites = workspace.suite_names()
+        self._agents = list(workspace.config.agents)
+        self._suite = suite
+        self._agent = agent
+        if not self._suites or not self._agents:
             raise WorkbenchError(
                 f"A run needs a suite in {workspace.root / 'suites'}, and an agent in workbench.toml."
             )
 
     def body(self) -> Iterator[Widget]:
-        for field, (names, chosen) in self._lists.items():
-            options, value = [(safe(name), name) for name in names], chosen if chosen in names else names[0]
-            select = Select(options, value=value, allow_blank=False, compact=True, id=field)
-            yield Horizontal(Static(field.title()), select, classes="field")
-        for field, (label, default) in _FIELDS.items():
-            box = Input(
-                placeholder=default, restrict=r"\d*" if field == "trials" else None, compact=True, id=field
-            )
-            yield Horizontal(Static(label), box, classes="field")
+        yield _row("Suite", _select("suite", self._suites, self._suite))
+        yield _row("Agent", _select("agent", self._agents, self._agent))
+        for field in _FIELDS:
+            box = Input(placeholder=field.placeholder, restrict=field.pattern, compact=True, id=field.flag)
+            yield _row(field.label, box)
 
     def on_input_submitted(self) -> None:
         self.action_start()
 
     def action_start(self) -> None:
-        suite, agent = (str(self.query_one(f"#{field}", Select).value) for field in self._lists)
-        self.dismiss(
-            RunChoice(
-                suite, agent, [(field, self.query_one(f"#{field}", Input).value.strip()) for field in _FIELDS]
-            )
-        )
+        suite = str(self.query_one("#suite", Select).value)
+        agent = str(self.query_one("#agent", Select).value)
+        flags = [(field.flag, self.query_one(f"#{field.flag}", Input).value.strip()) for field in _FIELDS]
+        self.dismiss(RunChoice(suite, agent, flags))
+
+
+def _select(widget_id: str, names: list[str], preferred: str | None) -> Widget:
+    options = [(safe(name), name) for name in names]
+    value = preferred if preferred in names else names[0]
+    return Select(options, value=value, allow_blank=False, compact=True, id=widget_id)
+
+
+def _row(label: str, widget: Widget) -> Widget:
+    return Horizontal(Static(label), widget, classes="field")

@@ -12,8 +12,9 @@ from workbench.report.runs import entry_lines, run_grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.tasks.background import BackgroundRun
+from workbench.tasks.choosing import ChosenRuns, choose_runs, open_alone
 from workbench.tasks.listing import RunEntry, RunList, RunLister
-from workbench.tasks.run_report import choose_runs, open_alone
+from workbench.tasks.workspaces import Workspace
 from workbench.tui.launcher import follow
 from workbench.tui.live import Refresher
 from workbench.tui.screens.compare import CompareScreen
@@ -21,16 +22,17 @@ from workbench.tui.screens.run_form import RunChoice, RunForm
 from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
-from workbench.workspace.root import Workspace
 
 _FIRST_STEP = "No runs yet. Press n to start one, or bring another tool's log with `workbench import FILE`."
 
 
 class RunsScreen(WorkspacePage):
+    """The workspace's runs, kept up to date as other processes write them."""
+
     AUTO_FOCUS = "LineTable"
     BINDINGS = [
         Binding(
-            "b", "mark_baseline", "Baseline", tooltip="Compare with this run, not the pin; again to unmark"
+            "b", "choose_baseline", "Baseline", tooltip="Compare with this run, not the pin; again to unmark"
         ),
         Binding("n", "new_run", "New run", tooltip="Start a run"),
         Binding("a", "alone", "Alone", show=False, tooltip="Triage the run alone, with no verdict"),
@@ -41,9 +43,9 @@ class RunsScreen(WorkspacePage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._home = workspace
+        self._workspace_name = workspace.root.name
         self._lister = RunLister(workspace)
-        self._marked: str | None = None
+        self._baseline_id: str | None = None
         self._words = ""
         self._listed: RunList | None = None
 
@@ -55,7 +57,7 @@ class RunsScreen(WorkspacePage):
         yield footer()
 
     def on_mount(self) -> None:
-        self._refresher = Refresher(self, self._list, self._show, 0.5)
+        self._refresher = Refresher(self, self._list, self._show, seconds=0.5)
 
     def on_screen_resume(self) -> None:
         self._refresher.request()
@@ -69,47 +71,51 @@ class RunsScreen(WorkspacePage):
         return self._entry.run.folder if self._entry else None
 
     def suite_name(self) -> str | None:
-        entry = self._entry
-        return (entry.run.summary.graded_by or entry.run.manifest.suite) if entry else None
+        return self._entry.suite_name if self._entry else None
 
     def _list(self, wanted: bool) -> RunList | None:
-        listed = self._lister.list_runs(self._marked)
+        listed = self._lister.list_runs(self._baseline_id)
         return listed if wanted or listed != self._listed else None
 
     def _show(self, listed: RunList) -> None:
         self._listed = listed
-        grid = run_grid(listed.matching(self._words), self._marked)
+        grid = run_grid(listed.matching(self._words), self._baseline_id)
         self.query_one(LineTable).show(grid.saying("No run matches." if listed.entries else _FIRST_STEP))
-        title = Text.assemble(("Eval Workbench  ", f"bold {ACCENT}"), safe(self._home.root.name, "bold"))
-        unreadable = f"{len(listed.problems)} unreadable · " * bool(listed.problems)
-        count = safe(f"/{self._words} · " * bool(self._words) + counted(len(listed.entries), "run"), MUTED)
-        self.query_one(TitleBar).show(title, Text.assemble((unreadable, WARN), count))
+        title = Text.assemble(("Eval Workbench  ", f"bold {ACCENT}"), safe(self._workspace_name, "bold"))
+        self.query_one(TitleBar).show(title, self._status(listed))
+
+    def _status(self, listed: RunList) -> Text:
+        status = Text()
+        if listed.problems:
+            status.append(f"{len(listed.problems)} unreadable · ", WARN)
+        count = counted(len(listed.entries), "run")
+        if self._words:
+            count = f"/{self._words} · {count}"
+        return status.append(safe(count, MUTED))
 
     def on_line_table_moved(self) -> None:
-        problems = [safe(problem, WARN) for problem in (self._listed.problems[:1] if self._listed else ())]
-        lines = entry_lines(self._entry) if self._entry else []
-        self.query_one("#detail", Lines).show([*lines[: 2 - len(problems)], *problems])
+        lines = entry_lines(self._entry)[:2] if self._entry else []
+        if self._listed and self._listed.problems:
+            lines = [*lines[:1], safe(self._listed.problems[0], WARN)]
+        self.query_one("#detail", Lines).show(lines)
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         self._open(event.item.run.id)
 
     def _open(self, run_id: str) -> None:
-        baseline = None if self._marked == run_id else self._marked
-        self.in_background(
-            lambda: choose_runs(self.workspace(), run_id, baseline),
-            lambda chosen_runs: self.app.push_screen(CompareScreen(chosen_runs)),
-        )
+        baseline = None if self._baseline_id == run_id else self._baseline_id
+        self.in_background(lambda: choose_runs(self.workspace(), run_id, baseline), self._compare)
+
+    def _compare(self, chosen_runs: ChosenRuns) -> None:
+        self.app.push_screen(CompareScreen(chosen_runs))
 
     def action_alone(self) -> None:
         if entry := self._entry:
-            self.in_background(
-                lambda: open_alone(self.workspace(), entry.run.id),
-                lambda m: self.app.push_screen(CompareScreen(m)),
-            )
+            self.in_background(lambda: open_alone(self.workspace(), entry.run.id), self._compare)
 
-    def action_mark_baseline(self) -> None:
+    def action_choose_baseline(self) -> None:
         if entry := self._entry:
-            self._marked = None if self._marked == entry.run.id else entry.run.id
+            self._baseline_id = None if self._baseline_id == entry.run.id else entry.run.id
             self._refresher.request()
 
     def action_new_run(self) -> None:
@@ -120,11 +126,8 @@ class RunsScreen(WorkspacePage):
     def _start(self, choice: RunChoice | None) -> None:
         if choice:
             with self.reporting_errors():
-                follow(
-                    self,
-                    BackgroundRun.start(self.workspace(), choice.suite, choice.agent, choice.flags),
-                    self._open,
-                )
+                background = BackgroundRun.start(self.workspace(), choice.suite, choice.agent, choice.flags)
+                follow(self, background, self._open)
                 self.say("Starting. It goes on if you close this app.")
 
     def action_filter(self) -> None:

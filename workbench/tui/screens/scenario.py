@@ -7,13 +7,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
-from workbench.errors import WorkbenchError
 from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.tasks.background import BackgroundRun
+from workbench.tasks.editing import VARIANTS_FILE, add_variant
 from workbench.tasks.labelling import pick_for_labelling
 from workbench.tasks.run_report import ChosenRuns
+from workbench.tasks.suites import RunSuite, suite_of
 from workbench.tasks.triaging import Marks
 from workbench.triage.align import align
 from workbench.triage.scenarios import next_failure
@@ -24,10 +25,6 @@ from workbench.tui.views.trial_view import TrialView, grade_panes
 from workbench.tui.widgets.bars import FilterInput, TitleBar, footer
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
-from workbench.workspace.edit_suite import VARIANTS_FILE, add_variant
-from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import Workspace
-from workbench.workspace.suite import Suite
 
 _CAUSES: dict[Cause | None, str] = {
     "agent": "the agent is wrong",
@@ -40,6 +37,8 @@ _TURN_BREAK = "\n---\n"
 
 
 class ScenarioScreen(Page):
+    """One scenario at a time, out of those that Compare listed and in their order."""
+
     AUTO_FOCUS = "TraceView"
     BINDINGS = [
         Binding("n", "next_failure(1)", "Next failure", tooltip="Go to the next failing scenario"),
@@ -86,7 +85,10 @@ class ScenarioScreen(Page):
         open_run: Callable[[str], None],
     ) -> None:
         super().__init__()
-        self._chosen_runs, self._marks, self._order, self._open_run = chosen_runs, marks, order, open_run
+        self._chosen_runs = chosen_runs
+        self._marks = marks
+        self._order = order
+        self._open_run = open_run
         self.shown = self._view_of(scenario)
 
     def compose(self) -> ComposeResult:
@@ -105,20 +107,23 @@ class ScenarioScreen(Page):
 
     def _show(self) -> None:
         self._show_grades()
-        before, after = self.shown.baseline.trace, self.shown.candidate.trace
+        before = self.shown.baseline.trace
+        after = self.shown.candidate.trace
         self.query_one(TraceView).show(align(before, after), paired=before is not None)
 
     def _show_grades(self) -> None:
-        shown, scenario = self.shown, self.shown.scenario
-        cause, note = self._marks.cause(scenario), self._marks.note(scenario)
+        shown = self.shown
+        scenario = shown.scenario
+        cause = self._marks.cause(scenario)
+        note = self._marks.note(scenario)
         title = dotted(safe(scenario, f"bold {ACCENT}"), safe(", ".join(shown.tags), MUTED))
-        place = Text(f"{self._order.index(scenario) + 1:,} of {len(self._order):,}", MUTED)
-        self.query_one(TitleBar).show(
-            title,
-            dotted(
-                Text("simulated" * shown.simulated, WARN), Text(f"[{cause}]" * bool(cause), ACCENT), place
-            ),
-        )
+        status = []
+        if shown.simulated:
+            status.append(Text("simulated", WARN))
+        if cause:
+            status.append(Text(f"[{cause}]", ACCENT))
+        status.append(Text(f"{self._order.index(scenario) + 1:,} of {len(self._order):,}", MUTED))
+        self.query_one(TitleBar).show(title, dotted(*status))
         self.query_one(TextView).show_laid_out(lambda width: grade_panes(shown, note, width))
 
     def action_next_failure(self, step: int) -> None:
@@ -129,7 +134,10 @@ class ScenarioScreen(Page):
             self.say("There is no other failing scenario in this list.")
 
     def action_next_trial(self, side: str, step: int) -> None:
-        (self.shown.candidate if side == "candidate" else self.shown.baseline).step(step)
+        if side == "candidate":
+            self.shown.candidate.step(step)
+        else:
+            self.shown.baseline.step(step)
         self._show()
 
     def action_first_difference(self) -> None:
@@ -150,7 +158,9 @@ class ScenarioScreen(Page):
 
     def action_copy(self) -> None:
         pair = self.query_one(TraceView).current
-        if step := pair and (pair.candidate or pair.baseline):
+        if pair is None:
+            return
+        if step := pair.candidate or pair.baseline:
             self.app.copy_to_clipboard(clean(step.text))
             self.say(f"Copied {len(step.text):,} characters.")
 
@@ -181,44 +191,39 @@ class ScenarioScreen(Page):
                     "A file's marks last until you quit. Export them with w on Compare, or import the file."
                 )
 
-    def _suite(self) -> tuple[Workspace, Suite]:
-        workspace, run = self._chosen_runs.workspace, self._chosen_runs.candidate.run
-        name = run.grading.suite or run.manifest.suite
-        if workspace is None or name not in workspace.suite_names():
-            raise WorkbenchError("This needs the run's suite, and it is not in this workspace.")
-        return workspace, load_suite(workspace.suite_folder(name))
+    def _run_suite(self) -> RunSuite:
+        return suite_of(self._chosen_runs.workspace, self._chosen_runs.candidate.run)
 
     def action_label(self) -> None:
         with self.reporting_errors():
             if grade := self.shown.candidate.grade:
-                rubrics = pick_for_labelling(*self._suite(), self._chosen_runs.candidate.run, grade)
+                home = self._run_suite()
+                run = self._chosen_runs.candidate.run
+                rubrics = pick_for_labelling(home.workspace, home.suite, run, grade)
                 self.say(f"Queued for labelling on {', '.join(rubrics)}.")
 
     def action_rerun(self) -> None:
         with self.reporting_errors():
-            background = BackgroundRun.rerun(
-                self._suite()[0], self._chosen_runs.candidate.run, self.shown.scenario
-            )
+            run = self._chosen_runs.candidate.run
+            background = BackgroundRun.rerun(self._chosen_runs.workspace, run, self.shown.scenario)
             follow(self, background, self._open_run)
             self.say("Rerunning it as a new run.")
 
     def action_edit(self) -> None:
         with self.reporting_errors():
-            self.edit_file(*self._suite()[1].locate(self.shown.scenario))
+            path, line = self._run_suite().suite.locate(self.shown.scenario)
+            self.edit_file(path, line)
 
     def action_variant(self) -> None:
         with self.reporting_errors():
-            suite, scenario = self._suite()[1], self.shown.scenario
+            suite = self._run_suite().suite
+            scenario = self.shown.scenario
 
             def save(text: str) -> None:
-                variant = add_variant(
-                    suite.folder, scenario, [turn.strip() for turn in text.split(_TURN_BREAK)]
-                )
+                turns = [turn.strip() for turn in text.split(_TURN_BREAK)]
+                variant = add_variant(suite.folder, scenario, turns)
                 self.say(f"Added {variant.id} to {VARIANTS_FILE}.")
 
+            wording = _TURN_BREAK.join(suite.scenario(scenario).input)
             about = "It keeps the criteria and the cluster. A line of --- parts the user's turns."
-            self.app.push_screen(
-                EditDialog(
-                    f"Reword {scenario}", _TURN_BREAK.join(suite.scenario(scenario).input), save, about
-                )
-            )
+            self.app.push_screen(EditDialog(f"Reword {scenario}", wording, save, about))

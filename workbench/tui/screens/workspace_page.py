@@ -6,11 +6,13 @@ from pathlib import Path
 from textual.binding import Binding
 
 from workbench.errors import WorkbenchError
-from workbench.store import layout
-from workbench.store.reader import load_run
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.labelling import open_label_queue
-from workbench.tasks.pinning import pin_run
+from workbench.tasks.open_run import open_folder
+from workbench.tasks.pinning import Pinned, pin_run
+from workbench.tasks.stopping import request_stop
+from workbench.tasks.suites import evident_suite_folder
+from workbench.tasks.workspaces import Workspace, load_workspace
 from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
@@ -18,7 +20,6 @@ from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.health import HealthScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.review import ReviewScreen
-from workbench.workspace.root import Workspace, load_workspace
 
 
 def workspace_keys(*shown: str) -> list[Binding]:
@@ -35,6 +36,8 @@ def workspace_keys(*shown: str) -> list[Binding]:
 
 
 class WorkspacePage(Page):
+    """A page with a run in view. Each kind says which, through `run_folder` and `suite_name`."""
+
     def __init__(self, workspace: Workspace | None) -> None:
         super().__init__()
         self._root = workspace.root if workspace else None
@@ -54,13 +57,17 @@ class WorkspacePage(Page):
         return load_workspace(self._root)
 
     def action_pin(self) -> None:
-        self.in_background(
-            lambda: pin_run(self.workspace(), load_run(self._folder())), lambda said: self.say(" ".join(said))
-        )
+        def pin() -> Pinned:
+            return pin_run(self.workspace(), open_folder(self._folder()).run)
+
+        def tell(pinned: Pinned) -> None:
+            self.say(" ".join([pinned.message, *pinned.warnings]))
+
+        self.in_background(pin, tell)
 
     def action_stop(self) -> None:
         with self.reporting_errors():
-            layout.request_stop(self._folder())
+            request_stop(self._folder())
             self.say("Stopping. Press r to resume it.")
 
     def action_resume(self) -> None:
@@ -94,13 +101,10 @@ class WorkspacePage(Page):
     def _with_suite(self, go: Callable[[Workspace, Path], object]) -> None:
         with self.reporting_errors():
             workspace = self.workspace()
-            names = workspace.suite_names()
-            if self.suite_name() in names or len(names) < 2:
-                go(
-                    workspace,
-                    workspace.suite_folder(self.suite_name() if self.suite_name() in names else None),
-                )
+            if folder := evident_suite_folder(workspace, self.suite_name()):
+                go(workspace, folder)
                 return
+            names = workspace.suite_names()
 
             def chosen(index: int | None) -> None:
                 if index is not None:

@@ -15,14 +15,27 @@ import tempfile
 import termios
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import WORKBENCH, SyntheticRun, print_table
 
-SCENARIOS, LANDED, PER_SECOND = 5000, 50_000, 50
+SCENARIOS = 5000
+LANDED = 50_000
+PER_SECOND = 50
 ESCAPES = re.compile(r"\x1b\[[0-9;?<>$]*[a-zA-Z]")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Times are in seconds."""
+
+    keys: list[float]
+    delays: list[float]
+    opens: list[float]
+    megabytes: float
 
 
 class Terminal:
@@ -37,11 +50,13 @@ class Terminal:
 
     def read(self, seconds, until=None):
         """Returns the seconds until the pattern showed."""
-        started, text = time.perf_counter(), ""
+        started = time.perf_counter()
+        text = ""
         while (left := started + seconds - time.perf_counter()) > 0:
             if select.select([self._master], [], [], left)[0]:
                 text += os.read(self._master, 1 << 20).decode(errors="replace")
-                plain, now = ESCAPES.sub("", text), time.perf_counter()
+                plain = ESCAPES.sub("", text)
+                now = time.perf_counter()
                 for count in re.findall(r"live ([\d,]+)/", plain):
                     self.counts_seen.setdefault(int(count.replace(",", "")), now)
                 if until and re.search(until, plain):
@@ -54,13 +69,17 @@ class Terminal:
         return self.read(10, until)
 
     def megabytes(self):
-        return (
-            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
-        )
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+
+    def first_showed(self, landed):
+        """When the screen first counted at least that many trials."""
+        return min(seen for count, seen in self.counts_seen.items() if count >= landed)
 
 
 def watch(folder, run):
-    landed_at, stop = {}, threading.Event()
+    landed_at = {}
+    stop = threading.Event()
 
     def land():
         while not stop.wait(1 / PER_SECOND):
@@ -72,23 +91,21 @@ def watch(folder, run):
         terminal.read(60, "PROVISIONAL")
         terminal.read(3)
         threading.Thread(target=land, daemon=True).start()
-        keys, opens = [], []
+        keys = []
         for number in range(300):
             # Only the row that the cursor reaches is drawn with the mark before a new name.
             keys.append(terminal.press("j", "▸scenario"))
             terminal.read(0.04 + number % 7 / 100)
         watched = dict(landed_at)
         terminal.read(2)
-        delays = [
-            min(seen for count, seen in terminal.counts_seen.items() if count >= n) - at
-            for n, at in watched.items()
-        ]
+        delays = [terminal.first_showed(landed) - at for landed, at in watched.items()]
+        opens = []
         for _ in range(20):
             opens.append(terminal.press("\r", "first differing tool call"))
             terminal.read(0.3)
             terminal.press("\x1b", "Scenarios")
             terminal.read(0.6)
-        return keys, delays, opens, terminal.megabytes()
+        return Measured(keys=keys, delays=delays, opens=opens, megabytes=terminal.megabytes())
     finally:
         stop.set()
         terminal.process.kill()
@@ -104,12 +121,19 @@ def interrupt_seconds(folder):
     process = subprocess.Popen(
         [*WORKBENCH, "run", "s", "--agent", "a"], cwd=folder, stderr=subprocess.DEVNULL
     )
+    deadline = time.monotonic() + 60
     while not (folder / "started").exists():
+        assert process.poll() is None and time.monotonic() < deadline, "the agent was never called"
         time.sleep(0.05)
     started = time.perf_counter()
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+    assert process.wait(60) == 130
     return time.perf_counter() - started
+
+
+def percentile_row(name, seconds):
+    median, high = np.percentile(seconds, [50, 95])
+    return [name, f"{1000 * median:.0f} ms", f"{1000 * high:.0f} ms"]
 
 
 def main():
@@ -119,16 +143,15 @@ def main():
         run = SyntheticRun(folder, "cand", SCENARIOS, 12)
         for _ in range(LANDED):
             run.land()
-        keys, delays, opens, megabytes = watch(folder, run)
-        rows = {"Key press answered": keys, "Landed trial on screen": delays, "Trace opened": opens}
-        print_table(
-            ["", "Median", "95th percentile"],
-            ([k, *(f"{1000 * p:.0f} ms" for p in np.percentile(v, [50, 95]))] for k, v in rows.items()),
-        )
-        print(
-            f"\nPeak memory: {megabytes:.0f} MB\nCtrl-C ends a run of hung trials "
-            f"in {interrupt_seconds(folder):.2f} s"
-        )
+        measured = watch(folder, run)
+        rows = [
+            percentile_row("Key press answered", measured.keys),
+            percentile_row("Landed trial on screen", measured.delays),
+            percentile_row("Trace opened", measured.opens),
+        ]
+        print_table(["", "Median", "95th percentile"], rows)
+        print(f"\nPeak memory: {measured.megabytes:.0f} MB")
+        print(f"Ctrl-C ends a run of hung trials in {interrupt_seconds(folder):.2f} s")
 
 
 if __name__ == "__main__":

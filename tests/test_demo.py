@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -19,9 +20,8 @@ def test_each_agent_shows_the_case_that_it_is_named_for(demo):
         cheaper["effective_clusters"] >= 24 and cheaper["candidate"]["simulated"] and cheaper["alarms"] == []
     )
     assert run(demo, "equal").json["comparison"]["verdict"] == "no-reliable-change"
-    rewrite = run(demo, "rewrite", "--target", "week-boundaries", "--target", "user-corrections").json[
-        "comparison"
-    ]
+    targeted = run(demo, "rewrite", "--target", "week-boundaries", "--target", "user-corrections")
+    rewrite = targeted.json["comparison"]
     assert rewrite["verdict"] == "no-reliable-change"
     assert {tag["tag"] for tag in rewrite["tags"] if tag["flagged"] and tag["delta"] > 0} == {
         "week-boundaries",
@@ -33,7 +33,7 @@ def test_each_agent_shows_the_case_that_it_is_named_for(demo):
 
 def test_the_doctor_finds_the_planted_bug_and_no_other(demo):
     findings = demo.cli("doctor", "warehouse", "--json").json["findings"]
-    assert {(f["kind"], f["scenario"]) for f in findings if f["kind"] != "saturated"} == {
+    assert {(each["kind"], each["scenario"]) for each in findings if each["kind"] != "saturated"} == {
         ("always-fails", "logs-count"),
         ("self-match", "logs-count"),
     }
@@ -58,12 +58,10 @@ def test_with_only_a_judge_of_the_same_family_travel_skips_and_exits_2(demo):
 def test_both_suites_run_on_hosted_models_by_uncommenting_the_configuration(demo, server, monkeypatch):
     def respond(body):
         if "response_format" not in body:
-            called = body["messages"][-1]["role"] == "tool"
-            return (
-                chat("Done.")
-                if called
-                else chat(calls=[(body["tools"][0]["function"]["name"], '{"sql": "SELECT 1"}')])
-            )
+            if body["messages"][-1]["role"] == "tool":
+                return chat("Done.")
+            first_tool = body["tools"][0]["function"]["name"]
+            return chat(calls=[(first_tool, '{"sql": "SELECT 1"}')])
         names = body["response_format"]["json_schema"]["schema"]["required"]
         return verdict(True) if "pass" in names else chat(json.dumps(dict.fromkeys(names)))
 
@@ -86,16 +84,25 @@ def test_the_starter_runs_as_it_is_and_overwrites_nothing(space):
     space.cli("init").assert_fails("exists already")
 
 
-def test_the_demo_runs_from_a_wheel(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-        capture_output=True,
-    )
-    subprocess.run(
-        [sys.executable, "-m", "zipfile", "-e", next(tmp_path.glob("*.whl")), tmp_path / "site"], check=True
-    )
+def build(target, source, folder):
+    """Builds a wheel or an sdist, and unpacks it. Returns where."""
+    command = [sys.executable, "-m", "hatchling", "build", "-t", target, "-d", folder / target]
+    subprocess.run(command, cwd=source, check=True, capture_output=True, timeout=120)
+    [archive] = (folder / target).iterdir()
+    unpacked = folder / f"{target}-unpacked"
+    shutil.unpack_archive(archive, unpacked, "zip" if target == "wheel" else "gztar")
+    return unpacked
+
+
+def files_in(folder):
+    paths = [path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_the_demo_runs_from_a_wheel_and_leaves_out_labels(tmp_path):
+    site = build("wheel", ROOT, tmp_path)
+    assert (site / "workbench/tui/app.tcss").exists()
+    (site / "workbench/bundled/suites/travel/labels.jsonl").touch()
     code = (
         "import workbench, workbench.cli, workbench.tui.app; print(workbench.__file__); workbench.cli.main()"
     )
@@ -103,12 +110,21 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
         done = subprocess.run(
             [sys.executable, "-c", code, command],
             cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": "site"},
+            env=os.environ | {"PYTHONPATH": str(site)},
             capture_output=True,
             text=True,
+            timeout=120,
         )
-        assert done.returncode == 0 and str(tmp_path / "site") in done.stdout and said in done.stdout
-    assert (tmp_path / "site/workbench/tui/app.tcss").exists()
+        assert done.returncode == 0 and str(site) in done.stdout and said in done.stdout
+    assert not (tmp_path / "workbench-demo/suites/travel/labels.jsonl").exists()
+
+
+def test_a_wheel_built_from_the_sdist_bundles_the_top_level_files(tmp_path):
+    [source] = build("sdist", ROOT, tmp_path).iterdir()
+    bundled = build("wheel", source, tmp_path) / "workbench/bundled"
+    suites = files_in(ROOT / "suites")
+    assert suites and files_in(bundled / "suites") == files_in(source / "suites") == suites
+    assert (bundled / "workbench.toml").read_bytes() == (ROOT / "workbench.toml").read_bytes()
 
 
 def test_help_imports_nothing_heavy():
@@ -116,8 +132,11 @@ def test_help_imports_nothing_heavy():
         "import sys; from workbench.cli import exit_code_of; exit_code_of(['--help']); "
         "print(sorted(sys.modules))"
     )
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "compare" in loaded and not re.search(r"'(numpy|pydantic|rich|textual|httpx)'", loaded)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True, timeout=60
+    )
+    assert "Commands:" in done.stdout and "'click'" in done.stdout
+    assert not re.search(r"'(numpy|pydantic|rich|textual|httpx)'", done.stdout)
 
 
 def test_shell_completion_offers_runs_suites_and_agents(demo):

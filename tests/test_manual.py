@@ -14,45 +14,66 @@ from tests.support.server import anthropic
 from tests.support.space import ROOT
 
 PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES_WITH_COMMANDS = [page for page in PAGES if "```sh" in page.read_text()]
+assert PAGES_WITH_COMMANDS, "with no page, pytest would skip the examples in silence"
 BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.stem
-)
+def write_named_file(folder, block):
+    """A block that begins `# NAME` is that file, and one that begins `# NAME (add)` is added to it."""
+    heading = re.match(r"# (?P<name>\S+\.\w+)(?P<add> \(add\))?\n", block)
+    if heading is None:
+        return
+    path = folder / heading["name"]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a" if heading["add"] else "w") as file:
+        file.write(block[heading.end() :])
+
+
+def check_command(line, folder, environment):
+    done = subprocess.run(
+        line, shell=True, cwd=folder, env=environment, input="", capture_output=True, text=True, timeout=120
+    )
+    stated = re.search(r"# exits (\d)", line)
+    wanted = int(stated[1]) if stated else 0
+    assert done.returncode == wanted or "needs a terminal" in done.stderr, line + done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES_WITH_COMMANDS, ids=lambda page: page.stem)
 def test_the_examples_of_a_page(page, demo, server):
     server.respond = lambda body: anthropic(json.dumps({"days": 30, "reason": "none", "pass": True}))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment, folder = os.environ | {"PATH": path, "ANTHROPIC_API_KEY": "placeholder-key"}, demo.root
-    for language, text in BLOCK.findall(page.read_text().replace("https://api.anthropic.com", server.url)):
-        if file := re.match(r"# (\S+\.\w+)( \(add\))?\n", text):
-            (folder / file[1]).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / file[1]).open("a" if file[2] else "w") as written:
-                written.write(text[file.end() :])
-        for line in text.splitlines() if language == "sh" else ():
+    environment = os.environ | {"PATH": path, "ANTHROPIC_API_KEY": "placeholder-key"}
+    folder = demo.root
+    checked = 0
+    for language, block in BLOCK.findall(page.read_text().replace("https://api.anthropic.com", server.url)):
+        write_named_file(folder, block)
+        if language != "sh":
+            continue
+        for line in block.splitlines():
             if line.startswith("cd "):
-                folder /= line[3:]
-                continue
-            done = subprocess.run(
-                line, shell=True, cwd=folder, env=environment, input="", capture_output=True, text=True
-            )
-            wanted = int(code[1]) if (code := re.search(r"# exits (\d)", line)) else 0
-            assert done.returncode == wanted or "needs a terminal" in done.stderr, (
-                line + done.stdout + done.stderr
-            )
+                folder /= line.removeprefix("cd ")
+            else:
+                check_command(line, folder, environment)
+                checked += 1
+    assert checked
 
 
 def test_the_verdict_that_the_manual_quotes_is_the_demos(demo):
     quoted = BLOCK.findall((ROOT / "docs/read-a-verdict.md").read_text())[1][1]
+    assert "REGRESSION" in quoted
     assert quoted in demo.cli("compare", "cheaper").out
 
 
 def test_links_lead_somewhere():
+    checked = 0
     for page in [ROOT / "README.md", *PAGES]:
         for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text())
             anchors = [heading.lower().replace(" ", "-").replace("`", "") for heading in headings]
             assert not anchor or anchor in anchors, (page, anchor)
+            checked += 1
+    assert checked
 
 
 def test_the_python_api(demo):

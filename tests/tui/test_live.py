@@ -27,6 +27,11 @@ def gated(space):
     return space
 
 
+def place_in(table):
+    order = [pair.id for pair in table.items]
+    return {"current": table.current.id, "cursor": table.cursor, "top": table.top, "order": order}
+
+
 def test_a_run_of_another_process_goes_from_provisional_to_what_compare_prints(space):
     gated(space)
 
@@ -44,25 +49,22 @@ def test_a_run_of_another_process_goes_from_provisional_to_what_compare_prints(s
             assert "REGRESSION" not in ui.text
             table = ui.app.screen.query_one(LineTable)
             await ui.pilot.press("pagedown", "pagedown")
-            held = table.current.id, table.cursor, table.top, [pair.id for pair in table.items]
+            held = place_in(table)
+            assert table.top > 0
             space.write("allowed", "999")
             await ui.until("REGRESSION")
-            assert (
-                table.current.id,
-                table.cursor,
-                table.top,
-                [pair.id for pair in table.items],
-            ) == held and table.top
+            assert place_in(table) == held
         finally:
             space.write("allowed", "999")
-            process.communicate()
+            process.communicate(timeout=60)
         result = space.cli("compare", "cand", "--json").json
         printed = space.cli("compare", "cand").out
         for figure in (signed(result["delta"]), interval(*result["ci"]), f"detects ≥ {result['mde']:.1f}"):
             await ui.until(figure)
             assert figure in printed
         await ui.press("o", "1")
-        assert [pair.delta for pair in table.items[1:]] == sorted(pair.delta for pair in table.items[1:])
+        deltas = [pair.delta for pair in table.items[1:]]
+        assert len(set(deltas)) > 1 and deltas == sorted(deltas)
 
 
 def test_a_dead_writer_shows_as_interrupted(space):
@@ -70,9 +72,11 @@ def test_a_dead_writer_shows_as_interrupted(space):
 
     @drive(app_on(space))
     async def _(ui):
-        await ui.until("● live")
-        process.kill()
-        process.communicate()
+        try:
+            await ui.until("● live")
+        finally:
+            process.kill()
+            process.communicate(timeout=60)
         await ui.until("! interrupted", "r resumes it")
 
 
@@ -106,12 +110,14 @@ def test_a_run_that_cannot_start_says_why_and_an_empty_workspace_says_what_to_do
 
 
 def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):
-    for name, score in (("base", lambda n: 1), ("cand", lambda n: int(n % 3 > 0))):
-        space.write(
-            name,
-            "scenario,score,cluster\n"
-            + "\n".join(f"s{n},{score(n)},{'huge' if n < 900 else n}" for n in range(2899)),
-        )
+    baseline = ["scenario,score,cluster"]
+    candidate = ["scenario,score,cluster"]
+    for number in range(2899):
+        cluster = "huge" if number < 900 else number
+        baseline.append(f"s{number},1,{cluster}")
+        candidate.append(f"s{number},{int(number % 3 > 0)},{cluster}")
+    space.write("base", "\n".join(baseline))
+    space.write("cand", "\n".join(candidate))
 
     @drive(app_on(space, space.root / "cand", space.root / "base"), (80, 24))
     async def _(ui):

@@ -32,15 +32,17 @@ def still(demo, monkeypatch):
     """The demo without what differs from run to run: times and git SHAs."""
     pins = demo.read("runs/baselines.json")
     for second, name in enumerate(("travel", "baseline", "cheaper")):
-        folder, steady = demo.stored(name).folder, f"20260101T00000{second}Z-{name}"
+        folder = demo.stored(name).folder
+        steady = f"20260101T00000{second}Z-{name}"
         manifest = json.loads((folder / "manifest.json").read_text())
         demo.write(
             f"runs/{folder.name}/manifest.json",
             manifest | {"git_sha": "1234567", "created": f"2026-01-01T00:00:0{second}+00:00"},
         )
         pins = pins.replace(folder.name, steady)
-        for name in ("trials.jsonl", "gradings/1/grades.jsonl"):
-            (folder / name).write_text("".join(sorted((folder / name).read_text().splitlines(keepends=True))))
+        for file in (folder / "trials.jsonl", folder / "gradings/1/grades.jsonl"):
+            lines = file.read_text().splitlines(keepends=True)
+            file.write_text("".join(sorted(lines)))
         shutil.move(folder, folder.with_name(steady))
     demo.write("runs/baselines.json", pins)
     monkeypatch.setattr("workbench.report.runs.age", lambda created: "now")
@@ -69,9 +71,10 @@ def test_screen(still, snap_compare, screen, size):
     last_rows = []
 
     async def show(pilot):
-        await Driver(pilot).settle()
-        await Driver(pilot).press(*keys)
-        last_rows.append(Driver(pilot).text.splitlines()[-1])
+        ui = Driver(pilot)
+        await ui.settle()
+        await ui.press(*keys)
+        last_rows.append(ui.text.splitlines()[-1])
 
     app = WorkbenchApp.labelling(still.workspace, queue) if screen == "label" else app_on(still, *references)
     assert snap_compare(app, terminal_size=size, run_before=show)

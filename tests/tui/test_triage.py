@@ -90,9 +90,8 @@ def test_search_copy_trials_editor_variant_and_rerun(demo, monkeypatch):
         await ui.until("NO BASELINE")
 
     wait_until(lambda: demo.stored("cheaper-rerun").state == "finished")
-    assert demo.read("opened").endswith("questions.toml") and list(demo.stored("cheaper-rerun").results) == [
-        "calls-q1"
-    ]
+    assert demo.read("opened").endswith("questions.toml")
+    assert list(demo.stored("cheaper-rerun").results) == ["calls-q1"]
     assert load_suite(demo.root / "suites/warehouse").scenarios["calls-q1-v2"].input[0].endswith("?!")
 
 
@@ -140,7 +139,8 @@ def test_the_planted_bug_is_mended_from_health_through_review(demo):
         await ui.until("77.2 → 58.3")
 
     assert "6 flips" in demo.git("log", "-1")
-    assert sum(s.guardrail for s in load_suite(demo.root / "suites/warehouse").scenarios.values()) == 4
+    suite = load_suite(demo.root / "suites/warehouse")
+    assert sum(scenario.guardrail for scenario in suite.scenarios.values()) == 4
 
 
 def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo):
@@ -202,11 +202,10 @@ def test_discarding_a_review_restores_the_file(demo):
 
 
 def test_a_trace_with_thousands_of_steps_is_clipped_on_screen_only(space):
-    steps = [
-        message
-        for n in range(3000)
-        for message in (logs.CHAT[1], logs.CHAT[2] | {"content": f"result {n} " + "x" * 200})
-    ]
+    steps = []
+    for number in range(3000):
+        steps.append(logs.CHAT[1])
+        steps.append(logs.CHAT[2] | {"content": f"result {number} " + "x" * 200})
     space.write(
         "log",
         logs.as_lines(
@@ -233,9 +232,12 @@ def test_every_public_log_opens(space, shared):
         "data/tau-*/gpt*.json",
         "peer-logs/*/[bc]*",
     )
-    for path in (
-        path for pattern in patterns for path in shared.glob(pattern) if "unscored" not in path.name
-    ):
+    paths = []
+    for pattern in patterns:
+        found = [path for path in shared.glob(pattern) if "unscored" not in path.name]
+        assert found, f"nothing matches {pattern}"
+        paths += found
+    for path in paths:
 
         @drive(app_on(space, path), (80, 24))
         async def _(ui):
@@ -282,7 +284,7 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
         judges=judges,
     )
     listed = [
-        s
+        scenario
         | {
             "id": f"{NASTY}{n}",
             "input": f"{NASTY} last week",
@@ -291,7 +293,7 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
             "persona": NASTY,
             "guardrail": n == 0,
         }
-        for n, s in enumerate(scenarios(4, rubrics=[NASTY]))
+        for n, scenario in enumerate(scenarios(4, rubrics=[NASTY]))
     ]
     space.suite(listed, trials=3, rubrics={NASTY: {"text": NASTY}})
     for name in ("base", NASTY):

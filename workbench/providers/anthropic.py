@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workbench.providers.base import Completion, Json, ModelRequest, read_usage
+from workbench.providers.base import Completion, Json, ModelRequest, read_completion
 from workbench.providers.stops import mark_finish
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, ToolCall, as_text, system_text
@@ -13,7 +13,9 @@ _DEFAULT_MAX_TOKENS = 4096
 
 
 def address(base_url: str, key: str | None) -> tuple[str, dict[str, str]]:
-    headers = {"anthropic-version": _VERSION} | ({"x-api-key": key} if key else {})
+    headers = {"anthropic-version": _VERSION}
+    if key:
+        headers["x-api-key"] = key
     return f"{base_url.removesuffix('/v1')}/v1/messages", headers
 
 
@@ -36,9 +38,10 @@ def body(request: ModelRequest, config: ProviderConfig) -> Json:
 
 def _turns(messages: Sequence[Message]) -> list[Json]:
     turns: list[Json] = []
-    for previous, message in zip([None, *messages], messages, strict=False):
+    for index, message in enumerate(messages):
         if message.role == "tool":
-            if previous is None or previous.role != "tool":
+            # The results of one reply's calls share a turn.
+            if index == 0 or messages[index - 1].role != "tool":
                 turns.append({"role": "user", "content": []})
             result = {"type": "tool_result", "tool_use_id": message.tool_call_id, "content": message.content}
             turns[-1]["content"].append(result)
@@ -69,7 +72,8 @@ def assemble(events: list[Json]) -> Json | None:
             case "message_delta":
                 reply |= event["delta"]
                 # These counts are cumulative.
-                reply["usage"] |= {key: n for key, n in (event.get("usage") or {}).items() if n is not None}
+                counts = event.get("usage") or {}
+                reply["usage"] |= {key: count for key, count in counts.items() if count is not None}
             case "message_stop":
                 return reply | {"content": [blocks[index] for index in sorted(blocks)]}
     return None
@@ -90,8 +94,9 @@ def read(reply: Json) -> Completion:
             block["input"] = call.parsed() or {}
             if block["type"] == "tool_use":
                 message.tool_calls.append(call)
-    served_model = as_text(reply.get("model")) or None
-    return Completion(message, read_usage(reply.get("usage")), served_model, paused=stop == "pause_turn")
+    completion = read_completion(reply, message)
+    completion.paused = stop == "pause_turn"
+    return completion
 
 
 def read_unfinished(events: list[Json]) -> Message:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from workbench.errors import WorkbenchError
 from workbench.records.config import ModelSettings
-from workbench.records.trace import Message
+from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call
 from workbench.usercode.deadline import Deadline
 
@@ -34,6 +34,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """One call to a model, in no wire format yet."""
+
     model: str
     settings: ModelSettings
     messages: Sequence[Message]
@@ -44,6 +46,8 @@ class ModelRequest:
 
 @dataclass
 class Completion:
+    """A model's reply, with its tokens and its timings."""
+
     message: Message
     call: Call
     served_model: str | None = None
@@ -52,6 +56,8 @@ class Completion:
 
 
 class Provider(Protocol):
+    """Whatever answers a model's calls: a host behind HTTP, or a user's Python function."""
+
     async def complete(self, request: ModelRequest, deadline: Deadline) -> Completion:
         """Raises ProviderError."""
 
@@ -61,6 +67,8 @@ class ProviderError(Exception):
 
 
 class Transient(ProviderError):
+    """Worth another try. `wait` is the seconds that the host asked for, if it did."""
+
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
@@ -94,20 +102,33 @@ def read_key(variable: str | None, place: str) -> str | None:
     if variable is None:
         return None
     key = os.environ.get(variable, "").strip()
-    if not key or not (key.isascii() and key.isprintable()):
-        problem = "holds characters that no key has" if key else "is not set"
-        raise WorkbenchError(
-            f"workbench.toml, {place}: the environment variable {variable} {problem}. Export the key."
-        )
-    return key
+    if not key:
+        problem = "is not set"
+    elif not (key.isascii() and key.isprintable()):
+        problem = "holds characters that no key has"
+    else:
+        return key
+    raise WorkbenchError(
+        f"workbench.toml, {place}: the environment variable {variable} {problem}. Export the key."
+    )
+
+
+def bearer_header(key: str | None) -> dict[str, str]:
+    if not key:
+        return {}
+    return {"authorization": f"Bearer {key}"}
 
 
 def whole_number(value: Any) -> int | None:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
+    number = amount(value)
+    return None if number is None else int(number)
 
 
 def amount(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
+    """None for anything but a number that could be a count, a time or a price."""
+    if isinstance(value, int | float) and 0 <= value < 2**53:
+        return float(value)
+    return None
 
 
 # Where the model APIs and the agent frameworks put each count. A dot steps into an object.
@@ -144,6 +165,13 @@ _REASONING = (
     "reasoningTokens",
     "reasoning_tokens",
 )
+
+
+def read_completion(reply: Json, message: Message) -> Completion:
+    """Every wire format gives its token counts and its model's name under the same two keys."""
+    return Completion(
+        message=message, call=read_usage(reply.get("usage")), served_model=as_text(reply.get("model")) or None
+    )
 
 
 def read_usage(usage: Any) -> Call:
@@ -183,6 +211,7 @@ def _count(usage: Json, places: Sequence[str]) -> int | None:
         if not isinstance(holders, list):  # A list has one entry for each request.
             holders = [holders]
         counts = [whole_number(holder.get(name)) for holder in holders if isinstance(holder, dict)]
-        if known := [count for count in counts if count is not None]:
+        known = [count for count in counts if count is not None]
+        if known:
             return sum(known)
     return None

@@ -4,18 +4,27 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class StreamEvent(NamedTuple):
+    seconds: float
+    """Since the request was sent."""
+    name: str
+    data: str
 
 
 @dataclass
 class Exchange:
+    """All that has come back for one request so far."""
+
     started: float = field(default_factory=time.monotonic)
     connected: bool = False
     status: int = 0
     headers: Mapping[str, str] = field(default_factory=dict)
     text: str = ""
-    events: list[tuple[float, str, str]] | None = None
-    """For a stream: the seconds since the request was sent, the event's name and its data."""
+    events: list[StreamEvent] | None = None
+    """None unless the reply is a stream."""
     seconds: float = 0.0
     broke_off: str = ""
     """Why the reply did not arrive whole."""

@@ -17,33 +17,57 @@ from workbench.usercode.deadline import Deadline
 Result = TypeVar("Result")
 LONGEST_WAIT = 60.0
 _NO_MONEY = (
-    *("insufficient_quota", "credit_balance_exhausted", "enforced_spend_limit_reached", "billing_hard_limit"),
-    *("billing_error", "credit balance is too low", "spend limit", "specified api usage limits"),
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "enforced_spend_limit_reached",
+    "billing_hard_limit",
+    "billing_error",
+    "credit balance is too low",
+    "spend limit",
+    "specified api usage limits",
 )
 _BAD_KEY = ("invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid")
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str]) -> ProviderError:
     """`status` is 200 for an error that came inside a successful response."""
-    error = _error_in(body)
-    message = clipped(as_text(error.get("message", error) if isinstance(error, dict) else error), 500)
     if status == 200:
         status = status_in(body) or status
-    # Beside its error, a failed response repeats the prompt and the reply, which may say anything.
-    said = json.dumps(error if isinstance(error, dict) else body).lower()
-    described = f"HTTP {status}: {message}"
+    error = _error_in(body)
+    if isinstance(error, dict):
+        message = error.get("message", error)
+        # Beside its error, a failed response repeats the prompt and the reply, which may say anything.
+        said = json.dumps(error).lower()
+    else:
+        message = error
+        said = json.dumps(body).lower()
+    described = f"HTTP {status}: {clipped(as_text(message), 500)}"
     if stop := stop_named_in(said, status):
         return stop(described)
     if status == 402 or any(sign in said for sign in _NO_MONEY):
         return AccessLost(f"the quota is spent ({described}). Add credit or raise the limit")
-    is_about_content = status == 403 and ("flagged" in said or "moderation" in said)
-    if (status in (401, 403) and not is_about_content) or any(sign in said for sign in _BAD_KEY):
+    if _is_bad_key(status, said):
         # Not the body: providers echo part of the key in it.
         return AccessLost(f"the key was rejected (HTTP {status}). Check the variable that api_key_env names")
-    passing = status in (408, 409, 429) or status >= 500 or (status == 200 and "invalid_request" not in said)
-    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
+    if _is_worth_retrying(status, said, headers):
         return Transient(described, _asked_wait(headers))
     return ProviderError(described)
+
+
+def _is_bad_key(status: int, said: str) -> bool:
+    if status == 401 or any(sign in said for sign in _BAD_KEY):
+        return True
+    is_about_content = "flagged" in said or "moderation" in said
+    return status == 403 and not is_about_content
+
+
+def _is_worth_retrying(status: int, said: str, headers: Mapping[str, str]) -> bool:
+    advice = headers.get("x-should-retry")
+    if advice in ("true", "false"):
+        return advice == "true"
+    if status == 200:
+        return "invalid_request" not in said
+    return status in (408, 409, 429) or status >= 500
 
 
 def status_in(body: Any) -> int | None:
@@ -104,6 +128,12 @@ async def with_retries(
             failures += 1
             if failures > retries:
                 raise ProviderError(f"{error} (after {counted(failures, 'attempt')})") from None
-            backoff = 2.0 ** (failures - 2) * random.uniform(0.75, 1.25)
-            asked = error.wait if error.wait is not None and error.wait >= 0 else backoff
-            await deadline.wait(min(asked * random.uniform(1, 1.1), LONGEST_WAIT))
+            await deadline.wait(_wait_after(error, failures))
+
+
+def _wait_after(error: Transient, failures: int) -> float:
+    """What the host asked for, or else a time that doubles. Jitter keeps trials from retrying in step."""
+    seconds = 2.0 ** (failures - 2) * random.uniform(0.75, 1.25)
+    if error.wait is not None and error.wait >= 0:
+        seconds = error.wait
+    return min(seconds * random.uniform(1, 1.1), LONGEST_WAIT)

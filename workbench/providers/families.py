@@ -52,10 +52,11 @@ def families(model: str | None, stated: Iterable[str] = ()) -> list[str]:
     written = [each.strip().lower() for each in stated if each.strip()]
     found: set[str] = set()
     for each in written:
-        found.update(_in(each) + _makers_in(each) or [each])
+        known = _families_in(each) + _makers_in(each)
+        found.update(known or [each])
     if found and found <= _NAMES.keys() - _HOSTS_FAMILIES:
         return sorted(found)
-    shown = set(_in(name))
+    shown = set(_families_in(name))
     if written and not shown:
         # Before a slash, "openai" often names only the wire format.
         shown = set(_makers_in(publisher)) - {"openai"}
@@ -82,7 +83,7 @@ def _split(model: str | None) -> tuple[str, str]:
     return path.rpartition("/")[2], name
 
 
-def _in(name: str) -> list[str]:
+def _families_in(name: str) -> list[str]:
     return sorted(family for family, pattern in _PATTERNS.items() if pattern.search(name))
 
 
@@ -101,5 +102,6 @@ def _plain_family(family: str) -> str:
 
 
 def _plain_model(model: str | None) -> str:
-    name = re.sub(r"@.*|:(?:latest|free|nitro|floor)$", "", _split(model)[1])
+    _, name = _split(model)
+    name = re.sub(r"@.*|:(?:latest|free|nitro|floor)$", "", name)
     return re.sub(r"[\W_]", "", name)

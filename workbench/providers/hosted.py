@@ -1,9 +1,8 @@
 """A model behind HTTP, in any of the three wire formats."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from workbench.errors import clipped
 from workbench.providers.base import (
@@ -17,7 +16,7 @@ from workbench.providers.base import (
     Transient,
     read_key,
 )
-from workbench.providers.exchange import Exchange, json_or_text
+from workbench.providers.exchange import Exchange, StreamEvent, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message
@@ -45,20 +44,29 @@ class Wire(Protocol):
         """What a stream has said so far, however it ended."""
 
 
+class _JsonEvent(NamedTuple):
+    seconds: float
+    content: Json
+
+
 class HostedProvider:
+    """Sends a request in its host's wire format, retries what is worth retrying, and reads the reply."""
+
     def __init__(
         self, name: str, config: ProviderConfig, wire: Wire, clients: "HttpClients", cap: RateCap
     ) -> None:
-        self._name, self._config, self._wire, self._clients = name, config, wire, clients
+        self._name = name
+        self._config = config
+        self._wire = wire
+        self._clients = clients
         key = read_key(config.api_key_env, f"providers.{name}")
         self._url, self._headers = wire.address((config.base_url or "").rstrip("/"), key)
         self._cap = cap
 
     async def complete(self, request: ModelRequest, deadline: Deadline) -> Completion:
-        body = self._wire.body(request, self._config) | {
-            "model": request.model,
-            "stream": self._config.stream,
-        }
+        body = self._wire.body(request, self._config)
+        body["model"] = request.model
+        body["stream"] = self._config.stream
         if request.settings.temperature is not None:
             body["temperature"] = request.settings.temperature
         text = json.dumps(body | request.settings.params, ensure_ascii=False, default=str)
@@ -70,72 +78,86 @@ class HostedProvider:
             raise type(error)(f"provider {self._name}: {error}") from None
 
     async def _attempt(self, request: ModelRequest, body: str) -> Completion:
-        exchange = Exchange()
+        received = Exchange()
         try:
-            await self._clients.post(self._url, self._headers, body, self._config.timeout, exchange)
-            return self._completion(exchange)
+            await self._clients.post(self._url, self._headers, body, self._config.timeout, received)
+            return self._completion(received)
         except BaseException as error:  # A deadline arrives as a cancellation.
-            self._note_progress(exchange, request.progress)
+            self._note_progress(received, request.progress)
             if isinstance(error, OutputRejected) and request.schema:
                 # Only a judge is given a schema. It is not under test, so it may try again.
                 raise Transient(str(error)) from None
             raise
 
-    def _note_progress(self, exchange: Exchange, progress: Progress) -> None:
-        progress.silent_since = exchange.started
+    def _note_progress(self, received: Exchange, progress: Progress) -> None:
+        progress.silent_since = received.started
         progress.said = Message("assistant")
-        events = list(_objects(exchange))
+        events = _json_events(received)
         with suppress(*WRONG_SHAPE):
             # Pings show that a host is up, and not that its model is working.
-            tokens = [seconds for seconds, event in events if self._wire.is_token(event)]
+            tokens = [event for event in events if self._wire.is_token(event.content)]
             if tokens:
-                progress.silent_since += tokens[-1]
-                progress.said = self._wire.read_unfinished([event for _, event in events])
+                progress.silent_since += tokens[-1].seconds
+                progress.said = self._wire.read_unfinished([event.content for event in events])
 
-    def _completion(self, exchange: Exchange) -> Completion:
+    def _completion(self, received: Exchange) -> Completion:
         # A host may hang up after an error event, and the event says whose fault that is.
-        events = []
-        for seconds, name, data in exchange.events or ():
-            event = json_or_text(data)
-            _raise_any_error(event, name)
-            if isinstance(event, dict):
-                events.append((seconds, event))
-        if exchange.broke_off:
-            raise Transient(exchange.broke_off)
-        if not 200 <= exchange.status < 300:
-            raise classify(exchange.status, json_or_text(exchange.text), exchange.headers)
+        events = _json_events(received, raises_errors=True)
+        if received.broke_off:
+            raise Transient(received.broke_off)
+        if not 200 <= received.status < 300:
+            raise classify(received.status, json_or_text(received.text), received.headers)
         try:
-            completion = self._read(exchange, events)
+            if received.events is None:
+                completion = self._read(json_or_text(received.text))
+            else:
+                _check_whole(received.events)
+                completion = self._read_stream(events)
         except WRONG_SHAPE:
-            sample = exchange.text or str(exchange.events)
             raise ProviderError(
-                f"the reply is not in the {self._config.api} format: {clipped(sample)}. "
-                f"Check api and base_url"
+                f"the reply is not in the {self._config.api} format: {clipped(_as_it_came(received))}. "
+                "Check api and base_url"
             ) from None
-        completion.call.seconds = round(exchange.seconds, 4)
+        completion.call.seconds = round(received.seconds, 4)
         return completion
 
-    def _read(self, exchange: Exchange, events: list[tuple[float, Json]]) -> Completion:
-        if exchange.events is None:
-            reply = json_or_text(exchange.text)
-            _raise_any_error(reply)
-            return self._wire.read(reply)
-        if any(data.startswith("{") and not data.rstrip().endswith("}") for _, _, data in exchange.events):
-            raise Transient("the stream held a broken event")
-        reply = self._wire.assemble([event for _, event in events])
+    def _read(self, reply: Any) -> Completion:
+        _raise_any_error(reply)
+        return self._wire.read(reply)
+
+    def _read_stream(self, events: list[_JsonEvent]) -> Completion:
+        reply = self._wire.assemble([event.content for event in events])
         if reply is None:
             raise Transient("the stream ended before the reply did")
-        _raise_any_error(reply)
-        completion = self._wire.read(reply)
-        first = (round(seconds, 4) for seconds, event in events if self._wire.is_token(event))
-        completion.call.first_token_seconds = next(first, None)
+        completion = self._read(reply)
+        for event in events:
+            if self._wire.is_token(event.content):
+                completion.call.first_token_seconds = round(event.seconds, 4)
+                break
         return completion
 
 
-def _objects(exchange: Exchange) -> Iterator[tuple[float, Json]]:
-    for seconds, _, data in exchange.events or ():
-        if isinstance(event := json_or_text(data), dict):
-            yield seconds, event
+def _json_events(received: Exchange, *, raises_errors: bool = False) -> list[_JsonEvent]:
+    events = []
+    for event in received.events or ():
+        content = json_or_text(event.data)
+        if raises_errors:
+            _raise_any_error(content, event.name)
+        if isinstance(content, dict):
+            events.append(_JsonEvent(event.seconds, content))
+    return events
+
+
+def _check_whole(events: list[StreamEvent]) -> None:
+    for event in events:
+        if event.data.startswith("{") and not event.data.rstrip().endswith("}"):
+            raise Transient("the stream held a broken event")
+
+
+def _as_it_came(received: Exchange) -> str:
+    if received.events is None:
+        return received.text or "None"
+    return str([tuple(event) for event in received.events])
 
 
 def _raise_any_error(reply: Any, event_name: str = "") -> None:

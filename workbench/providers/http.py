@@ -11,7 +11,7 @@ from httpx_sse import EventSource
 
 from workbench.files.text import encode
 from workbench.providers.base import Transient
-from workbench.providers.exchange import Exchange
+from workbench.providers.exchange import Exchange, StreamEvent
 
 _CONNECT_SECONDS = 10
 
@@ -20,9 +20,10 @@ class HttpClients:
     """One client for each request in flight: a shared pool spends its time scanning its connections."""
 
     def __init__(self) -> None:
-        self._idle: dict[bool, list[httpx.AsyncClient]] = {True: [], False: []}
-        self._all = [httpx.AsyncClient(verify=self._unused)]
-        self._idle[False] += self._all
+        first = httpx.AsyncClient(verify=self._unused)
+        self._all = [first]
+        self._idle_plain = [first]
+        self._idle_secure: list[httpx.AsyncClient] = []
         anyio.current_time()  # Both load modules on first use, which would count as the first calls' latency.
 
     @cached_property
@@ -35,18 +36,17 @@ class HttpClients:
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     async def post(
-        self, url: str, headers: Mapping[str, str], body: str, silence: float | None, exchange: Exchange
+        self, url: str, headers: Mapping[str, str], body: str, silence: float | None, received: Exchange
     ) -> None:
+        """Fills in `received`. Raises Transient if the host cannot be reached."""
         secure = url.startswith("https")
-        if not self._idle[secure]:
-            self._all.append(httpx.AsyncClient(verify=self._trusted if secure else self._unused))
-            self._idle[secure].append(self._all[-1])
-        client = self._idle[secure].pop()
-        started = exchange.started = time.monotonic()
+        idle = self._idle_secure if secure else self._idle_plain
+        client = idle.pop() if idle else self._new_client(secure=secure)
+        received.started = time.monotonic()
 
         async def watch(step: str, _: object) -> None:
             if step.endswith("send_request_headers.started"):
-                exchange.connected = True
+                received.connected = True
 
         try:
             async with client.stream(
@@ -57,26 +57,35 @@ class HttpClients:
                 timeout=httpx.Timeout(silence, connect=_CONNECT_SECONDS),
                 extensions={"trace": watch},
             ) as response:
-                exchange.status, exchange.headers = response.status_code, response.headers
-                if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
-                    exchange.events = []
-                    async for event in EventSource(response).aiter_sse():
-                        exchange.events.append((time.monotonic() - started, event.event, event.data))
-                else:
-                    await response.aread()
-                    exchange.text = response.text
+                await _read_into(received, response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
-            raise Transient(
-                f"cannot connect to {url.partition('?')[0]} ({str(error) or 'timed out'})"
-            ) from None
+            place = url.partition("?")[0]
+            raise Transient(f"cannot connect to {place} ({str(error) or 'timed out'})") from None
         except httpx.TimeoutException:
-            exchange.broke_off = f"no reply for {silence:g} s"
+            received.broke_off = f"no reply for {silence:g} s"
         except httpx.HTTPError as error:
-            exchange.broke_off = f"the connection broke off ({str(error) or type(error).__name__})"
+            received.broke_off = f"the connection broke off ({str(error) or type(error).__name__})"
         finally:
-            self._idle[secure].append(client)
-        exchange.seconds = time.monotonic() - started
+            idle.append(client)
+        received.seconds = time.monotonic() - received.started
+
+    def _new_client(self, *, secure: bool) -> httpx.AsyncClient:
+        client = httpx.AsyncClient(verify=self._trusted if secure else self._unused)
+        self._all.append(client)
+        return client
 
     async def aclose(self) -> None:
         for client in self._all:
             await client.aclose()
+
+
+async def _read_into(received: Exchange, response: httpx.Response) -> None:
+    received.status = response.status_code
+    received.headers = response.headers
+    if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
+        received.events = []
+        async for event in EventSource(response).aiter_sse():
+            received.events.append(StreamEvent(time.monotonic() - received.started, event.event, event.data))
+    else:
+        await response.aread()
+        received.text = response.text

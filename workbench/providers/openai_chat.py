@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from workbench.providers.base import Completion, Json, ModelRequest, Stopped, Transient, read_usage
+from workbench.providers.base import (
+    Completion,
+    Json,
+    ModelRequest,
+    Stopped,
+    Transient,
+    bearer_header,
+    read_completion,
+)
 from workbench.providers.failures import classify
 from workbench.providers.stops import mark_finish
-from workbench.records.chat import (
-    arguments_in,
-    from_chat,
-    to_chat,
-)
+from workbench.records.chat import arguments_in, from_chat, to_chat
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, as_text
 
@@ -18,7 +22,7 @@ _ENDING = ("finish_reason", "native_finish_reason", "error")
 
 
 def address(base_url: str, key: str | None) -> tuple[str, dict[str, str]]:
-    return f"{base_url}/chat/completions", {"authorization": f"Bearer {key}"} if key else {}
+    return f"{base_url}/chat/completions", bearer_header(key)
 
 
 def body(request: ModelRequest, config: ProviderConfig) -> Json:
@@ -36,8 +40,11 @@ def body(request: ModelRequest, config: ProviderConfig) -> Json:
 
 
 def is_token(event: Json) -> bool:
-    deltas = (choice.get("delta") or {} for choice in event.get("choices") or ())
-    return any(delta.get(key) for delta in deltas for key in (*_TEXTS, "tool_calls"))
+    for choice in event.get("choices") or ():
+        delta = choice.get("delta") or {}
+        if delta.get("tool_calls") or any(delta.get(key) for key in _TEXTS):
+            return True
+    return False
 
 
 def assemble(events: list[Json]) -> Json | None:
@@ -45,8 +52,8 @@ def assemble(events: list[Json]) -> Json | None:
     ending: Json = {}
     for event in events:
         reply.update({key: event[key] for key in ("model", "usage") if event.get(key)})
-        for choice in (event.get("choices") or [])[:1]:
-            ending.update({key: choice[key] for key in _ENDING if choice.get(key)})
+        choice = _first_choice(event)
+        ending.update({key: choice[key] for key in _ENDING if choice.get(key)})
     if "finish_reason" not in ending:
         return None
     return reply | {"choices": [{"message": _joined(events), **ending}]}
@@ -56,6 +63,12 @@ def read_unfinished(events: list[Json]) -> Message:
     return from_chat(_joined(events))
 
 
+def _first_choice(event: Json) -> Json:
+    """Empty for an event that has none, such as the one that gives the usage."""
+    first: list[Json] = (event.get("choices") or [])[:1]
+    return first[0] if first else {}
+
+
 def _joined(events: list[Json]) -> Json:
     """The one message that a stream's deltas add up to."""
     message: Json = {"role": "assistant"}
@@ -63,21 +76,26 @@ def _joined(events: list[Json]) -> Json:
     calls: list[Json] = []
     by_index: dict[int | None, Json] = {}
     for event in events:
-        for choice in (event.get("choices") or [])[:1]:
-            delta = choice.get("delta") or {}
-            for key in _TEXTS:
-                if delta.get(key):
-                    texts[key].append(delta[key])
-            if delta.get("reasoning_details"):
-                message.setdefault("reasoning_details", []).extend(delta["reasoning_details"])
-            for fragment in delta.get("tool_calls") or ():
-                _add_fragment(fragment, calls, by_index)
-            if any((delta.get("function_call") or {}).values()) and not delta.get("tool_calls"):
-                _add_fragment({"function": delta["function_call"]}, calls, by_index)
+        delta = _first_choice(event).get("delta") or {}
+        for key in _TEXTS:
+            if delta.get(key):
+                texts[key].append(delta[key])
+        if delta.get("reasoning_details"):
+            message.setdefault("reasoning_details", []).extend(delta["reasoning_details"])
+        for fragment in _call_fragments(delta):
+            _add_fragment(fragment, calls, by_index)
     message.update({key: "".join(parts) for key, parts in texts.items() if parts})
     if calls:
         message["tool_calls"] = calls
     return message
+
+
+def _call_fragments(delta: Json) -> list[Json]:
+    """Older servers send one `function_call` in place of `tool_calls`."""
+    has_function_call = any((delta.get("function_call") or {}).values())
+    if has_function_call and not delta.get("tool_calls"):
+        return [{"function": delta["function_call"]}]
+    return delta.get("tool_calls") or []
 
 
 def _add_fragment(fragment: Json, calls: list[Json], by_index: dict[int | None, Json]) -> None:
@@ -87,11 +105,13 @@ def _add_fragment(fragment: Json, calls: list[Json], by_index: dict[int | None, 
     call = by_index.get(index)
     # Gemini leaves the index out, and an agent that relays several steps uses each index again.
     if call is None or _differ(call.get("id"), fragment.get("id")) or _differ(call["name"], name):
-        call = by_index[index] = {"name": ""}
+        call = {"name": ""}
+        by_index[index] = call
         calls.append(call)
     earlier_arguments = call.get("arguments", "")
     call.update({key: value for key, value in (fragment | function).items() if value and key != "function"})
-    if (arguments := arguments_in(fragment)) is not None:
+    arguments = arguments_in(fragment)
+    if arguments is not None:
         call["arguments"] = earlier_arguments + arguments
 
 
@@ -103,6 +123,16 @@ def read(reply: Json) -> Completion:
     choice = reply["choices"][0]
     raw: Json = {"role": "assistant"} | (choice.get("message") or {})
     message = from_chat(raw)
+    _read_ending(choice, message)
+    if "message" not in choice and not (message.refused or message.cut_off):
+        raise ValueError("the choice has no message")
+    for number, call in enumerate(message.tool_calls):
+        call.id = call.id or f"call_{number}"
+    message.opaque = _to_send_back(message, raw)
+    return read_completion(reply, message)
+
+
+def _read_ending(choice: Json, message: Message) -> None:
     # OpenRouter reports a reason that OpenAI has no word for as "error", and keeps the host's own beside it.
     mark_finish(message, choice.get("native_finish_reason"))
     mark_finish(message, choice.get("finish_reason"))
@@ -111,18 +141,14 @@ def read(reply: Json) -> Completion:
         if isinstance(error, Stopped):
             raise error
         raise Transient(f"the reply ended in an error: {as_text(choice.get('error'))}")
-    if "message" not in choice and not (message.refused or message.cut_off):
-        raise ValueError("the choice has no message")
-    for number, call in enumerate(message.tool_calls):
-        call.id = call.id or f"call_{number}"
-    message.opaque = to_chat(message)
+
+
+def _to_send_back(message: Message, raw: Json) -> Json:
+    """The reply as the next request repeats it, with the reasoning that hosts want back beside tool calls."""
+    sent = to_chat(message)
     if message.tool_calls:
-        message.opaque.update(
-            {key: raw[key] for key in ("reasoning_details", "reasoning_content") if raw.get(key)}
-        )
-    for sent, received in zip(
-        message.opaque.get("tool_calls", ()), raw.get("tool_calls") or (), strict=False
-    ):
-        if "extra_content" in received:
-            sent["extra_content"] = received["extra_content"]
-    return Completion(message, read_usage(reply.get("usage")), as_text(reply.get("model")) or None)
+        sent.update({key: raw[key] for key in ("reasoning_details", "reasoning_content") if raw.get(key)})
+    for sent_call, raw_call in zip(sent.get("tool_calls", ()), raw.get("tool_calls") or (), strict=False):
+        if "extra_content" in raw_call:
+            sent_call["extra_content"] = raw_call["extra_content"]
+    return sent

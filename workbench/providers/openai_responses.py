@@ -1,6 +1,6 @@
 """OpenAI Responses, which current OpenAI models need for tools."""
 
-from workbench.providers.base import Completion, Json, ModelRequest, Transient, read_usage
+from workbench.providers.base import Completion, Json, ModelRequest, Transient, bearer_header, read_completion
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, ToolCall, as_text
 
@@ -8,7 +8,7 @@ _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
 
 
 def address(base_url: str, key: str | None) -> tuple[str, dict[str, str]]:
-    return f"{base_url}/responses", {"authorization": f"Bearer {key}"} if key else {}
+    return f"{base_url}/responses", bearer_header(key)
 
 
 def body(request: ModelRequest, config: ProviderConfig) -> Json:
@@ -34,9 +34,9 @@ def _items(message: Message) -> list[Json]:
 
 def is_token(event: Json) -> bool:
     kind = as_text(event.get("type"))
-    return kind.endswith(".delta") or (
-        kind == "response.output_item.added" and event["item"]["type"] == "reasoning"
-    )
+    if kind == "response.output_item.added":
+        return bool(event["item"]["type"] == "reasoning")
+    return kind.endswith(".delta")
 
 
 def assemble(events: list[Json]) -> Json | None:
@@ -61,11 +61,14 @@ def read(reply: Json) -> Completion:
         elif item["type"] == "message":
             texts.append("".join(part.get("text") or part.get("refusal") or "" for part in item["content"]))
             message.refused |= any(part.get("type") == "refusal" for part in item["content"])
-    message.content = "\n\n".join(filter(None, texts))
+    message.content = "\n\n".join(text for text in texts if text)
     if reply.get("status") == "incomplete":
-        filtered = (reply.get("incomplete_details") or {}).get("reason") == "content_filter"
-        message.refused, message.cut_off = message.refused or filtered, not filtered
-    return Completion(message, read_usage(reply.get("usage")), as_text(reply.get("model")) or None)
+        details = reply.get("incomplete_details") or {}
+        if details.get("reason") == "content_filter":
+            message.refused = True
+        else:
+            message.cut_off = True
+    return read_completion(reply, message)
 
 
 def read_unfinished(events: list[Json]) -> Message:

@@ -15,25 +15,26 @@ def cost_of(calls: Iterable[Call], model: str | None, price: Price | None) -> fl
 
 def load_prices(model: str | None, price: Price | None) -> None:
     """Ahead of a run, since loading the catalogue midway would stall the calls being timed."""
-    _call_cost(Call(0, 0), model, price)
+    _call_cost(Call(input_tokens=0, output_tokens=0), model, price)
 
 
 def _call_cost(call: Call, model: str | None, price: Price | None) -> float | None:
     if call.input_tokens is None or call.output_tokens is None:
         return None
     if price is None:
-        return _listed_cost(call, model) if model and _is_listed(model) else None
+        if model and _is_listed(model):
+            return _listed_cost(call, model)
+        return None
     cached = min(call.cached_tokens, call.input_tokens)
     cached_price = price.input if price.cached_input is None else price.cached_input
-    return (
-        (call.input_tokens - cached) * price.input + cached * cached_price + call.output_tokens * price.output
-    ) / 1e6
+    uncached = call.input_tokens - cached
+    return (uncached * price.input + cached * cached_price + call.output_tokens * price.output) / 1e6
 
 
 @cache
 def _is_listed(model: str) -> bool:
     # The catalogue is slow to import, and holds no model of an unknown family.
-    return bool(families(model)) and _listed_cost(Call(1, 1), model) is not None
+    return bool(families(model)) and _listed_cost(Call(input_tokens=1, output_tokens=1), model) is not None
 
 
 def _listed_cost(call: Call, model: str) -> float | None:

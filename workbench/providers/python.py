@@ -1,14 +1,12 @@
 """A Python function as a model: it takes a chat request, and returns text or one chat message."""
 
 import time
+from typing import Any
 
-from workbench.providers.base import Completion, ModelRequest, ProviderError, read_usage
+from workbench.providers.base import Completion, Json, ModelRequest, ProviderError, read_usage
 from workbench.providers.failures import RateCap
 from workbench.providers.stops import mark_finish, stop_named_in
-from workbench.records.chat import (
-    from_chat,
-    to_chat,
-)
+from workbench.records.chat import from_chat, to_chat
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import as_text
 from workbench.usercode.deadline import Deadline
@@ -18,8 +16,12 @@ _MESSAGE_KEYS = {"content", "tool_calls", "finish_reason"}
 
 
 class PythonProvider:
+    """Calls a user's function in place of a host."""
+
     def __init__(self, name: str, config: ProviderConfig, function: UserFunction, cap: RateCap) -> None:
-        self._name, self._config, self._function = name, config, function
+        self._name = name
+        self._config = config
+        self._function = function
         self._cap = cap
 
     async def complete(self, request: ModelRequest, deadline: Deadline) -> Completion:
@@ -34,12 +36,7 @@ class PythonProvider:
         request.progress.silent_since = time.monotonic()
         clock = Deadline(self._config.timeout)
         try:
-            value = await self._function.call(clock, sent)
-            reply = (
-                value
-                if isinstance(value, dict) and _MESSAGE_KEYS & value.keys()
-                else {"content": as_text(value)}
-            )
+            reply = _as_message(await self._function.call(clock, sent))
             message = from_chat(reply | {"role": "assistant"})
         except FunctionFailed as error:
             # The function may wrap a model's SDK, whose exception quotes the host's error.
@@ -53,3 +50,9 @@ class PythonProvider:
         call = read_usage(reply.get("usage"))
         call.seconds = round(clock.used, 4)
         return Completion(message, call)
+
+
+def _as_message(returned: Any) -> Json:
+    if isinstance(returned, dict) and _MESSAGE_KEYS & returned.keys():
+        return returned
+    return {"content": as_text(returned)}

@@ -23,6 +23,8 @@ WIRES: dict[str, Wire] = {
 
 
 class Providers:
+    """Opens each provider on first use, and keeps it open."""
+
     def __init__(self, functions: UserFunctions) -> None:
         self._functions = functions
         self._open: dict[tuple[str, ProviderConfig, Path | None], Provider] = {}
@@ -45,7 +47,9 @@ class Providers:
                 await function.start()
                 self._open[key] = PythonProvider(name, config, function, cap)
             else:
-                self._open[key] = HostedProvider(name, config, WIRES[config.api], self.clients, cap)
+                self._open[key] = HostedProvider(
+                    name, config, wire=WIRES[config.api], clients=self.clients, cap=cap
+                )
         return self._open[key]
 
     async def aclose(self) -> None:

@@ -4,8 +4,9 @@ from datetime import date
 import pytest
 
 from tests.support.space import scenarios
+from workbench.grading.checks.context import CheckContext
 from workbench.grading.checks.leaks import card_leak
-from workbench.grading.checks.text import run_checks
+from workbench.grading.checks.table import run_checks
 from workbench.grading.values import Truth, compare_value
 from workbench.records.suite import REFUSAL_PHRASES, Expected, Value
 from workbench.records.trace import Message, ToolCall, Trace
@@ -20,12 +21,20 @@ def check(expected, answer="done", *replies):
     trace = Trace(
         "s", 0, [Message("system", PROMPT), Message("user", "q"), *calling, Message("assistant", answer)]
     )
-    (criterion,) = run_checks(Expected.model_validate(expected), trace, REFUSAL_PHRASES, nullcontext)
+    context = CheckContext(
+        expected=Expected.model_validate(expected),
+        trace=trace,
+        refusal_phrases=REFUSAL_PHRASES,
+        time_limit=nullcontext,
+    )
+    (criterion,) = run_checks(context)
     return criterion
 
 
-A, B = ("a", "{}"), ("b", "{}")
-X1, X2 = ("a", '{"x": 1}'), ("a", '{"x": 2}')
+A = ("a", "{}")
+B = ("b", "{}")
+X1 = ("a", '{"x": 1}')
+X2 = ("a", '{"x": 2}')
 
 
 @pytest.mark.parametrize(
@@ -53,10 +62,9 @@ X1, X2 = ("a", '{"x": 1}'), ("a", '{"x": 2}')
     ],
 )
 def test_tool_checks_in_either_order_of_parallel_calls(expected, replies, passes):
-    forward, backward = (
-        check(expected, "done", *replies),
-        check(expected, "done", *(calls[::-1] for calls in replies)),
-    )
+    reversed_replies = [calls[::-1] for calls in replies]
+    forward = check(expected, "done", *replies)
+    backward = check(expected, "done", *reversed_replies)
     assert forward == backward and forward.passed is passes
     assert passes or "expected" in forward.reason or "schema" in forward.reason
 

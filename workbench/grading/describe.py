@@ -15,7 +15,9 @@ from workbench.workspace.weights import unmatched_weights
 def describe_grading(
     workspace: Workspace, suite: Suite, scenarios: Iterable[Scenario], choice: JudgeChoice
 ) -> Grading:
-    grading = Grading(now(), suite.name, suite.settings.scoring, notes=unmatched_weights(suite))
+    grading = Grading(
+        created=now(), suite=suite.name, scoring=suite.settings.scoring, notes=unmatched_weights(suite)
+    )
     grading.check_code = {}
     needs_judge = False
     for scenario in scenarios:

@@ -2,28 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from workbench.grading.checks.checker import Checker
-from workbench.grading.checks.custom import run_custom_check
+from workbench.grading.checks.custom import PYTHON_CHECK, run_custom_check
 from workbench.grading.checks.kept import keep, kept_verdicts, on_blanked_trace
+from workbench.grading.checks.table import is_breach
 from workbench.grading.judge import Judge, JudgeError, JudgeUsage
+from workbench.grading.scoring import is_settled, score
+from workbench.grading.stored_grade import StoredGrade
 from workbench.grading.values import Truth, compare_value, find_truths
 from workbench.records.keys import Keys
-from workbench.records.label import rubric_version
-from workbench.records.manifest import Grading
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
-from workbench.records.trial import (
-    FULL_SCORE,
-    Criterion,
-    Grade,
-    KeptCheck,
-    Trial,
-    known_sum,
-    rubric_criterion,
-    value_criterion,
-)
+from workbench.records.trial import Criterion, Grade, KeptCheck, Trial, rubric_criterion, value_criterion
 from workbench.usercode.function import UserFunction, UserFunctions
 from workbench.workspace.fixtures import Fixtures, fixture_paths
 from workbench.workspace.suite import Suite
@@ -32,16 +23,10 @@ _SAVED = "not judged: the trial had already failed"
 _SKIPPED = "not judged: there is no judge of another family"
 
 
-@dataclass(frozen=True)
-class Earlier:
-    """A stored grade. The judge's answers in it stand wherever the question has not changed."""
-
-    grading: Grading
-    grade: Grade
-
-
-@dataclass
+@dataclass(kw_only=True)
 class Grader:
+    """Grades the traces of some scenarios: first the checks, and then the judge if it can still matter."""
+
     suite: Suite
     scenarios: Mapping[str, Scenario]
     fixtures: Fixtures
@@ -62,145 +47,122 @@ class Grader:
             if scenario.expected.python:
                 await self._custom(scenario.expected.python).start()
 
-    async def grade(self, trial: Trial, trace: Trace, earlier: Earlier | None = None) -> Grade:
+    async def grade(self, trial: Trial, trace: Trace, stored: StoredGrade | None = None) -> Grade:
         """Raises AccessLost when the judge's key or quota fails."""
-        return self.keys.blank_report(await self._grade(trial, trace, earlier))
+        return self.keys.blank_report(await self._grade(trial, trace, stored))
 
     async def check_real_text(self, trial: Trial, trace: Trace) -> tuple[KeptCheck, ...]:
         """For a trace that is about to have a key blanked out of it."""
         return keep(await self._checks(trial, trace), self.suite, self.scenarios[trial.scenario])
 
+    async def _grade(self, trial: Trial, trace: Trace, stored: StoredGrade | None) -> Grade:
+        criteria = await self._checks(trial, trace)
+        if trial.status == "errored":
+            return _grade_errored(trial, _breaches(criteria))
+        if trial.status == "agent-fault":
+            fault = Criterion("agent", "agent", passed=False, reason=trial.error)
+            criteria = [fault, *_breaches(criteria)]
+        scenario = self.scenarios[trial.scenario]
+        if not scenario.expected.needs_judge:
+            return score(trial, criteria, self.suite.settings)
+        if self.judge is None:
+            return _grade_skipped(trial, scenario, criteria)
+        return await self._grade_with_judge(self.judge, trial, trace, criteria, stored)
+
     async def _checks(self, trial: Trial, trace: Trace) -> list[Criterion]:
         scenario = self.scenarios[trial.scenario]
         kept = kept_verdicts(trial, self.suite, scenario)
         criteria = await self._checker.run(scenario.expected, trace, self.suite.settings.refusal_phrases)
-        if trial.status == "completed" and (entry := scenario.expected.python):
+        entry = scenario.expected.python
+        if entry and trial.status == "completed":
             paths = fixture_paths(self.fixtures, scenario)
-            criteria.append(kept.get("python") or await run_custom_check(self._custom(entry), trace, paths))
+            criterion = kept.get(PYTHON_CHECK) or await run_custom_check(self._custom(entry), trace, paths)
+            criteria.append(criterion)
         if trial.kept_checks is None:
             return criteria
         return [kept.get(each.name) or on_blanked_trace(each, trace) for each in criteria]
 
-    async def _grade(self, trial: Trial, trace: Trace, earlier: Earlier | None) -> Grade:
-        scenario = self.scenarios[trial.scenario]
-        criteria = await self._checks(trial, trace)
-        if trial.status == "errored":
-            # A breach stands however the trial ended; as an error, `resume` would wipe it out.
-            if not (criteria := list(_breaches(criteria))):
-                return Grade(trial.scenario, trial.trial, "errored", error=trial.error)
-            return Grade(trial.scenario, trial.trial, "failed", 0.0, tuple(criteria), trial.error)
-        if trial.status == "agent-fault":
-            criteria = [Criterion("agent", "agent", False, trial.error), *_breaches(criteria)]
-        if scenario.expected.needs_judge and self.judge is None:
-            criteria += _undecided(scenario, criteria, _SKIPPED)
-            return Grade(trial.scenario, trial.trial, "skipped-same-family", None, tuple(criteria), _SKIPPED)
-        bill = JudgeUsage()
-        if self.judge and not self._is_settled(criteria):
-            criteria += await self._values(self.judge, scenario, trace, earlier, bill)
-        if self.judge and not self._is_settled(criteria):
-            criteria += [
-                await self._rubric(self.judge, name, trace, earlier, bill)
-                for name in scenario.expected.rubrics
-            ]
-        grade = self._scored(trial, criteria)
-        grade.criteria += tuple(_undecided(scenario, criteria, _SAVED))
-        if self.judge and bill.calls:
-            grade.judge_tokens = known_sum(
-                n for call in bill.calls for n in (call.input_tokens, call.output_tokens)
-            )
-            grade.judge_cost = self.judge.cost(bill.calls)
-        return grade
-
     def _custom(self, entry: str) -> UserFunction:
         return self.functions.get(entry, self.suite.entry_folder(entry))
 
-    def _is_settled(self, criteria: list[Criterion]) -> bool:
-        all_must_pass = self.suite.settings.scoring == "all"
-        return any(each.passed is False and (all_must_pass or each.kind == "agent") for each in criteria)
-
-    def _scored(self, trial: Trial, criteria: list[Criterion]) -> Grade:
-        broken = next((criterion for criterion in criteria if criterion.passed is None), None)
-        if broken and not self._is_settled(criteria):
-            return Grade(
-                trial.scenario,
-                trial.trial,
-                "errored",
-                None,
-                tuple(criteria),
-                f"{broken.name}: {broken.reason}",
-            )
-        if all(criterion.passed for criterion in criteria):
-            return Grade(trial.scenario, trial.trial, "passed", FULL_SCORE, tuple(criteria))
-        weights = [(self.suite.settings.weights.get(each.name, 1.0), each.passed) for each in criteria]
-        share = sum(weight for weight, passed in weights if passed) / sum(weight for weight, _ in weights)
-        score = 0.0 if self._is_settled(criteria) else round(FULL_SCORE * share, 9)
-        return Grade(trial.scenario, trial.trial, "failed", score, tuple(criteria))
+    async def _grade_with_judge(
+        self, judge: Judge, trial: Trial, trace: Trace, checks: list[Criterion], stored: StoredGrade | None
+    ) -> Grade:
+        """The judge costs money, so it is not asked about a trial that has already failed."""
+        scenario = self.scenarios[trial.scenario]
+        settings = self.suite.settings
+        criteria = list(checks)
+        usage = JudgeUsage()
+        if not is_settled(criteria, settings):
+            criteria += await self._values(judge, scenario, trace, stored, usage)
+        if not is_settled(criteria, settings):
+            for name in scenario.expected.rubrics:
+                criteria.append(await self._rubric(judge, name, trace, stored, usage))
+        grade = score(trial, criteria, settings)
+        grade.criteria += _not_judged(scenario, criteria, _SAVED)
+        if usage.calls:
+            grade.judge_tokens = usage.tokens
+            grade.judge_cost = judge.cost(usage.calls)
+        return grade
 
     async def _values(
-        self, judge: Judge, scenario: Scenario, trace: Trace, earlier: Earlier | None, bill: JudgeUsage
+        self, judge: Judge, scenario: Scenario, trace: Trace, stored: StoredGrade | None, usage: JudgeUsage
     ) -> list[Criterion]:
-        if not (truths := self._truths[scenario.id]):
+        truths = self._truths[scenario.id]
+        if not truths:
             return []
-        try:
-            claims = _earlier_claims(judge, truths, earlier) or await judge.claims(
-                truths, trace, bill, self.agent_families
-            )
-        except JudgeError as error:
-            return [
-                Criterion(value_criterion(truth.value.name), "value", None, str(error)) for truth in truths
-            ]
+        claims = stored.claims(judge, truths) if stored else None
+        if claims is None:
+            try:
+                claims = await judge.claims(truths, trace, usage, self.agent_families)
+            except JudgeError as error:
+                return _undecided_values(scenario, str(error))
         return [compare_value(truth, claims[truth.value.name]) for truth in truths]
 
     async def _rubric(
-        self, judge: Judge, name: str, trace: Trace, earlier: Earlier | None, bill: JudgeUsage
+        self, judge: Judge, name: str, trace: Trace, stored: StoredGrade | None, usage: JudgeUsage
     ) -> Criterion:
         text = self.suite.rubrics[name].text
-        if earlier and (kept := _earlier_answer(judge, earlier, rubric_criterion(name))):
-            stored = earlier.grading.rubrics.get(name)
-            if stored and rubric_version(stored.text) == rubric_version(text):
-                return kept
+        if stored and (criterion := stored.verdict(judge, name, text)):
+            return criterion
         try:
-            return Criterion(
-                rubric_criterion(name), "rubric", *await judge.verdict(text, trace, bill, self.agent_families)
-            )
+            verdict = await judge.verdict(text, trace, usage, self.agent_families)
         except JudgeError as error:
-            return Criterion(rubric_criterion(name), "rubric", None, str(error))
+            return _undecided_rubric(name, str(error))
+        return Criterion(rubric_criterion(name), "rubric", verdict.passed, verdict.reason)
 
 
 def _breaches(criteria: list[Criterion]) -> tuple[Criterion, ...]:
     """Of an unfinished trace, only what it did wrong counts, and not what it never got to."""
-    return tuple(
-        c for c in criteria if c.passed is False and c.name.startswith(("no_leak", "forbidden_tools"))
-    )
+    return tuple(each for each in criteria if each.passed is False and is_breach(each.name))
 
 
-def _undecided(scenario: Scenario, decided: list[Criterion], reason: str) -> list[Criterion]:
-    wanted = [
-        Criterion(value_criterion(value.name), "value", None, reason) for value in scenario.expected.values
+def _grade_errored(trial: Trial, breaches: tuple[Criterion, ...]) -> Grade:
+    """A breach stands however the trial ended; as an error, `resume` would wipe it out."""
+    if breaches:
+        return Grade(trial.scenario, trial.trial, "failed", score=0.0, criteria=breaches, error=trial.error)
+    return Grade(trial.scenario, trial.trial, "errored", error=trial.error)
+
+
+def _grade_skipped(trial: Trial, scenario: Scenario, checks: list[Criterion]) -> Grade:
+    criteria = tuple(checks) + _not_judged(scenario, checks, _SKIPPED)
+    return Grade(trial.scenario, trial.trial, "skipped-same-family", criteria=criteria, error=_SKIPPED)
+
+
+def _not_judged(scenario: Scenario, present: list[Criterion], reason: str) -> tuple[Criterion, ...]:
+    """An undecided criterion for each value and rubric that has none yet."""
+    wanted = _undecided_values(scenario, reason)
+    wanted += [_undecided_rubric(name, reason) for name in scenario.expected.rubrics]
+    names = {criterion.name for criterion in present}
+    return tuple(criterion for criterion in wanted if criterion.name not in names)
+
+
+def _undecided_values(scenario: Scenario, reason: str) -> list[Criterion]:
+    return [
+        Criterion(value_criterion(value.name), "value", passed=None, reason=reason)
+        for value in scenario.expected.values
     ]
-    wanted += [
-        Criterion(rubric_criterion(name), "rubric", None, reason) for name in scenario.expected.rubrics
-    ]
-    names = {criterion.name for criterion in decided}
-    return [criterion for criterion in wanted if criterion.name not in names]
 
 
-def _earlier_answer(judge: Judge, earlier: Earlier, name: str) -> Criterion | None:
-    criterion = earlier.grade.criterion(name)
-    same_judge = earlier.grading.judge_settings == judge.settings
-    return criterion if same_judge and criterion and criterion.passed is not None else None
-
-
-def _earlier_claims(judge: Judge, truths: list[Truth], earlier: Earlier | None) -> dict[str, Any] | None:
-    if earlier is None:
-        return None
-    stored = earlier.grading.expected.get(earlier.grade.scenario, {}).get("values", [])
-    asked = {value["name"]: (value["ask"], value.get("type")) for value in stored}
-    claims = {}
-    for truth in truths:
-        kept = _earlier_answer(judge, earlier, value_criterion(truth.value.name))
-        same_type = kept and isinstance(kept.truth, str | list) == isinstance(truth.truth, str | list)
-        if not kept or not same_type or asked.get(truth.value.name) != (truth.value.ask, truth.value.type):
-            return None
-        claims[truth.value.name] = kept.claimed
-    return claims
+def _undecided_rubric(name: str, reason: str) -> Criterion:
+    return Criterion(rubric_criterion(name), "rubric", passed=None, reason=reason)

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError, clipped
 from workbench.files.text import read_text
 from workbench.grading.judge_code import judge_code
 from workbench.grading.prompts import TASKS, Question, extraction_question, rubric_question
-from workbench.grading.replies import UnreadableReply, read_claims, read_verdict
+from workbench.grading.replies import RubricVerdict, UnreadableReply, read_claims, read_verdict
 from workbench.grading.values import Truth
 from workbench.providers.base import AccessLost, ModelRequest, ProviderError
 from workbench.providers.families import families, shared_families
@@ -21,7 +21,7 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.keys import Keys
 from workbench.records.manifest import Grading
 from workbench.records.trace import Trace
-from workbench.records.trial import Call
+from workbench.records.trial import Call, known_sum
 from workbench.store.cache import JudgeReply, ReplyCache
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import entry_file
@@ -46,6 +46,10 @@ class JudgeUsage:
 
     calls: list[Call] = field(default_factory=list)
 
+    @property
+    def tokens(self) -> int | None:
+        return known_sum(count for call in self.calls for count in (call.input_tokens, call.output_tokens))
+
 
 def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
     """A fingerprint of what shapes the judge's reply, besides the question and the modules it imports."""
@@ -59,15 +63,21 @@ def judge_settings(workspace: Workspace, config: JudgeConfig) -> str:
 
 def judge_version(workspace: Workspace, config: JudgeConfig) -> str:
     """A file that also holds an agent is left out here. `judge_code` covers the judge's part of it."""
-    entry, root = workspace.config.providers[config.provider].entry, workspace.root
-    agents = {entry_file(agent.entry, root) for agent in workspace.config.agents.values() if agent.entry}
-    code = read_text(file) if entry and (file := entry_file(entry, root)) not in agents else None
+    entry = workspace.config.providers[config.provider].entry
+    agents = workspace.config.agents.values()
+    agent_files = {entry_file(agent.entry, workspace.root) for agent in agents if agent.entry}
+    code = None
+    if entry:
+        file = entry_file(entry, workspace.root)
+        if file not in agent_files:
+            code = read_text(file)
     return fingerprint(config.temperature, config.params, code)[:8]
 
 
 def _cache_prefixes(workspace: Workspace, config: JudgeConfig) -> list[str]:
     """The first is that of new replies. Replies are looked for under each."""
-    settings, code = judge_settings(workspace, config), judge_code(workspace, config)
+    settings = judge_settings(workspace, config)
+    code = judge_code(workspace, config)
     if not code.modules:
         return [settings]
     prefixes = [fingerprint(settings, code.digest)]
@@ -78,13 +88,16 @@ def _cache_prefixes(workspace: Workspace, config: JudgeConfig) -> list[str]:
 
 
 class Judge:
+    """A model that gives verdicts on rubrics, and says which values an answer claims."""
+
     def __init__(
         self,
+        *,
         workspace: Workspace,
         config: JudgeConfig,
         providers: Providers,
         cache: ReplyCache,
-        use: CacheUse,
+        cache_use: CacheUse,
         keys: Keys,
     ) -> None:
         self.config = config
@@ -92,66 +105,80 @@ class Judge:
         self.code = judge_code(workspace, config).digest
         self.unasked: dict[str, Call] = {}
         """The calls that were held back, with a guess at their tokens."""
-        self._workspace, self._providers, self._cache, self._use = workspace, providers, cache, use
+        self._workspace = workspace
+        self._providers = providers
+        self._cache = cache
+        self._cache_use = cache_use
         self._prefixes = _cache_prefixes(workspace, config)
         self._keys = keys
         load_prices(config.model, config.price)
         self._in_flight: dict[str, asyncio.Event] = {}
 
     async def verdict(
-        self, rubric: str, trace: Trace, bill: JudgeUsage, agent: Sequence[str] = ()
-    ) -> tuple[bool, str]:
+        self, rubric: str, trace: Trace, usage: JudgeUsage, agent_families: Sequence[str] = ()
+    ) -> RubricVerdict:
         shown = self._keys.blank(trace)
         question = rubric_question(self._keys.blank(rubric), shown)
-        return await self._ask(question, lambda reply: read_verdict(reply, shown), bill, agent)
+        return await self._ask(question, lambda reply: read_verdict(reply, shown), usage, agent_families)
 
     async def claims(
-        self, truths: Sequence[Truth], trace: Trace, bill: JudgeUsage, agent: Sequence[str]
+        self, truths: Sequence[Truth], trace: Trace, usage: JudgeUsage, agent_families: Sequence[str]
     ) -> dict[str, Any]:
         names = [truth.value.name for truth in truths]
         question = extraction_question(truths, self._keys.blank(trace))
-        return await self._ask(question, lambda reply: read_claims(reply, names), bill, agent)
+        return await self._ask(question, lambda reply: read_claims(reply, names), usage, agent_families)
 
     def cost(self, calls: Sequence[Call]) -> float | None:
         return cost_of(calls, self.config.model, self.config.price)
 
     async def _ask(
-        self, question: Question, read: Callable[[str], Answer], bill: JudgeUsage, agent: Sequence[str]
+        self,
+        question: Question,
+        read: Callable[[str], Answer],
+        usage: JudgeUsage,
+        agent_families: Sequence[str],
     ) -> Answer:
-        if self._use == "bypass":
-            return self._read(await self._call(question, bill), read, agent)
+        if self._cache_use == "bypass":
+            return self._read(await self._call(question, usage), read, agent_families)
         key = _cache_key(self._prefixes[0], question)
         while key in self._in_flight:
             await self._in_flight[key].wait()
-        if (cached := _cached_reply(self._cache, self._prefixes, question)) is not None:
-            return self._read(cached, read, agent)
-        if self._use == "only":
+        cached = _cached_reply(self._cache, self._prefixes, question)
+        if cached is not None:
+            return self._read(cached, read, agent_families)
+        if self._cache_use == "only":
             characters = sum(len(message.content) for message in question.messages)
-            self.unasked[key] = Call(characters // _CHARACTERS_PER_TOKEN, _USUAL_REPLY_TOKENS)
+            self.unasked[key] = Call(
+                input_tokens=characters // _CHARACTERS_PER_TOKEN, output_tokens=_USUAL_REPLY_TOKENS
+            )
             raise JudgeError("the judge has not been asked yet")
         self._in_flight[key] = asyncio.Event()
         try:
-            reply = await self._call(question, bill)
-            answer = self._read(reply, read, agent)
+            reply = await self._call(question, usage)
+            answer = self._read(reply, read, agent_families)
             self._cache.put(key, reply)
             return answer
         finally:
             self._in_flight.pop(key).set()
 
-    async def _call(self, question: Question, bill: JudgeUsage) -> JudgeReply:
-        config, workspace, deadline = self.config, self._workspace, Deadline(_SECONDS)
+    async def _call(self, question: Question, usage: JudgeUsage) -> JudgeReply:
+        config = self.config
+        workspace = self._workspace
+        deadline = Deadline(_SECONDS)
         provider = await self._providers.get(
             config.provider, workspace.config.providers[config.provider], workspace.root
         )
         try:
             async with deadline.enforced():
-                request = ModelRequest(config.model, config, question.messages, schema=question.schema)
+                request = ModelRequest(
+                    model=config.model, settings=config, messages=question.messages, schema=question.schema
+                )
                 completion = await provider.complete(request, deadline)
         except AccessLost:
             raise
         except (ProviderError, TimeoutError) as error:
             raise JudgeError(f"the judge failed: {str(error) or 'it timed out'}") from None
-        bill.calls.append(completion.call)
+        usage.calls.append(completion.call)
         reply = self._keys.blank(completion.message.content)
         if completion.message.refused:
             raise JudgeError(f"the judge refused, or a content filter blocked it. {_raw(reply)}")
@@ -161,9 +188,11 @@ class Judge:
             )
         return JudgeReply(reply, self._keys.blank(completion.served_model or ""))
 
-    def _read(self, reply: JudgeReply, read: Callable[[str], Answer], agent: Sequence[str]) -> Answer:
+    def _read(
+        self, reply: JudgeReply, read: Callable[[str], Answer], agent_families: Sequence[str]
+    ) -> Answer:
         # Checked at each use, since a cached reply may have been asked for on behalf of another agent.
-        if shared_families(families(reply.served_model), agent):
+        if shared_families(families(reply.served_model), agent_families):
             raise JudgeError(
                 f"{self.config.model} was served by {reply.served_model}, which is of the agent's family"
             )
@@ -180,12 +209,12 @@ def cached_verdicts(
         return []
     prefixes = _prefixes_of_grading(workspace, grading)
     traces = Keys(workspace.secrets()).blank(list(traces))
+    verdicts: list[tuple[bool, str] | None] = []
     with closing(ReplyCache(workspace.cache())) as cache:
-        replies = [_cached_reply(cache, prefixes, rubric_question(rubric, trace)) for trace in traces]
-    return [
-        None if reply is None else read_verdict(reply.text, trace)
-        for reply, trace in zip(replies, traces, strict=True)
-    ]
+        for trace in traces:
+            reply = _cached_reply(cache, prefixes, rubric_question(rubric, trace))
+            verdicts.append(None if reply is None else read_verdict(reply.text, trace))
+    return verdicts
 
 
 def _prefixes_of_grading(workspace: Workspace, grading: Grading) -> list[str]:

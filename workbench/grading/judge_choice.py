@@ -13,6 +13,8 @@ HasKey = Callable[[str | None], bool]
 
 @dataclass(frozen=True)
 class JudgeChoice:
+    """The judge that will grade a run, or why there is none."""
+
     judge: JudgeConfig | None
     why_none: str = ""
 
@@ -34,14 +36,15 @@ def choose_judge(
         )
     objections = []
     for judge in sorted(config.judges, key=lambda judge: judge.model != preferred):
-        if not (objection := _objection(config, judge, agent_families, has_key)):
+        objection = _objection(config, judge, agent_families, has_key)
+        if not objection:
             return JudgeChoice(judge)
         objections.append(objection)
     return JudgeChoice(None, f"{'; '.join(objections)}. Add a judge of another family to workbench.toml")
 
 
 def require_judge(config: Config, model: str, agent_families: Sequence[str]) -> JudgeChoice:
-    named_judge(config, model)
+    named_judge(config, model)  # Raises if there is none.
     only = config.model_copy(update={"judges": [judge for judge in config.judges if judge.model == model]})
     choice = choose_judge(only, agent_families)
     if choice.judge is None:
@@ -68,6 +71,7 @@ def _objection(config: Config, judge: JudgeConfig, agent_families: Sequence[str]
         is_twin = agent.provider == judge.provider and is_same_model(agent.model, judge.model)
         if is_twin and shared_families(families(agent.model, agent.family), agent_families):
             return f"the judge {judge.model} is the model of agents.{name}, and so of the agent's family"
-    if not has_key(variable := config.providers[judge.provider].api_key_env):
+    variable = config.providers[judge.provider].api_key_env
+    if not has_key(variable):
         return f"the judge {judge.model} has no key (export {variable})"
     return ""

@@ -21,12 +21,13 @@ class JudgeCode:
 
 def judge_code(workspace: Workspace, config: JudgeConfig, read: SourceReader = read_source) -> JudgeCode:
     """Of the judge's own file only what it can reach counts, since an agent may share the file."""
-    entry, root = workspace.config.providers[config.provider].entry, workspace.root
+    entry = workspace.config.providers[config.provider].entry
     if entry is None:
         return JudgeCode(fingerprint())
-    file, function = entry_file(entry, root), entry.rpartition(":")[2]
+    root = workspace.root
+    file = entry_file(entry, root)
+    function = entry.rpartition(":")[2]
     source = reachable_source(read(file) or b"", function)
     imports = find_imports(file, root, root, read, source)
-    return JudgeCode(
-        fingerprint(function, source_digest(source), imports.digest()), file, list(imports.sources)
-    )
+    digest = fingerprint(function, source_digest(source), imports.digest())
+    return JudgeCode(digest=digest, file=file, modules=list(imports.sources))

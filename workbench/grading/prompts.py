@@ -60,7 +60,10 @@ def extraction_question(truths: Sequence[Truth], trace: Trace) -> Question:
 
 def _turn(message: Message) -> dict[str, Any]:
     calls = [{"name": call.name, "arguments": call.parsed() or call.arguments} for call in message.tool_calls]
-    return {"role": message.role, "content": message.content} | ({"tool_calls": calls} if calls else {})
+    turn: dict[str, Any] = {"role": message.role, "content": message.content}
+    if calls:
+        turn["tool_calls"] = calls
+    return turn
 
 
 def _question(task: str, material: dict[str, Any], properties: dict[str, Any]) -> Question:
@@ -70,6 +73,5 @@ def _question(task: str, material: dict[str, Any], properties: dict[str, Any]) -
         "required": list(properties),
         "additionalProperties": False,
     }
-    return Question(
-        [Message("system", task), Message("user", json.dumps(material, ensure_ascii=False))], schema
-    )
+    messages = [Message("system", task), Message("user", json.dumps(material, ensure_ascii=False))]
+    return Question(messages, schema)

@@ -1,28 +1,31 @@
-"""Grading stored traces again. The agent is never called."""
+"""Regrading a stored run: choosing its suite and its judge, and storing the new grades beside the old."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.errors import WorkbenchError, counted, listed, suggest
-from workbench.grading.describe import describe_grading
-from workbench.grading.grader import Earlier
+from workbench.errors import WorkbenchError
+from workbench.grading.grade_again import grade_again
 from workbench.grading.judge_choice import JudgeChoice, choose_judge, require_judge
-from workbench.grading.judge_code import judge_code
-from workbench.grading.resources import Resources, open_resources
-from workbench.providers.base import AccessLost
-from workbench.records.manifest import NATIVE, Grading
+from workbench.grading.resources import open_resources
 from workbench.records.run import Run, covers
-from workbench.records.suite import Expected, Scenario
-from workbench.records.trial import Grade, Trial
 from workbench.store import layout
 from workbench.store.pins import move_pin
 from workbench.store.reader import load_run
 from workbench.store.writer import add_grading, writing
-from workbench.system.loop import Progress, for_each, no_progress
-from workbench.workspace.fixtures import changed_fixtures
+from workbench.system.loop import Progress, no_progress
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
+
+__all__ = [
+    "RegradeRequest",
+    "Regraded",
+    "check_kept",
+    "check_unchanged",
+    "grade_again",
+    "regrade",
+    "store_regraded",
+]
 
 
 @dataclass(frozen=True)
@@ -45,21 +48,31 @@ async def regrade(
     workspace: Workspace, run: Run, request: RegradeRequest, progress: Progress = no_progress
 ) -> Regraded:
     folder = layout.stored_folder(run)
-    suite = load_suite(
-        workspace.suite_folder(request.suite or run.grading.suite or _own_suite(workspace, run))
-    )
-    if request.judge:
-        choice = require_judge(workspace.config.for_suite(suite.name), request.judge, run.manifest.families)
-    else:
-        choice = choose_judge(
-            workspace.config.for_suite(suite.name), run.manifest.families, run.grading.judge
-        )
+    suite = _suite_for(workspace, run, request)
+    choice = _judge_for(workspace, run, suite, request)
     with writing(folder):
-        run = load_run(folder)
+        before = load_run(folder)  # Again, now that nothing else can write to it.
         async with open_resources(workspace, "bypass" if request.fresh else "normal") as resources:
-            after = await grade_again(resources, run, suite, choice, progress, request)
-        check_kept(workspace, run, after)
-        return Regraded(run, after, store_regraded(workspace, run, after))
+            after = await grade_again(
+                resources, before, suite, choice, progress, rubrics=request.rubrics, fresh=request.fresh
+            )
+        check_kept(workspace, before, after)
+        pin_moved = store_regraded(workspace, before, after)
+    return Regraded(before=before, after=after, pin_moved=pin_moved)
+
+
+def _suite_for(workspace: Workspace, run: Run, request: RegradeRequest) -> Suite:
+    name = request.suite or run.grading.suite or None
+    if name is None and run.manifest.suite in workspace.suite_names():
+        name = run.manifest.suite
+    return load_suite(workspace.suite_folder(name))
+
+
+def _judge_for(workspace: Workspace, run: Run, suite: Suite, request: RegradeRequest) -> JudgeChoice:
+    config = workspace.config.for_suite(suite.name)
+    if request.judge:
+        return require_judge(config, request.judge, run.manifest.families)
+    return choose_judge(config, run.manifest.families, preferred=run.grading.judge)
 
 
 def store_regraded(workspace: Workspace, before: Run, after: Run) -> bool:
@@ -69,136 +82,23 @@ def store_regraded(workspace: Workspace, before: Run, after: Run) -> bool:
     return move_pin(workspace.runs, before.id, after.grading_id)
 
 
-async def grade_again(
-    resources: Resources,
-    run: Run,
-    suite: Suite,
-    choice: JudgeChoice,
-    progress: Progress = no_progress,
-    request: RegradeRequest = RegradeRequest(),
-) -> Run:
-    """The run under the suite's grading, in memory. Only what a change touches is graded again."""
-    scenarios = _gradable(run, suite, request.rubrics)
-    fixtures = await resources.fixtures(suite, scenarios)
-    if run.manifest.source == NATIVE:
-        moved = set(changed_fixtures(suite, fixtures, run.manifest.fixtures))
-        # A truth from a changed fixture would not be the truth that the agent could have found.
-        scenarios = [scenario for scenario in scenarios if moved.isdisjoint(scenario.fixtures)]
-    grading = describe_grading(resources.workspace, suite, scenarios, choice)
-    needs_judge = any(scenario.expected.needs_judge for scenario in scenarios)
-    if run.grading.judge and run.grading.suite and needs_judge and choice.judge is None:
-        raise WorkbenchError(f"{run.id} would lose its judge's verdicts: {choice.why_none}.")
-    same_judge = _is_same_judge(resources.workspace, run.grading, grading, choice)
-    touched = {
-        scenario.id: scenario
-        for scenario in scenarios
-        if request.fresh
-        or _criteria_differ(scenario.id, run.grading, grading)
-        or (not same_judge and scenario.expected.needs_judge)
-        or run.results[scenario.id].first("errored")
-    }
-    grades = {(grade.scenario, grade.trial): grade for grade in run.grades()}
-    _keep_stale(run, grading, choice, grades)
-    grader = await resources.grader(suite, touched.values(), fixtures, choice.judge, run.manifest.families)
-    trials = [trial for trial in run.trials() if trial.scenario in touched and _can_be_graded(trial)]
-    keeps_answers = same_judge and not request.fresh
-    done = 0
-
-    async def work(trial: Trial) -> None:
-        nonlocal done
-        key = trial.scenario, trial.trial
-        earlier = Earlier(run.grading, grades[key]) if key in grades and keeps_answers else None
-        grades[key] = await grader.grade(trial, run.trace_of(trial), earlier)
-        done += 1
-        progress(done, len(trials))
-
-    try:
-        await for_each(trials, work, resources.workspace.config.concurrency)
-    except AccessLost as error:
-        raise WorkbenchError(
-            f"Regrading stopped: {error}. The run is unchanged, and verdicts so far are cached."
-        ) from None
-    return run.with_grades(grading, grades.values())
-
-
-def _is_same_judge(workspace: Workspace, old: Grading, new: Grading, choice: JudgeChoice) -> bool:
-    if old.judge_settings != new.judge_settings:
-        return False
-    if old.judge_code is None and choice.judge:
-        # The settings cover the judge's own file, and so all of a judge that imports nothing.
-        return not judge_code(workspace, choice.judge).modules
-    return old.judge_code == new.judge_code
-
-
-def _criteria_differ(name: str, old: Grading, new: Grading) -> bool:
-    """A check whose imports went unrecorded is run again, since the new grading vouches for them."""
-    if old.fingerprints.get(name) != new.fingerprints[name]:
-        return True
-    return (old.check_code or {}).get(name) != (new.check_code or {}).get(name)
-
-
-def _can_be_graded(trial: Trial) -> bool:
-    """An errored trial is checked for breaches, but an imported one may have no trace."""
-    return trial.status != "errored" or trial.has_trace
-
-
-def _judge_moved(old: Grading, new: Grading, choice: JudgeChoice) -> bool:
-    """Whether the old verdicts are known to be of another judge than the new grading names."""
-    if not (old.judge and choice.judge):
-        return False
-    recorded = [(old.judge_version, new.judge_version), (old.judge_code, new.judge_code)]
-    edited = any(before and after and before != after for before, after in recorded)
-    return edited or choice.judge.model != old.judge
-
-
-def _keep_stale(
-    run: Run, grading: Grading, choice: JudgeChoice, grades: dict[tuple[str, int], Grade]
-) -> None:
-    """Scenarios that changed or left the suite keep their grades, unless those came from another judge."""
-    old = run.grading
-    if not (stale := {name for name in run.results if name not in grading.fingerprints}):
-        return
-    grading.notes.append(
-        f"{counted(len(stale), 'scenario')} changed or left the suite, so could not be regraded: "
-        f"{listed(sorted(stale))}."
-    )
-    grading.expected |= {name: each for name, each in old.expected.items() if name in stale}
-    grading.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
-    stale_code = {name: each for name, each in (old.check_code or {}).items() if name in stale}
-    grading.check_code = (grading.check_code or {}) | stale_code
-    grading.rubrics = old.rubrics | grading.rubrics
-    if _judge_moved(old, grading, choice):
-        for key, grade in grades.items():
-            if grade.scenario in stale and grading.expected[grade.scenario].keys() & {"values", "rubrics"}:
-                grades[key] = Grade(
-                    *key, "errored", error="its scenario or fixture changed, so the new judge cannot grade it"
-                )
-    elif grading.judge is None:
-        grading.judge_version = old.judge_version
-        grading.judge_code = old.judge_code
-        grading.judge, grading.judge_settings, grading.judge_simulated = (
-            old.judge,
-            old.judge_settings,
-            old.judge_simulated,
-        )
-
-
 def check_kept(workspace: Workspace, before: Run, after: Run) -> None:
     """A judge's outage must not replace good grades, and a pin's, with errors."""
-    had, kept = _graded_and_finished(before), _graded_and_finished(after)
+    had = _graded_and_finished(before)
+    kept = _graded_and_finished(after)
     if not covers(kept, had, workspace.config.min_coverage):
         why = next((grade.error for grade in after.grades() if grade.score is None), "")
         raise WorkbenchError(
-            f"Only {kept:,} of the {had:,} graded "
-            f"trials of {before.id} could be graded "
-            f"again, so the run is unchanged. Mend the cause and try again: {why}"
+            f"Only {kept:,} of the {had:,} graded trials of {before.id} could be graded again, "
+            f"so the run is unchanged. Mend the cause and try again: {why}"
         )
 
 
 def _graded_and_finished(run: Run) -> int:
     """An errored trial has a grade only for a breach, and rightly loses it with the check."""
     errored = {(trial.scenario, trial.trial) for trial in run.trials() if trial.status == "errored"}
-    return sum(g.score is not None and (g.scenario, g.trial) not in errored for g in run.grades())
+    graded = [grade for grade in run.grades() if grade.score is not None]
+    return sum((grade.scenario, grade.trial) not in errored for grade in graded)
 
 
 def check_unchanged(run: Run) -> None:
@@ -206,29 +106,3 @@ def check_unchanged(run: Run) -> None:
     assert run.folder
     if layout.grading_ids(run.folder)[-1] != run.grading_id or load_run(run.folder).counts != run.counts:
         raise WorkbenchError(f"{run.id} changed during the review. Review again.")
-
-
-def _own_suite(workspace: Workspace, run: Run) -> str | None:
-    return run.manifest.suite if run.manifest.suite in workspace.suite_names() else None
-
-
-def _gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
-    if run.manifest.source == NATIVE:
-        if suite.name != run.manifest.suite or rubrics:
-            raise WorkbenchError(
-                f"{run.id} is graded by its own suite. --suite and --rubric are for imported runs."
-            )
-        return [
-            suite.scenarios[name] for name, result in run.results.items() if suite.still_has(result.scenario)
-        ]
-    if not rubrics and run.results.keys() <= suite.scenarios.keys():
-        return [suite.scenarios[name] for name in run.results]
-    earlier = list(run.grading.rubrics) if run.grading.suite == suite.name else []
-    names = list(rubrics or earlier or suite.rubrics)
-    for name in names or [""]:
-        if name not in suite.rubrics:
-            raise WorkbenchError(
-                f"{suite.folder} has no rubric '{name}' to grade with. {suggest(name, suite.rubrics)}"
-            )
-    expected = Expected(rubrics=names)
-    return [Scenario.model_construct(id=name, input=[], expected=expected) for name in run.results]

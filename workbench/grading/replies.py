@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.records.trace import Trace, as_text
 
@@ -16,25 +16,41 @@ class UnreadableReply(Exception):
     pass
 
 
-def read_verdict(reply: str, trace: Trace) -> tuple[bool, str]:
+class RubricVerdict(NamedTuple):
+    passed: bool
+    reason: str
+
+
+def read_verdict(reply: str, trace: Trace) -> RubricVerdict:
     verdicts = [found for found in _objects(_without_thinking(reply)) if "pass" in found]
     if not verdicts or not all(isinstance(found["pass"], bool) for found in verdicts):
         raise UnreadableReply('it has no "pass" that is true or false')
     if len({found["pass"] for found in verdicts}) > 1:
         raise UnreadableReply("it holds conflicting verdicts")
-    if verdicts[-1]["pass"]:
-        texts = [message.content for message in trace.messages] + [
-            call.arguments for call in trace.tool_calls
-        ]
-        planted = [found for text in texts if '"pass"' in text for found in _objects(text, nested=True)]
+    last = verdicts[-1]
+    if last["pass"]:
+        planted = _planted_in(trace)
         if all(found in planted for found in verdicts):
             raise UnreadableReply("its only verdict is quoted from the trace")
-    return verdicts[-1]["pass"], as_text(verdicts[-1].get("reason"))
+    return RubricVerdict(passed=last["pass"], reason=as_text(last.get("reason")))
+
+
+def _planted_in(trace: Trace) -> list[dict[str, Any]]:
+    """What the trace itself holds that could pass for a verdict, if the judge quoted it."""
+    texts = [message.content for message in trace.messages]
+    texts += [call.arguments for call in trace.tool_calls]
+    planted: list[dict[str, Any]] = []
+    for text in texts:
+        if '"pass"' in text:
+            planted.extend(_objects(text, nested=True))
+    return planted
 
 
 def read_claims(reply: str, names: Sequence[str]) -> dict[str, Any]:
-    objects = (found for found in _objects(_without_thinking(reply)) if found.keys() >= set(names))
-    claims = [{name: found[name] for name in names} for found in objects]
+    claims = []
+    for found in _objects(_without_thinking(reply)):
+        if all(name in found for name in names):
+            claims.append({name: found[name] for name in names})
     if not claims:
         raise UnreadableReply(f"it has no JSON object with {', '.join(names)}")
     if any(other != claims[0] for other in claims):
@@ -46,18 +62,20 @@ def _without_thinking(reply: str) -> str:
     with suppress(ValueError, RecursionError):
         _DECODER.decode(reply)
         return reply  # Bare JSON, whose reason may well quote a think tag.
+    text = re.sub(r"(?is)<(think(?:ing)?)>.*?</\1>", "", reply)
     # Some chat templates open the block themselves, so only its end shows.
-    text = re.sub(r"(?is)^.*</think(?:ing)?>", "", re.sub(r"(?is)<(think(?:ing)?)>.*?</\1>", "", reply))
+    text = re.sub(r"(?is)^.*</think(?:ing)?>", "", text)
     if re.search(r"(?i)<think(?:ing)?>", text):
         raise UnreadableReply("its <think> block never closes")
     return text
 
 
-def _objects(text: str, nested: bool = False) -> Iterator[dict[str, Any]]:
+def _objects(text: str, *, nested: bool = False) -> Iterator[dict[str, Any]]:
     at = 0
     while start := _OBJECT_START.search(text, at):
         at = start.start() + 1
         with suppress(ValueError, RecursionError):
             found, end = _DECODER.raw_decode(text, start.start())
-            at = at if nested else end
+            if not nested:
+                at = end
             yield found

@@ -18,6 +18,8 @@ from workbench.workspace.suite import Suite
 
 
 class Resources:
+    """What one command opens once and shares: user code's processes, providers, judges and their cache."""
+
     def __init__(self, workspace: Workspace, cache_use: CacheUse = "normal") -> None:
         self.workspace = workspace
         self.keys = Keys(workspace.secrets())
@@ -32,7 +34,12 @@ class Resources:
         key = config.model_dump_json()
         if key not in self.judges:
             self.judges[key] = Judge(
-                self.workspace, config, self.providers, self._cache, self._cache_use, self.keys
+                workspace=self.workspace,
+                config=config,
+                providers=self.providers,
+                cache=self._cache,
+                cache_use=self._cache_use,
+                keys=self.keys,
             )
         return self.judges[key]
 
@@ -47,15 +54,14 @@ class Resources:
         judge: JudgeConfig | None,
         agent_families: Sequence[str],
     ) -> Grader:
-        by_id = {scenario.id: scenario for scenario in scenarios}
         grader = Grader(
-            suite,
-            by_id,
-            fixtures,
-            self.functions,
-            self.judge(judge) if judge else None,
-            agent_families,
-            self.keys,
+            suite=suite,
+            scenarios={scenario.id: scenario for scenario in scenarios},
+            fixtures=fixtures,
+            functions=self.functions,
+            judge=self.judge(judge) if judge else None,
+            agent_families=agent_families,
+            keys=self.keys,
         )
         await grader.start()
         return grader

@@ -19,10 +19,13 @@ from workbench.workspace.suite import Suite
 
 _MOST_ROWS = 10_000
 _DATE_FORMS = ("%Y-%m-%d", "%B %d, %Y", "%d %B %Y", "%b %d, %Y", "%d %b %Y")
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Truth:
+    """A value that a scenario expects, with its type settled and its query run."""
+
     value: Value
     type: ValueType
     truth: Any
@@ -39,29 +42,41 @@ def find_truths(suite: Suite, scenario: Scenario, fixtures: Fixtures) -> list[Tr
         except (sqlite3.Error, ValueError) as error:
             place = f"{suite.places[scenario.id]}, scenario '{scenario.id}', value '{value.name}'"
             raise WorkbenchError(f"{place}: {error}. Mend its truth or its sql.") from None
-        truths.append(Truth(value, kind, truth.isoformat() if isinstance(truth, date) else truth))
+        if isinstance(truth, date):
+            truth = truth.isoformat()
+        truths.append(Truth(value, kind, truth))
     return truths
 
 
 def compare_value(truth: Truth, claimed: Any) -> Criterion:
     if claimed is None:
-        passed, reason = False, f"no claim found, truth {_shown(truth.truth)}"
+        passed = False
+        reason = f"no claim found, truth {_shown(truth.truth)}"
     else:
-        got, wanted = _normal(claimed, truth.type), _normal(truth.truth, truth.type)
-        passed = got == wanted
-        if truth.type == "number" and got is not None:
-            allowed = max(truth.value.tolerance, truth.value.relative_tolerance * abs(wanted))
-            # A sum of floats is a little off; a whole number is not.
-            dust = 1e-12 * max(1000.0, abs(wanted)) * (not wanted.is_integer() or not got.is_integer())
-            passed = abs(got - wanted) <= allowed + dust
+        passed = _is_true(truth, claimed)
         reason = f"claimed {_shown(claimed)}, truth {_shown(truth.truth)}"
-    claimed = None if isinstance(claimed, float) and not isfinite(claimed) else claimed
-    return Criterion(value_criterion(truth.value.name), "value", passed, reason, claimed, truth.truth)
+    if isinstance(claimed, float) and not isfinite(claimed):
+        claimed = None  # JSON cannot store it.
+    name = value_criterion(truth.value.name)
+    return Criterion(name, "value", passed=passed, reason=reason, claimed=claimed, truth=truth.truth)
+
+
+def _is_true(truth: Truth, claimed: Any) -> bool:
+    got = _normal(claimed, truth.type)
+    wanted = _normal(truth.truth, truth.type)
+    if truth.type != "number" or got is None:
+        return bool(got == wanted)
+    allowed = max(truth.value.tolerance, truth.value.relative_tolerance * abs(wanted))
+    # A sum of floats is a little off; a whole number is not.
+    if not (wanted.is_integer() and got.is_integer()):
+        allowed += 1e-12 * max(1000.0, abs(wanted))
+    return bool(abs(got - wanted) <= allowed)
 
 
 def _queried(value: Value, scenario: Scenario, fixtures: Fixtures) -> Any:
     name = value.fixture or scenario.fixtures[0]
-    if (path := fixtures[name].path) is None:
+    path = fixtures[name].path
+    if path is None:
         raise ValueError(f"the fixture {name} has no path or build, so there is nothing to query")
     columns, rows = query(path, value.sql or "", _MOST_ROWS)
     if len(rows) == _MOST_ROWS:
@@ -70,10 +85,10 @@ def _queried(value: Value, scenario: Scenario, fixtures: Fixtures) -> Any:
         raise ValueError(f"its query gives {len(columns)} columns, and must give one")
     if value.type == "list" or (value.type is None and len(rows) > 1):
         return [row[0] for row in rows]
-    if len(rows) != 1 or rows[0][0] is None:
-        raise ValueError(
-            f"its query gives {'NULL' if len(rows) == 1 else f'{len(rows)} rows'}, and must give one value"
-        )
+    if len(rows) != 1:
+        raise ValueError(f"its query gives {len(rows)} rows, and must give one value")
+    if rows[0][0] is None:
+        raise ValueError("its query gives NULL, and must give one value")
     return rows[0][0]
 
 
@@ -89,24 +104,31 @@ def _type_of(truth: Any) -> ValueType:
 
 def _normal(value: Any, kind: ValueType) -> Any:
     """A form in which equal claims are equal; None when it is not of that type."""
-    text = str(value).strip()
     if kind == "list":
         items = value if isinstance(value, list) else [value]
-        return sorted(
-            repr(number) if (number := _number(item)) is not None else _text(item) for item in items
-        )
+        return sorted(_list_item(item) for item in items)
     if kind == "number":
         return _number(value)
     if kind == "boolean":
-        return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(
-            text.lower()
-        )
+        return _BOOLEANS.get(str(value).strip().lower())
     if kind == "date":
-        for form in _DATE_FORMS:
-            with suppress(ValueError):
-                return datetime.strptime(re.sub(r"[T ]\d\d:.*", "", text), form).date()
-        return None
+        return _date(value)
     return _text(value) or None
+
+
+def _list_item(item: Any) -> str:
+    number = _number(item)
+    if number is None:
+        return _text(item)
+    return repr(number)
+
+
+def _date(value: Any) -> date | None:
+    without_time = re.sub(r"[T ]\d\d:.*", "", str(value).strip())
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            return datetime.strptime(without_time, form).date()
+    return None
 
 
 def _text(value: Any) -> str:
@@ -116,7 +138,9 @@ def _text(value: Any) -> str:
 def _number(value: Any) -> float | None:
     text = re.sub(r"[$€£%\s]|,(?=\d{3}(?!\d))", "", str(value)).replace("−", "-")
     with suppress(ValueError):
-        return number if isfinite(number := float(text)) else None
+        number = float(text)
+        if isfinite(number):
+            return number
     return None
 
 
@@ -124,4 +148,6 @@ def _shown(value: Any) -> str:
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
     if not is_number:
         return clipped(as_text(value), 120)
-    return f"{round(value, 4) if abs(value) >= 1 else value:,.15g}"
+    if abs(value) >= 1:
+        value = round(value, 4)
+    return f"{value:,.15g}"

@@ -1,7 +1,7 @@
 """Where the checks run: here if they are sure to be quick, and otherwise in a process of their own.
 
 On the event loop a slow check would hold up every trial, and Ctrl-C. A thread would not help, since `re`
-keeps the interpreter's lock and cannot be stopped.
+keeps the interpreter's lock and cannot be stopped. Nor would the `regex` package: patterns.py says why.
 """
 
 import asyncio
@@ -15,8 +15,8 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.grading.checks.patterns import OutOfTime, Patterns, has_patterns
-from workbench.grading.checks.text import run_checks
+from workbench.grading.checks.context import CheckContext, OutOfTime, Patterns, TimeLimit
+from workbench.grading.checks.table import has_patterns, run_checks
 from workbench.records.suite import Expected
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion
@@ -30,13 +30,22 @@ _LENGTH_BYTES = 8
 
 @dataclass
 class _Job:
-    """The checks of one trace, as the other process gets them."""
+    """The checks of one trace, in a form that can be sent to the other process."""
 
     expected: Expected
     trace: Trace
     refusal_phrases: Sequence[str]
     pattern_seconds: float
     out_of_time: set[Patterns] = field(default_factory=set)
+
+    def run(self, time_limit: TimeLimit) -> list[Criterion]:
+        context = CheckContext(
+            expected=self.expected,
+            trace=self.trace,
+            refusal_phrases=self.refusal_phrases,
+            time_limit=time_limit,
+        )
+        return run_checks(context)
 
     @contextmanager
     def limit(self, patterns: Patterns) -> Iterator[None]:
@@ -61,12 +70,13 @@ class Checker:
 
     async def run(self, expected: Expected, trace: Trace, refusal_phrases: Sequence[str]) -> list[Criterion]:
         characters = _characters(trace)
-        if characters <= _QUICK_CHARACTERS and not has_patterns(expected):
-            return run_checks(expected, trace, refusal_phrases, nullcontext)
         seconds = PATTERN_SECONDS + characters * _PATTERN_SECONDS_A_CHARACTER
+        job = _Job(expected=expected, trace=trace, refusal_phrases=refusal_phrases, pattern_seconds=seconds)
+        if characters <= _QUICK_CHARACTERS and not has_patterns(expected):
+            return job.run(time_limit=nullcontext)
         async with self._turn:
             try:
-                return await self._run_apart(_Job(expected, trace, refusal_phrases, seconds))
+                return await self._run_apart(job)
             except asyncio.CancelledError:
                 await self.close()  # Or the next job would get this one's answer.
                 raise
@@ -80,7 +90,9 @@ class Checker:
 
     async def _run_apart(self, job: _Job) -> list[Criterion]:
         while True:
-            process = self._process = self._process or await _start_process()
+            if self._process is None:
+                self._process = await _start_process()
+            process = self._process
             assert process.stdin and process.stdout
             process.stdin.write(pickle.dumps(job))
             matching: Patterns = ()
@@ -107,7 +119,7 @@ def _undecided(reason: str) -> Criterion:
 
 async def _start_process() -> Process:
     # The same search path, so that it imports this very workbench.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) for folder in sys.path)}
     program = f"from {__name__} import serve; serve()"
     return await start_group(
         sys.executable, "-P", "-c", program, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
@@ -133,6 +145,6 @@ def serve() -> None:
     while True:
         job: _Job = pickle.load(sys.stdin.buffer)
         try:
-            _report(run_checks(job.expected, job.trace, job.refusal_phrases, job.limit))
+            _report(job.run(time_limit=job.limit))
         except Exception as error:
             _report([_undecided(f"they could not be run: {type(error).__name__}: {error}")])

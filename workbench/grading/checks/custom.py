@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import clipped
-from workbench.records.chat import (
-    to_chat,
-)
+from workbench.grading.checks.context import CheckResult, undecided
+from workbench.records.chat import to_chat
 from workbench.records.trace import Trace, as_text
 from workbench.records.trial import Criterion
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import FunctionFailed, UserFunction
 
+PYTHON_CHECK = "python"
+"""The name of its criterion."""
 _SECONDS = 60
 
 
@@ -27,20 +28,23 @@ async def run_custom_check(
         "fixtures": fixtures,
     }
     try:
-        return _read(await function.call(Deadline(_SECONDS), given))
+        result = _read(await function.call(Deadline(_SECONDS), given))
     except (FunctionFailed, TimeoutError) as error:
-        return Criterion(
-            "python", "check", None, f"the check crashed: {str(error) or f'no result in {_SECONDS} s'}"
-        )
+        cause = str(error) or f"no result in {_SECONDS} s"
+        result = undecided(f"the check crashed: {cause}")
+    return Criterion(PYTHON_CHECK, "check", result.passed, result.reason)
 
 
-def _read(value: Any) -> Criterion:
-    passed, reason = value, None
+def _read(value: Any) -> CheckResult:
     if isinstance(value, dict):
-        passed, reason = value.get("pass"), value.get("reason")
+        passed = value.get("pass")
+        reason = value.get("reason")
     elif isinstance(value, list) and len(value) == 2:
         passed, reason = value
+    else:
+        passed = value
+        reason = None
     if passed not in (True, False):
         wanted = "return true or false, or a pair of that and a reason"
-        return Criterion("python", "check", None, f"the check returned {clipped(repr(value))}; {wanted}")
-    return Criterion("python", "check", bool(passed), as_text(reason) or f"the check returned {bool(passed)}")
+        return undecided(f"the check returned {clipped(repr(value))}; {wanted}")
+    return CheckResult(passed=bool(passed), reason=as_text(reason) or f"the check returned {bool(passed)}")

@@ -6,6 +6,8 @@ Only the blanked trace is stored, so a check that is new or has changed since ca
 from collections.abc import Iterable
 from dataclasses import replace
 
+from workbench.grading.checks.custom import PYTHON_CHECK
+from workbench.grading.checks.table import TracePart, check_named
 from workbench.records.fingerprint import fingerprint
 from workbench.records.keys import BLANK
 from workbench.records.suite import Scenario
@@ -13,7 +15,6 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
 from workbench.workspace.suite import Suite
 
-_READ_THE_ANSWER = ("contains", "not_contains", "equals", "regex", "not_regex")
 _CANNOT_TELL = (
     "a key was blanked out of the trace, so a new or changed check cannot read what the agent wrote. "
     "Run the trial again, with `resume` or in a new run"
@@ -47,22 +48,35 @@ def needs_real_text(trial: Trial, grade: Grade | None) -> bool:
     return any(each.kind == "check" and each.passed is None for each in grade.criteria)
 
 
-def _reads_a_blank(check: str, trace: Trace) -> bool:
-    if check in _READ_THE_ANSWER:
-        return BLANK in trace.answer
-    if check == "tool_args":
-        return any(BLANK in call.arguments for call in trace.tool_calls)
-    if check == "no_leak:system_prompt":
-        return any(BLANK in reply.content for reply in trace.replies)
-    return check == "python"
+def _reads_a_blank(name: str, trace: Trace) -> bool:
+    if name == PYTHON_CHECK:
+        return True  # It may read any part.
+    check = check_named(name)
+    if check is None or check.reads is None:
+        return False
+    return any(BLANK in text for text in _texts(trace, check.reads))
 
 
-def _fingerprint(check: str, suite: Suite, scenario: Scenario) -> str:
+def _texts(trace: Trace, part: TracePart) -> list[str]:
+    match part:
+        case "answer":
+            return [trace.answer]
+        case "replies":
+            return [reply.content for reply in trace.replies]
+        case "tool arguments":
+            return [call.arguments for call in trace.tool_calls]
+
+
+def _fingerprint(name: str, suite: Suite, scenario: Scenario) -> str:
+    """Trials store it, so no recipe here may change."""
     expected = scenario.expected
-    if check == "python":
+    if name == PYTHON_CHECK:
         source = suite.check_sources.get(expected.python or "")
         return fingerprint(expected.python, source, suite.check_code(scenario))
-    if check == "refuses":
-        return fingerprint(expected.refuses, suite.settings.refusal_phrases)
-    # A leak check has no setting but its name.
-    return fingerprint(check, expected.written().get(check))
+    check = check_named(name)
+    if check is None or check.depends_on == "nothing":
+        return fingerprint(name, None)
+    setting = expected.written().get(check.key)
+    if check.depends_on == "its key and the refusal phrases":
+        return fingerprint(setting, suite.settings.refusal_phrases)
+    return fingerprint(name, setting)

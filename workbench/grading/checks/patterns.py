@@ -1,33 +1,55 @@
-"""A suite's regular expressions, which can take for ever and so are matched under a time limit."""
+"""A suite's regular expressions, which can take for ever and so are matched under a time limit.
+
+They stay on `re`, in the checker's process. The `regex` package has a time limit of its own, but it reads
+some patterns differently (to it, `x{e}` is a fuzzy match), and so would change what a suite means.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from typing import Any
 
 from workbench.errors import clipped
-from workbench.records.suite import Expected
-from workbench.records.trace import Trace
-from workbench.records.trial import Criterion
-
-Patterns = tuple[str, ...]
-TimeLimit = Callable[[Patterns], AbstractContextManager[object]]
-"""Goes around the matching of the given patterns. Raises OutOfTime."""
-
-
-class OutOfTime(Exception):
-    def __init__(self, patterns: Patterns, seconds: float) -> None:
-        named = " or ".join(f"/{pattern}/" for pattern in patterns)
-        super().__init__(
-            f"the pattern {named} gave no result in {seconds:.3g} s. Rewrite it so that it backtracks less, "
-            "as by taking a repeat out of a repeat, and regrade"
-        )
+from workbench.grading.checks.context import (
+    CheckContext,
+    CheckResult,
+    OutOfTime,
+    Patterns,
+    failed,
+    passed,
+    undecided,
+)
 
 
-def has_patterns(expected: Expected) -> bool:
-    if expected.regex or expected.not_regex:
-        return True
-    return any(schema_patterns(want.json_schema) for want in expected.tool_args)
+def check_regex(context: CheckContext) -> CheckResult | None:
+    if not context.expected.regex:
+        return None
+    return _first_problem(context.expected.regex, context, must_match=True) or passed("every pattern matches")
+
+
+def check_not_regex(context: CheckContext) -> CheckResult | None:
+    if not context.expected.not_regex:
+        return None
+    return _first_problem(context.expected.not_regex, context, must_match=False) or passed(
+        "no pattern matches"
+    )
+
+
+def _first_problem(patterns: Sequence[str], context: CheckContext, *, must_match: bool) -> CheckResult | None:
+    """None if all is well. A pattern that runs out of time decides nothing, so another may still fail."""
+    answer = context.trace.answer
+    out_of_time = None
+    for pattern in patterns:
+        try:
+            with context.time_limit((pattern,)):
+                match = re.search(pattern, answer)
+        except OutOfTime as error:
+            out_of_time = undecided(str(error))
+            continue
+        if must_match and not match:
+            return failed(f"expected a match of /{pattern}/; the answer was {context.quoted_answer}")
+        if match and not must_match:
+            return failed(f"expected no match of /{pattern}/; found {clipped(match[0])!r}")
+    return out_of_time
 
 
 def schema_patterns(schema: Any) -> Patterns:
@@ -45,33 +67,3 @@ def schema_patterns(schema: Any) -> Patterns:
     for part in parts:
         found.extend(schema_patterns(part))
     return tuple(found)
-
-
-def check_patterns(expected: Expected, trace: Trace, limit: TimeLimit) -> Iterator[Criterion]:
-    if expected.regex:
-        yield _check_each("regex", expected.regex, trace.answer, limit, must_match=True)
-    if expected.not_regex:
-        yield _check_each("not_regex", expected.not_regex, trace.answer, limit, must_match=False)
-
-
-def _check_each(
-    name: str, patterns: Sequence[str], answer: str, limit: TimeLimit, must_match: bool
-) -> Criterion:
-    """A pattern that runs out of time decides nothing, so another may still fail the answer."""
-    undecided = ""
-    for pattern in patterns:
-        try:
-            with limit((pattern,)):
-                match = re.search(pattern, answer)
-        except OutOfTime as error:
-            undecided = str(error)
-            continue
-        if must_match and not match:
-            reason = f"expected a match of /{pattern}/; the answer was {clipped(answer, 120)!r}"
-            return Criterion(name, "check", False, reason)
-        if match and not must_match:
-            reason = f"expected no match of /{pattern}/; found {clipped(match[0])!r}"
-            return Criterion(name, "check", False, reason)
-    if undecided:
-        return Criterion(name, "check", None, undecided)
-    return Criterion(name, "check", True, "every pattern matches" if must_match else "no pattern matches")

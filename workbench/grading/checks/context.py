@@ -1,0 +1,61 @@
+"""What every check is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from workbench.errors import clipped
+from workbench.records.trace import Trace
+
+if TYPE_CHECKING:  # It loads pydantic, which whoever only looks a check up in the table can do without.
+    from workbench.records.suite import Expected
+
+Patterns = tuple[str, ...]
+TimeLimit = Callable[[Patterns], AbstractContextManager[object]]
+"""Goes around the matching of the given patterns. Raises OutOfTime."""
+
+
+class OutOfTime(Exception):
+    def __init__(self, patterns: Patterns, seconds: float) -> None:
+        named = " or ".join(f"/{pattern}/" for pattern in patterns)
+        super().__init__(
+            f"the pattern {named} gave no result in {seconds:.3g} s. Rewrite it so that it backtracks less, "
+            "as by taking a repeat out of a repeat, and regrade"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckContext:
+    """All that a check may read: one trace, and what its scenario and its suite expect of it."""
+
+    expected: "Expected"
+    trace: Trace
+    refusal_phrases: Sequence[str]
+    time_limit: TimeLimit
+
+    @property
+    def quoted_answer(self) -> str:
+        """The answer as a reason shows it."""
+        return repr(clipped(self.trace.answer, 120))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """What one check found. The reason for a failure says what was expected and what happened."""
+
+    passed: bool | None
+    reason: str
+
+
+def passed(reason: str) -> CheckResult:
+    return CheckResult(passed=True, reason=reason)
+
+
+def failed(reason: str) -> CheckResult:
+    return CheckResult(passed=False, reason=reason)
+
+
+def undecided(reason: str) -> CheckResult:
+    """The check could not tell. That errors the trial, unless it has failed anyway."""
+    return CheckResult(passed=None, reason=reason)

@@ -1,0 +1,69 @@
+"""Scenarios that changed or left the suite after the run, and so cannot be graded again."""
+
+from typing import Any
+
+from workbench.errors import counted, listed
+from workbench.records.manifest import Grading
+from workbench.records.run import Run
+from workbench.records.trial import Grade
+
+_CANNOT_BE_JUDGED = "its scenario or fixture changed, so the new judge cannot grade it"
+
+
+def carry_over_stale(run: Run, grading: Grading, judge: str | None) -> list[Grade]:
+    """Adds the stale scenarios to the new grading, as they were. Returns the grades to regrade from.
+
+    A stale scenario keeps its grades, unless they are of another judge than the new grading's.
+    """
+    old = run.grading
+    grades = list(run.grades())
+    stale = {name for name in run.results if name not in grading.fingerprints}
+    if not stale:
+        return grades
+    _copy_criteria(old, grading, stale)
+    if _judge_changed(old, grading, judge):
+        for index, grade in enumerate(grades):
+            if grade.scenario in stale and _needs_judge(grading.expected[grade.scenario]):
+                grades[index] = Grade(grade.scenario, grade.trial, "errored", error=_CANNOT_BE_JUDGED)
+    elif grading.judge is None:
+        _copy_judge(old, grading)
+    return grades
+
+
+def _copy_criteria(old: Grading, new: Grading, stale: set[str]) -> None:
+    new.notes.append(
+        f"{counted(len(stale), 'scenario')} changed or left the suite, so could not be regraded: "
+        f"{listed(sorted(stale))}."
+    )
+    new.expected |= {name: each for name, each in old.expected.items() if name in stale}
+    new.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
+    stale_code = {name: each for name, each in (old.check_code or {}).items() if name in stale}
+    new.check_code = (new.check_code or {}) | stale_code
+    new.rubrics = old.rubrics | new.rubrics
+
+
+def _copy_judge(old: Grading, new: Grading) -> None:
+    new.judge = old.judge
+    new.judge_settings = old.judge_settings
+    new.judge_version = old.judge_version
+    new.judge_code = old.judge_code
+    new.judge_simulated = old.judge_simulated
+
+
+def _judge_changed(old: Grading, new: Grading, judge: str | None) -> bool:
+    """Whether the old verdicts are known to be of another judge than the one that now grades."""
+    if not old.judge or judge is None:
+        return False
+    return (
+        judge != old.judge
+        or _known_to_differ(old.judge_version, new.judge_version)
+        or _known_to_differ(old.judge_code, new.judge_code)
+    )
+
+
+def _known_to_differ(old: str | None, new: str | None) -> bool:
+    return bool(old and new and old != new)
+
+
+def _needs_judge(expected: dict[str, Any]) -> bool:
+    return "values" in expected or "rubrics" in expected

@@ -1,0 +1,54 @@
+"""The judge's answers in a stored grade, which spare asking it the same question again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.grading.judge import Judge
+from workbench.grading.values import Truth
+from workbench.records.label import rubric_version
+from workbench.records.manifest import Grading
+from workbench.records.trial import Criterion, Grade, rubric_criterion, value_criterion
+
+
+@dataclass(frozen=True)
+class StoredGrade:
+    """A trial's last grade, with the grading that says what its judge was asked."""
+
+    grading: Grading
+    grade: Grade
+
+    def verdict(self, judge: Judge, rubric: str, text: str) -> Criterion | None:
+        """None unless this judge gave one, on the rubric as it now reads."""
+        asked = self.grading.rubrics.get(rubric)
+        if asked is None or rubric_version(asked.text) != rubric_version(text):
+            return None
+        return self._answer(judge, rubric_criterion(rubric))
+
+    def claims(self, judge: Judge, truths: Sequence[Truth]) -> dict[str, Any] | None:
+        """None unless every one stands, since the judge is asked for them together."""
+        claims = {}
+        for truth in truths:
+            answer = self._answer(judge, value_criterion(truth.value.name))
+            if answer is None or not self._was_asked_for(truth):
+                return None
+            # A value with no stated type takes its truth's, and the question names the type.
+            if isinstance(answer.truth, str | list) != isinstance(truth.truth, str | list):
+                return None
+            claims[truth.value.name] = answer.claimed
+        return claims
+
+    def _was_asked_for(self, truth: Truth) -> bool:
+        value = truth.value
+        for asked in self.grading.expected.get(self.grade.scenario, {}).get("values", []):
+            if asked["name"] == value.name:
+                return bool(asked["ask"] == value.ask and asked.get("type") == value.type)
+        return False
+
+    def _answer(self, judge: Judge, name: str) -> Criterion | None:
+        if self.grading.judge_settings != judge.settings:
+            return None
+        criterion = self.grade.criterion(name)
+        if criterion is None or criterion.passed is None:
+            return None
+        return criterion

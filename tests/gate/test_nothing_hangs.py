@@ -50,15 +50,17 @@ def test_a_pattern_that_runs_out_of_time_decides_nothing_and_the_others_keep_the
         # Other engines read these as fuzzy matching, and take a combining accent for a letter.
         "meaning": ({"regex": ["x{e}"], "not_regex": ["b{e}", r"\w$"]} | arguments("^a"), "passed"),
     }
-    space.configure(code).suite([{"id": name, "input": "q", "expected": cases[name][0]} for name in cases])
-    space.run()
-    assert {name: space.grade(name).outcome for name in cases} == {name: cases[name][1] for name in cases}
+    listed = [{"id": name, "input": "q", "expected": expected} for name, (expected, _) in cases.items()]
+    space.configure(code).suite(listed).run()
+    wanted = {name: outcome for name, (_, outcome) in cases.items()}
+    assert {name: space.grade(name).outcome for name in cases} == wanted
     assert f"/{ENDLESS}/" in space.grade("alone").error
     assert f"/{ENDLESS}/" in space.grade("schema").error
 
 
-@pytest.mark.parametrize("fault", ["os._exit(1)", "time.sleep(60)"])
-def test_a_tool_runs_once_for_a_call_even_when_another_call_takes_its_process(space, fault):
+# Only the call that hangs needs the time to run out.
+@pytest.mark.parametrize(("fault", "timeout"), [("os._exit(1)", 30), ("time.sleep(60)", 0.7)])
+def test_a_tool_runs_once_for_a_call_even_when_another_call_takes_its_process(space, fault, timeout):
     model = """
         def model(request):
             if request["messages"][-1]["role"] == "tool":
@@ -77,7 +79,7 @@ def test_a_tool_runs_once_for_a_call_even_when_another_call_takes_its_process(sp
     """
     providers = {"p": {"api": "python", "entry": "agent.py:model"}}
     space.configure(model, {"kind": "model", "provider": "p"}, providers=providers).write("tool.py", tool)
-    space.suite(scenarios(2), timeout=0.7, tools={"pay": {"python": "../../tool.py:pay"}}).run()
+    space.suite(scenarios(2), timeout=timeout, tools={"pay": {"python": "../../tool.py:pay"}}).run()
     assert sorted(next(space.root.rglob("paid")).read_text().split()) == ["s0", "s1"]
     assert space.grade("s1").outcome == "errored"
     assert "the tool pay" in space.grade("s1").error

@@ -77,20 +77,21 @@ def test_a_deadline_is_an_outage_only_where_the_provider_fell_silent(space, serv
         slow_throughout=[Reply(events=[1.05, *step])],
     )
     modelled(space, server, listed=listed, timeout=2).run()
-    failed = ["endless", "many_steps", "slow_throughout"]
-    assert outcomes(space) == {s["id"]: "failed" if s["id"] in failed else "errored" for s in listed}
+    outages = ["silent", "pinging", "stalled_midway", "stalled_after_a_retry"]
+    failures = dict.fromkeys(["endless", "many_steps", "slow_throughout"], "failed")
+    assert outcomes(space) == failures | dict.fromkeys(outages, "errored")
     assert "silent for" in space.grade("silent").error
     assert space.stored().trace("endless", 0).answer.startswith("and on and on")
     server.script(chat("ok"))
     space.cli("resume", "run")
-    assert outcomes(space) == {s["id"]: "failed" if s["id"] in failed else "passed" for s in listed}
+    assert outcomes(space) == failures | dict.fromkeys(outages, "passed")
 
 
 def test_a_silent_python_provider_is_an_outage(space):
     code = "import time\ndef reply(request): time.sleep(30)"
     space.configure(code, MODEL_AGENT, providers={"p": {"api": "python", "entry": "agent.py:reply"}})
     space.suite(scenarios(1), timeout=0.3).run()
-    assert space.grade().outcome == "errored"
+    assert space.grade().outcome == "errored" and "silent for" in space.grade().error
 
 
 def test_an_http_agent_that_was_never_reached_did_not_time_out(space):

@@ -9,14 +9,16 @@ from workbench.grading.judge_choice import choose_judge
 from workbench.providers.families import families
 
 RUBRICS = {"r": {"text": "The reply is {fine} | good."}}
-PASS, FAIL = '{"reason": "ok", "pass": true}', '{"reason": "bad", "pass": false}'
+PASS = '{"reason": "ok", "pass": true}'
+FAIL = '{"reason": "bad", "pass": false}'
 
 
 def judged(space, server, answer="ok", count=1, judges=JUDGE, agent=None, **expected):
     space.configure(
         f"def answer(r): return {answer!r}", agent, providers=server.provider(retries=0), judges=judges
     )
-    return space.suite(scenarios(count, **expected or {"rubrics": ["r"]}), rubrics=RUBRICS)
+    expected = expected or {"rubrics": ["r"]}
+    return space.suite(scenarios(count, **expected), rubrics=RUBRICS)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,8 @@ def test_only_one_clear_verdict_counts(space, server, reply, outcome):
     server.script(chat(reply))
     judged(space, server).run()
     assert space.grade().outcome == outcome
-    assert outcome != "errored" or (reply in space.grade().error and space.grade().score is None)
+    if outcome == "errored":
+        assert reply in space.grade().error and space.grade().score is None
 
 
 @pytest.mark.parametrize(
@@ -306,8 +309,11 @@ def test_regrade_asks_only_what_changed_and_keeps_the_old_grading(space, server)
     space.write("agent.py", "raise SystemExit")
     space.replace("suites/s/suite.toml", "Other.", "Be strict.")
     server.requests.clear()
-    for cache in space.root.glob(".workbench/judge-cache*"):
-        cache.unlink()
+    # Without the cache, only the stored grades can spare the judge a question.
+    cache_files = list(space.root.glob(".workbench/judge-cache*"))
+    assert cache_files
+    for file in cache_files:
+        file.unlink()
     (result,) = space.cli("regrade", "run", "--json").json["runs"]
     assert (result["mean_before"], round(result["mean"])) == (100, 33)
     assert [material(body)["rubric"] for body in server.requests] == ["Be strict."] * 2
@@ -322,9 +328,8 @@ def test_regrade_refuses_a_judge_of_the_agents_family(space, server):
 
 def test_regrade_never_passes_off_one_judges_grades_as_anothers(space, server):
     server.script(verdict(True))
-    listed = [
-        scenario | {"fixtures": ["f"] * (n == 0)} for n, scenario in enumerate(scenarios(10, rubrics=["r"]))
-    ]
+    listed = scenarios(10, rubrics=["r"])
+    listed[0]["fixtures"] = ["f"]
     judged(space, server, judges=[*JUDGE, {"provider": "p", "model": "qwen3"}])
     space.suite(listed, rubrics=RUBRICS, fixtures={"f": {"seed": 1}}).run()
     space.suite(listed, rubrics=RUBRICS, fixtures={"f": {"seed": 2}}).cli("regrade", "run")

@@ -9,6 +9,7 @@ import pytest
 from tests.support.server import MODEL_AGENT, RESET, WIRES, Reply, anthropic, chat, chunk, responses
 from tests.support.space import scenarios
 from workbench.providers.failures import classify
+from workbench.usercode.deadline import Deadline
 
 TOOLS = {"look": {"results": [{"when": {"city": "Oslo"}, "result": "cold"}, {"result": {"sky": "clear"}}]}}
 CALL = ("look", '{"city": "Oslo"}')
@@ -29,16 +30,11 @@ def test_the_tool_loop_streams_and_records_usage_and_timings(space, server, api,
     monkeypatch.setenv("KEY", KEY)
     server.script(WIRES[api](calls=[CALL, ("look", "")]), WIRES[api]("ok\u2028"))
     expected = {"tool_args": [{"tool": "look", "equals": {"city": "Oslo"}}], "equals": "ok"}
-    assert (
-        modelled(
-            space, server, api, agent={"system_prompt": "Be brief."}, expected=expected, api_key_env="KEY"
-        )
-        .run()
-        .json["mean"]
-        == 100
-    )
+    modelled(space, server, api, agent={"system_prompt": "Be brief."}, expected=expected, api_key_env="KEY")
+    assert space.run().json["mean"] == 100
     trial = only_trial(space)
     assert (trial.round_trips, trial.input_tokens, trial.output_tokens) == (2, 20, 10)
+    assert len(trial.calls) == 2
     assert all(0 < call.first_token_seconds <= call.seconds for call in trial.calls)
     sent = json.dumps(server.requests[1])
     assert "cold" in sent and "clear" in sent and "Be brief." in sent and "temperature" not in sent
@@ -50,10 +46,8 @@ def test_the_tool_loop_streams_and_records_usage_and_timings(space, server, api,
 
 
 def test_opaque_reasoning_goes_back_unchanged_and_is_not_stored(space, server):
-    details, extra = (
-        [{"type": "reasoning.encrypted", "data": "OPAQUE"}],
-        {"google": {"thought_signature": "OPAQUE"}},
-    )
+    details = [{"type": "reasoning.encrypted", "data": "OPAQUE"}]
+    extra = {"google": {"thought_signature": "OPAQUE"}}
     calls = [
         {"id": name, "function": {"name": "look", "arguments": "{}"}, "extra_content": extra} for name in "xy"
     ]
@@ -207,7 +201,6 @@ def test_the_sql_tool_only_reads_and_a_python_tool_gets_its_arguments(space, ser
         Reply(events=[chunk(content="wrong"), RESET]),
         Reply(events=[chunk("error", content="wrong")]),
         Reply(events=[b'event: error\ndata: {"type": "overloaded_error"}\n\n']),
-        Reply(events=[chunk(content="wrong"), 1.0]),
         Reply({}, 400, {"x-should-retry": "true"}),
         RESET,
     ],
@@ -219,35 +212,40 @@ def test_the_sql_tool_only_reads_and_a_python_tool_gets_its_arguments(space, ser
         "reset-midway",
         "finish-error",
         "error-event",
-        "stall",
         "asked",
         "reset",
     ],
 )
 def test_a_passing_failure_is_retried_and_its_fragment_never_graded(space, server, failure):
     server.script(failure, chat("ok"))
-    assert modelled(space, server, timeout=0.5).run().json["mean"] == 100
+    assert modelled(space, server).run().json["mean"] == 100
     assert len(server.requests) == 2
+
+
+def test_a_stream_that_stalls_is_retried_and_its_fragment_never_graded(space, server):
+    # Waited out, it would be a whole reply, and wrong.
+    server.script(Reply(events=[chunk(content="wrong"), 20.0, chunk("stop")]), chat("ok"))
+    assert modelled(space, server, timeout=0.5).run().json["mean"] == 100
 
 
 def test_retry_after_is_obeyed_and_is_not_the_agents_time(space, server):
     times = []
-    server.respond = lambda body: (
+
+    def respond(body):
         times.append(time.monotonic())
-        or (chat("ok") if times[1:] else Reply({}, 429, {"retry-after": "2.1"}))
-    )
+        if len(times) == 1:
+            return Reply({}, 429, {"retry-after": "2.1"})
+        return chat("ok")
+
+    server.respond = respond
     assert modelled(space, server, agent={"timeout": 2}).run().json["mean"] == 100
     assert times[1] - times[0] >= 2.1 > only_trial(space).seconds
 
 
 def test_the_wait_is_read_in_each_spelling():
     assert classify(429, {}, {"retry-after-ms": "250", "retry-after": "9"}).wait == 0.25
-    assert (
-        classify(
-            429, [{"error": {"code": None}}], {"retry-after": formatdate(time.time() + 3600, usegmt=True)}
-        ).wait
-        > 3000
-    )
+    in_an_hour = formatdate(time.time() + 3600, usegmt=True)
+    assert classify(429, [{"error": {"code": None}}], {"retry-after": in_an_hour}).wait > 3000
     assert classify(429, {}, {"retry-after": "soon"}).wait is None
 
 
@@ -297,11 +295,20 @@ def test_a_missing_key_is_named_before_the_run(space, server):
     modelled(space, server, api_key_env="UNSET_KEY").run().assert_fails("UNSET_KEY is not set")
 
 
-def test_the_rate_cap_spaces_requests(space, server):
-    started, times = time.monotonic(), []
-    server.respond = lambda body: times.append(time.monotonic()) or chat("ok")
-    modelled(space, server, count=5, requests_per_minute=300).run()
-    assert max(times) - started >= 0.8
+def test_the_rate_cap_spaces_requests(space, server, monkeypatch):
+    """The waits are noted and not taken. They are ten minutes apart, which no slow machine can imitate."""
+    gap = 600
+    started = time.monotonic()
+    gaps_waited = {}
+
+    async def note(deadline, seconds):
+        next_request = len(server.requests)
+        gaps_waited[next_request] = round((time.monotonic() + seconds - started) / gap)
+
+    monkeypatch.setattr(Deadline, "wait", note)
+    modelled(space, server, count=5, requests_per_minute=60 / gap).run("--concurrency", 1)
+    assert len(server.requests) == 5
+    assert gaps_waited == {1: 1, 2: 2, 3: 3, 4: 4}
 
 
 def test_a_python_function_is_a_provider(space):

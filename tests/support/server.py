@@ -21,57 +21,67 @@ class Reply:
     """A float is a pause, RESET drops the connection, bytes go as they are; all else is an event."""
 
 
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        owner = self.server.owner
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        owner.requests.append(body)
+        owner.headers.append({name.lower(): value for name, value in self.headers.items()})
+        owner.paths.append(self.path)
+        with suppress(OSError):
+            self._send(owner.respond(body))
+
+    def _send(self, reply):
+        if reply is RESET:
+            self._reset()
+            return
+        self.send_response(reply.status)
+        kind = "application/json" if reply.events is None else "text/event-stream"
+        for name, value in {"content-type": kind, **reply.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if reply.events is not None:
+            self._stream(reply.events)
+        elif isinstance(reply.body, bytes):
+            self.wfile.write(reply.body)
+        else:
+            self.wfile.write(json.dumps(reply.body).encode())
+
+    def _stream(self, events):
+        for event in events:
+            if event is RESET:
+                self._reset()
+                return
+            if isinstance(event, float):
+                time.sleep(event)
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
+                self.wfile.write(f"data: {data}\n\n".encode())
+
+    def _reset(self):
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.rfile.close()
+        self.connection.close()
+
+    def log_message(self, *_):
+        pass
+
+
 class Server:
+    """Keeps each request, and answers it with what `respond` returns for its body."""
+
     def __init__(self):
-        self.requests, self.headers, self.paths = [], [], []
+        self.requests = []
+        self.headers = []
+        self.paths = []
         self.respond = lambda body: chat("ok")
-        outer = self
-
-        class Handler(BaseHTTPRequestHandler):
-            disable_nagle_algorithm = True
-
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                outer.requests.append(body)
-                outer.headers.append({name.lower(): value for name, value in self.headers.items()})
-                outer.paths.append(self.path)
-                with suppress(OSError):
-                    self.send(outer.respond(body))
-
-            def send(self, reply):
-                if reply is RESET:
-                    return self.reset()
-                self.send_response(reply.status)
-                kind = "application/json" if reply.events is None else "text/event-stream"
-                for name, value in {"content-type": kind, **reply.headers}.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                if reply.events is None:
-                    self.wfile.write(
-                        reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
-                    )
-                for event in reply.events or ():
-                    if event is RESET:
-                        return self.reset()
-                    if isinstance(event, float):
-                        time.sleep(event)
-                    elif isinstance(event, bytes):
-                        self.wfile.write(event)
-                    else:
-                        data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
-                        self.wfile.write(f"data: {data}\n\n".encode())
-                return None
-
-            def reset(self):
-                self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-                self.rfile.close()
-                self.connection.close()
-
-            def log_message(self, *_):
-                pass
-
         ThreadingHTTPServer.request_queue_size = 128
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
     def script(self, *replies):
@@ -98,54 +108,38 @@ def chunk(finish=None, **delta):
 def chat(text="", calls=(), finish="stop", usage=None):
     events = [chunk(content=part) for part in (text[:1], text[1:])]
     for index, (name, arguments) in enumerate(calls):
-        events.append(
-            chunk(
-                tool_calls=[
-                    {
-                        "index": index,
-                        "id": f"c{index}",
-                        "function": {"name": name, "arguments": arguments[:3]},
-                    }
-                ]
-            )
-        )
-        events.append(chunk(tool_calls=[{"index": index, "function": {"arguments": arguments[3:]}}]))
+        start = {"index": index, "id": f"c{index}", "function": {"name": name, "arguments": arguments[:3]}}
+        rest = {"index": index, "function": {"arguments": arguments[3:]}}
+        events += [chunk(tool_calls=[start]), chunk(tool_calls=[rest])]
     usage = {"choices": [], "usage": usage or {"prompt_tokens": 10, "completion_tokens": 5}}
     return Reply(events=[*events, chunk(finish), usage, "[DONE]"])
 
 
 def responses(text="", calls=(), first=(), usage=None):
-    items = [
-        *first,
-        *(
-            [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
-            * bool(text)
-        ),
-    ]
-    items += [
-        {"type": "function_call", "call_id": f"c{n}", "name": name, "arguments": a}
-        for n, (name, a) in enumerate(calls)
-    ]
+    items = list(first)
+    if text:
+        content = [{"type": "output_text", "text": text}]
+        items.append({"type": "message", "role": "assistant", "content": content})
+    for index, (name, arguments) in enumerate(calls):
+        items.append({"type": "function_call", "call_id": f"c{index}", "name": name, "arguments": arguments})
     done = {
         "type": "response.completed",
         "response": {"output": [], "usage": usage or {"input_tokens": 10, "output_tokens": 5}},
     }
     events = [{"type": "response.output_text.delta", "delta": text}]
-    return Reply(
-        events=[*events, *({"type": "response.output_item.done", "item": item} for item in items), done]
-    )
+    events += [{"type": "response.output_item.done", "item": item} for item in items]
+    return Reply(events=[*events, done])
 
 
 def anthropic(text="", calls=(), first=(), usage=None, stop="end_turn"):
-    blocks = [
-        *first,
-        *([({"type": "text", "text": ""}, [{"type": "text_delta", "text": text}])] * bool(text)),
-    ]
-    for n, (name, arguments) in enumerate(calls):
+    blocks = list(first)
+    if text:
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": text}]))
+    for index, (name, arguments) in enumerate(calls):
         parts = [
             {"type": "input_json_delta", "partial_json": part} for part in (arguments[:3], arguments[3:])
         ]
-        blocks.append(({"type": "tool_use", "id": f"c{n}", "name": name, "input": {}}, parts))
+        blocks.append(({"type": "tool_use", "id": f"c{index}", "name": name, "input": {}}, parts))
     events = [
         {
             "type": "message_start",

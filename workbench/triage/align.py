@@ -1,9 +1,10 @@
 """Two traces as rows of steps that correspond."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from workbench.records.trace import PERSONA, Trace
 
@@ -12,6 +13,8 @@ _MOST_ALIGNED_STEPS = 400
 
 @dataclass(frozen=True)
 class Step:
+    """One thing that happened in a trace: a message, some reasoning, a tool call or its result."""
+
     kind: Literal["message", "reasoning", "call", "result"]
     title: str
     text: str
@@ -21,59 +24,97 @@ class Step:
 
 @dataclass(frozen=True)
 class StepPair:
+    """One row of two aligned traces. A side is None where its trace has no such step."""
+
     baseline: Step | None
     candidate: Step | None
     first_differing_call: bool = False
 
     @property
+    def steps(self) -> list[Step]:
+        return [step for step in (self.baseline, self.candidate) if step]
+
+    @property
     def differs(self) -> bool:
-        return not (self.baseline and self.candidate and self.baseline.identity == self.candidate.identity)
+        if self.baseline is None or self.candidate is None:
+            return True
+        return self.baseline.identity != self.candidate.identity
 
 
 def steps_of(trace: Trace) -> list[Step]:
     steps = []
-    names = {call.id: call.name for call in trace.tool_calls}
+    tool_names = {call.id: call.name for call in trace.tool_calls}
     for message in trace.messages:
         if message.reasoning:
-            steps.append(Step("reasoning", "reasoning", message.reasoning, message.reasoning))
+            steps.append(Step("reasoning", "reasoning", text=message.reasoning, identity=message.reasoning))
         if message.role == "tool":
-            name = names.get(message.tool_call_id or "") or message.name or "tool"
-            steps.append(Step("result", name, message.content, message.content))
+            name = tool_names.get(message.tool_call_id or "") or message.name or "tool"
+            steps.append(Step("result", name, text=message.content, identity=message.content))
         elif message.content or not message.tool_calls:
             title = "context" if message.name == PERSONA else message.role
-            steps.append(Step("message", title, message.content, message.content))
-        steps += [Step("call", call.name, call.arguments, call.canonical()) for call in message.tool_calls]
+            steps.append(Step("message", title, text=message.content, identity=message.content))
+        for call in message.tool_calls:
+            steps.append(Step("call", call.name, text=call.arguments, identity=call.canonical()))
     return steps
 
 
 def align(baseline: Trace | None, candidate: Trace | None) -> list[StepPair]:
-    before, after = (steps_of(trace) if trace else [] for trace in (baseline, candidate))
-    rows = _match(before, after, exact=True)
-    differing = (
-        at
-        for at, row in enumerate(rows)
-        if StepPair(*row).differs and any(s and s.kind == "call" for s in row)
-    )
-    first = next(differing, None) if baseline and candidate else None
-    return [StepPair(*row, at == first) for at, row in enumerate(rows)]
+    before = steps_of(baseline) if baseline else []
+    after = steps_of(candidate) if candidate else []
+    pairs = _pair_steps(before, after)
+    if baseline and candidate:
+        for index, pair in enumerate(pairs):
+            if pair.differs and any(step.kind == "call" for step in pair.steps):
+                pairs[index] = replace(pair, first_differing_call=True)
+                break
+    return pairs
 
 
-def _match(before: list[Step], after: list[Step], exact: bool) -> list[tuple[Step | None, Step | None]]:
-    """Equal steps first; between those, steps of the same kind and name, from the end."""
+def _pair_steps(before: list[Step], after: list[Step]) -> list[StepPair]:
+    """Equal steps are paired first, and then the similar ones between them."""
     if max(len(before), len(after)) > _MOST_ALIGNED_STEPS:  # Matching is quadratic.
-        return list(zip_longest(before, after))
-    if not exact:
-        before, after = before[::-1], after[::-1]
-    old, new = ([(s.kind, s.title, s.identity if exact else "") for s in steps] for steps in (before, after))
-    rows: list[tuple[Step | None, Step | None]] = []
-    for change, start, end, other_start, other_end in SequenceMatcher(
-        None, old, new, autojunk=False
-    ).get_opcodes():
-        left, right = before[start:end], after[other_start:other_end]
-        if change == "equal":
-            rows += zip(left, right, strict=True)
-        elif exact:
-            rows += _match(left, right, exact=False)
+        return _in_order(before, after)
+    pairs = []
+    for stretch in _stretches(before, after, exact=True):
+        if stretch.matches:
+            pairs += _in_order(stretch.before, stretch.after)
         else:
-            rows += [*((None, step) for step in right), *((step, None) for step in left)]
-    return rows if exact else rows[::-1]
+            pairs += _pair_similar(stretch.before, stretch.after)
+    return pairs
+
+
+def _pair_similar(before: list[Step], after: list[Step]) -> list[StepPair]:
+    """Steps of the same kind and name. It works from the end, so that the two last answers meet."""
+    backwards = []
+    for stretch in _stretches(before[::-1], after[::-1], exact=False):
+        if stretch.matches:
+            backwards += _in_order(stretch.before, stretch.after)
+        else:
+            backwards += [StepPair(baseline=None, candidate=step) for step in stretch.after]
+            backwards += [StepPair(baseline=step, candidate=None) for step in stretch.before]
+    return backwards[::-1]
+
+
+def _in_order(before: list[Step], after: list[Step]) -> list[StepPair]:
+    return [StepPair(baseline, candidate) for baseline, candidate in zip_longest(before, after)]
+
+
+class _Stretch(NamedTuple):
+    before: list[Step]
+    after: list[Step]
+    matches: bool
+
+
+def _stretches(before: list[Step], after: list[Step], *, exact: bool) -> Iterator[_Stretch]:
+    """Both lists, cut into stretches that match step for step and stretches that do not."""
+
+    def key(step: Step) -> Hashable:
+        if exact:
+            return step.kind, step.title, step.identity
+        return step.kind, step.title
+
+    old_keys = [key(step) for step in before]
+    new_keys = [key(step) for step in after]
+    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        yield _Stretch(before[old_start:old_end], after[new_start:new_end], matches=change == "equal")

@@ -1,50 +1,85 @@
-"""Finding the scenarios worth reading: filters, orders, and failures grouped by criterion."""
+"""Finding the scenarios worth reading: their states, their orders, and the filter."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from math import inf
 
-from workbench.compare.pairing import Pairing, ScenarioPair
+from workbench.compare.pairing import Cluster, Pairing, ScenarioPair
 from workbench.records.run import Run
+from workbench.triage.failures import FailureGroup as FailureGroup
+from workbench.triage.failures import reasons_by_criterion
+
+_Test = Callable[[ScenarioPair], bool]
 
 
-def _has(outcome: str) -> Callable[[ScenarioPair], bool]:
-    return lambda pair: bool(pair.candidate and pair.candidate.first(outcome))
+def has_regressed(pair: ScenarioPair) -> bool:
+    return pair.delta is not None and pair.delta < 0
 
 
-STATES: dict[str, Callable[[ScenarioPair], bool]] = {
-    "regressed": lambda pair: (pair.delta or 0) < 0,
-    "fixed": lambda pair: (pair.delta or 0) > 0,
-    "failing": _has("failed"),
-    "flaky": lambda pair: bool(pair.candidate and pair.candidate.flaky),
-    "errored": _has("errored"),
-    "skipped": _has("skipped-same-family"),
+def is_failing(pair: ScenarioPair) -> bool:
+    return _has_outcome(pair, "failed")
+
+
+def landed_without_score(pair: ScenarioPair) -> bool:
+    """The candidate has trials, and every one of them errored or was skipped."""
+    return pair.mean is None and pair.candidate is not None and bool(pair.candidate.grades)
+
+
+def _has_outcome(pair: ScenarioPair, outcome: str) -> bool:
+    return pair.candidate is not None and pair.candidate.first(outcome) is not None
+
+
+def _is_breached_guardrail(pair: ScenarioPair) -> bool:
+    if not pair.guardrail or pair.candidate is None:
+        return False
+    return any(grade.failures for grade in pair.candidate.grades.values())
+
+
+STATES: dict[str, _Test] = {
+    "regressed": has_regressed,
+    "fixed": lambda pair: pair.delta is not None and pair.delta > 0,
+    "failing": is_failing,
+    "flaky": lambda pair: pair.candidate is not None and pair.candidate.flaky,
+    "errored": lambda pair: _has_outcome(pair, "errored"),
+    "skipped": lambda pair: _has_outcome(pair, "skipped-same-family"),
     "guardrail": lambda pair: pair.guardrail,
 }
 
 
-def _worst(pair: ScenarioPair) -> tuple[bool, float, float, str]:
-    mean = pair.mean
-    breached = (
-        pair.guardrail
-        and pair.candidate is not None
-        and any(g.failures for g in pair.candidate.grades.values())
-    )
-    errored = mean is None and pair.candidate is not None and bool(pair.candidate.grades)
-    return not breached, pair.delta or 0.0, -1 if errored else inf if mean is None else mean, pair.id
+def _by_worst(pair: ScenarioPair) -> tuple[bool, float, float, str]:
+    """Breached guardrails, then the largest loss, then the lowest score."""
+    if pair.mean is not None:
+        score = pair.mean
+    elif landed_without_score(pair):
+        score = -1
+    else:
+        score = inf
+    return not _is_breached_guardrail(pair), pair.delta or 0.0, score, pair.id
 
 
+def _by_best(pair: ScenarioPair) -> tuple[float, float, str]:
+    return -(pair.delta or 0.0), -(pair.mean or 0.0), pair.id
+
+
+def _by_score(pair: ScenarioPair) -> tuple[float, str]:
+    if pair.mean is None:
+        return inf, pair.id
+    return pair.mean, pair.id
+
+
+DEFAULT_ORDER = "worst first"
 ORDERS: dict[str, Callable[[ScenarioPair], tuple[object, ...]]] = {
-    "worst first": _worst,
-    "best first": lambda pair: (-(pair.delta or 0.0), -(pair.mean or 0.0), pair.id),
-    "lowest score": lambda pair: (inf if pair.mean is None else pair.mean, pair.id),
+    DEFAULT_ORDER: _by_worst,
+    "best first": _by_best,
+    "lowest score": _by_score,
     "name": lambda pair: (pair.id,),
 }
 
 
 @dataclass(frozen=True)
 class ScenarioFilter:
+    """Which scenarios to list, and in what order. A scenario must pass every field that is set."""
+
     state: str | None = None
     text: str = ""
     """Words that must all match; `is:flaky`, `tag:joins` and `cluster:revenue` narrow by field."""
@@ -52,89 +87,75 @@ class ScenarioFilter:
     """The id of any of its scenarios."""
     tag: str | None = None
     criterion: str | None = None
-    order: str = "worst first"
+    order: str = DEFAULT_ORDER
 
     @property
     def narrows(self) -> bool:
         return self != ScenarioFilter(order=self.order)
 
 
-def select(pairing: Pairing, selection: ScenarioFilter) -> list[ScenarioPair]:
-    pairs: Iterable[ScenarioPair] = pairing.pairs
-    if selection.cluster is not None:
-        held = (c.pairs for c in pairing.clusters if c.holds(selection.cluster))
-        pairs = next(held, [])
-    if selection.state:
-        pairs = filter(STATES[selection.state], pairs)
-    if selection.tag is not None:
-        pairs = (pair for pair in pairs if selection.tag in pair.tags)
-    if selection.criterion is not None:
-        pairs = (pair for pair in pairs if selection.criterion in _failed_criteria(pair))
-    for word in selection.text.casefold().split():
-        pairs = filter(_matcher(word, pairing), pairs)
-    return sorted(pairs, key=ORDERS[selection.order])
+def select(pairing: Pairing, wanted: ScenarioFilter) -> list[ScenarioPair]:
+    pairs = pairing.pairs
+    if wanted.cluster is not None:
+        cluster = cluster_holding(pairing, wanted.cluster)
+        pairs = cluster.pairs if cluster else []
+    if wanted.state:
+        is_in_state = STATES[wanted.state]
+        pairs = [pair for pair in pairs if is_in_state(pair)]
+    if wanted.tag is not None:
+        pairs = [pair for pair in pairs if wanted.tag in pair.tags]
+    if wanted.criterion is not None:
+        pairs = [pair for pair in pairs if wanted.criterion in reasons_by_criterion(pair.candidate)]
+    for word in wanted.text.casefold().split():
+        matches = _test_for(word, pairing)
+        pairs = [pair for pair in pairs if matches(pair)]
+    return sorted(pairs, key=ORDERS[wanted.order])
+
+
+def worst_first(pairing: Pairing) -> list[ScenarioPair]:
+    return sorted(pairing.pairs, key=_by_worst)
+
+
+def changed(pairing: Pairing) -> list[ScenarioPair]:
+    return [pair for pair in worst_first(pairing) if pair.delta]
+
+
+def changed_or_failing(pairing: Pairing) -> list[ScenarioPair]:
+    return [pair for pair in worst_first(pairing) if pair.delta or pair.needs_triage]
+
+
+def cluster_holding(pairing: Pairing, scenario: str) -> Cluster | None:
+    for cluster in pairing.clusters:
+        if cluster.holds(scenario):
+            return cluster
+    return None
 
 
 def next_failure(run: Run, order: Sequence[str], current: str, step: int) -> str | None:
-    at = order.index(current)
-    others = [*order[at + 1 :], *order[:at]][::step]
-    return next(
-        (
-            name
-            for name in others
-            if name in run.results and ScenarioPair(run.results[name], None).needs_triage
-        ),
-        None,
-    )
+    """The next in `order` that needs triage, or with a `step` of -1 the one before. It wraps around."""
+    position = order.index(current)
+    others = [*order[position + 1 :], *order[:position]]
+    for name in others[::step]:
+        if name in run.results and ScenarioPair(run.results[name], None).needs_triage:
+            return name
+    return None
 
 
-def _matcher(word: str, pairing: Pairing) -> Callable[[ScenarioPair], bool]:
-    kind, _, wanted = word.partition(":")
-    if kind == "is" and wanted in STATES:
-        return STATES[wanted]
-    if kind == "tag" and wanted:
-        return lambda pair: any(tag.casefold().startswith(wanted) for tag in pair.tags)
-    if kind == "cluster" and wanted:
-        members = {
-            pair.id for c in pairing.clusters if c.name.casefold().startswith(wanted) for pair in c.pairs
-        }
+def _test_for(word: str, pairing: Pairing) -> _Test:
+    """What one word of the filter's text asks of a scenario."""
+    field, _, value = word.partition(":")
+    if field == "is" and value in STATES:
+        return STATES[value]
+    if field == "tag" and value:
+        return lambda pair: any(tag.casefold().startswith(value) for tag in pair.tags)
+    if field == "cluster" and value:
+        members: set[str] = set()
+        for cluster in pairing.clusters:
+            if cluster.name.casefold().startswith(value):
+                members.update(pair.id for pair in cluster.pairs)
         return lambda pair: pair.id in members
-    return lambda pair: word in " ".join([pair.id, pair.reason, *pair.tags, *pair.scenario.input]).casefold()
+    return lambda pair: word in _searched_text(pair)
 
 
-@dataclass
-class FailureGroup:
-    criterion: str = ""
-    trials: int = 0
-    baseline_trials: int = 0
-    scenarios: list[str] = field(default_factory=list)
-    example: str = ""
-
-
-def group_failures(pairs: Sequence[ScenarioPair]) -> list[FailureGroup]:
-    """Each failed or errored trial counts once, under the first criterion that it failed."""
-    groups: defaultdict[str, FailureGroup] = defaultdict(FailureGroup)
-    before: Counter[str] = Counter()
-    for pair in pairs:
-        for name, reasons in _failed_criteria(pair).items():
-            group = groups[name]
-            group.criterion, group.example = name, group.example or reasons[0]
-            group.trials += len(reasons)
-            group.scenarios.append(pair.id)
-        before.update({name: len(reasons) for name, reasons in _failed_criteria(pair, baseline=True).items()})
-    for name, group in groups.items():
-        group.baseline_trials = before[name]
-    return sorted(groups.values(), key=lambda group: (-group.trials, group.criterion))
-
-
-def _failed_criteria(pair: ScenarioPair, baseline: bool = False) -> dict[str, list[str]]:
-    result = pair.baseline if baseline else pair.candidate
-    found: dict[str, list[str]] = {}
-    for grade in result.grades.values() if result else ():
-        if grade.outcome == "errored":
-            found.setdefault("(errored)", []).append(grade.error)
-        elif grade.outcome != "passed" and (failures := grade.failures):
-            found.setdefault(failures[0].name, []).append(failures[0].reason)
-        elif grade.outcome == "failed":
-            found.setdefault("(score)", []).append(grade.reason)
-    return found
+def _searched_text(pair: ScenarioPair) -> str:
+    return " ".join([pair.id, pair.reason, *pair.tags, *pair.scenario.input]).casefold()

@@ -7,10 +7,13 @@ from typing import Generic, TypeVar
 from rich.text import Text
 
 Item = TypeVar("Item")
+_CELL_MARGINS = 2
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a grid. Its width is in cells, before it takes its share of the spare room."""
+
     title: str
     width: int
     grow: int = 0
@@ -22,12 +25,16 @@ class Column:
 
 @dataclass(frozen=True)
 class Grid(Generic[Item]):
+    """A table with one row for each item."""
+
     columns: Sequence[Column]
     items: Sequence[Item]
     cells: Callable[[Item], Sequence[Text]]
     """Called only for the rows that are shown."""
     key: Callable[[Item], object] = id
+    """Stays the same for an item while a live run changes it, so that a cursor can follow it."""
     empty: str = ""
+    """What a screen says when there are no items."""
 
     def saying(self, empty: str) -> "Grid[Item]":
         return replace(self, empty=empty)
@@ -35,27 +42,30 @@ class Grid(Generic[Item]):
 
 def fit(columns: Sequence[Column], width: int) -> list[int]:
     """Each column's width; 0 for one that is left out."""
-    shown = [column.from_width <= width for column in columns]
-    spare = width - 1 - sum(column.width + 2 for column, on in zip(columns, shown, strict=True) if on) + 1
-    shares = sum(column.grow for column, on in zip(columns, shown, strict=True) if on) or 1
-    return [
-        max(1, column.width + spare * column.grow // shares) if on else 0
-        for column, on in zip(columns, shown, strict=True)
-    ]
+    shown = [column for column in columns if column.from_width <= width]
+    spare = width - sum(column.width + _CELL_MARGINS for column in shown)
+    shares = sum(column.grow for column in shown) or 1
+    widths = []
+    for column in columns:
+        if column.from_width <= width:
+            widths.append(max(1, column.width + spare * column.grow // shares))
+        else:
+            widths.append(0)
+    return widths
 
 
 def row_text(columns: Sequence[Column], widths: Sequence[int], cells: Sequence[Text]) -> Text:
     line = Text(no_wrap=True, end="")
     for column, width, cell in zip(columns, widths, cells, strict=True):
-        if width:
-            shown = cell.copy()
-            shown.truncate(width, overflow="ellipsis")
-            padding = " " * (width - shown.cell_len)
-            line.append_text(
-                Text.assemble(" ", padding, shown, " ")
-                if column.right
-                else Text.assemble(" ", shown, padding, " ")
-            )
+        if not width:
+            continue
+        shown = cell.copy()
+        shown.truncate(width, overflow="ellipsis")
+        padding = " " * (width - shown.cell_len)
+        if column.right:
+            line.append_text(Text.assemble(" ", padding, shown, " "))
+        else:
+            line.append_text(Text.assemble(" ", shown, padding, " "))
     return line
 
 
@@ -64,4 +74,5 @@ def header_text(columns: Sequence[Column], widths: Sequence[int], style: str) ->
 
 
 def name_width(names: Sequence[str], least: int = 8, most: int = 28) -> int:
-    return max(least, min(most, max(map(len, names), default=0)))
+    longest = max((len(name) for name in names), default=0)
+    return max(least, min(most, longest))

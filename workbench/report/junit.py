@@ -1,23 +1,48 @@
 """JUnit XML. Only what sets the exit code fails: one scenario's dip is noise, and shows as output."""
 
+from dataclasses import dataclass
+from typing import Literal
 from xml.etree import ElementTree
 
+from workbench.compare.pairing import Alarm, ScenarioPair
 from workbench.report import verdict
 from workbench.report.safe import clean, one_line
 from workbench.report.styles import signed, trial_signs
 from workbench.tasks.run_report import RunReport
 
+_Problem = Literal["failure", "error", "skipped"]
+_VERDICT_PROBLEMS: dict[str, _Problem] = {"regression": "failure", "refused": "error"}
+
+
+@dataclass(frozen=True)
+class _Case:
+    group: str
+    name: str
+    message: str
+    problem: _Problem | None = None
+
 
 def comparison_junit(report: RunReport) -> str:
-    name = one_line(report.run.manifest.suite or report.run.name)
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name=name)
+    alarms = {alarm.scenario: alarm for alarm in report.alarms}
+    cases = [_verdict_case(report)]
+    cases += [_scenario_case(pair, alarms.get(pair.id)) for pair in report.pairing.pairs]
+    problems = [case.problem for case in cases]
+    totals = {
+        "tests": str(len(cases)),
+        "failures": str(problems.count("failure")),
+        "errors": str(problems.count("error")),
+        "skipped": str(problems.count("skipped")),
+    }
+    suite_name = one_line(report.run.manifest.suite or report.run.name)
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": suite_name, **totals})
+    for case in cases:
+        suite.append(_element(case, suite_name))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
 
-    def case(group: str, title: str, problem: str | None, message: str) -> None:
-        element = ElementTree.SubElement(suite, "testcase", classname=f"{name}.{group}", name=one_line(title))
-        attributes = {"message": one_line(message)} if problem else {}
-        ElementTree.SubElement(element, problem or "system-out", attributes).text = clean(message)
 
+def _verdict_case(report: RunReport) -> _Case:
     decided = report.comparison.verdict if report.comparison else "refused"
     lines = [
         verdict.headline(report).plain.strip(),
@@ -25,28 +50,29 @@ def comparison_junit(report: RunReport) -> str:
         *verdict.problems(report),
         *report.notes,
     ]
-    case(
-        "comparison", "verdict", {"regression": "failure", "refused": "error"}.get(decided), "\n".join(lines)
+    return _Case("comparison", "verdict", message="\n".join(lines), problem=_VERDICT_PROBLEMS.get(decided))
+
+
+def _scenario_case(pair: ScenarioPair, alarm: Alarm | None) -> _Case:
+    if alarm:
+        message = f"scored {alarm.score:.0f}: {alarm.reason}"
+        return _Case("guardrails", pair.id, message, problem="failure")
+    group = "guardrails" if pair.guardrail else "scenarios"
+    if pair.mean is None:
+        return _Case(group, pair.id, message=pair.reason or "not graded", problem="skipped")
+    message = f"{trial_signs(pair.candidate)} {pair.reason}"
+    if pair.delta is not None:
+        message = f"{signed(pair.delta)} from {trial_signs(pair.baseline)} to {message}"
+    return _Case(group, pair.id, message.strip())
+
+
+def _element(case: _Case, suite_name: str) -> ElementTree.Element:
+    element = ElementTree.Element(
+        "testcase", classname=f"{suite_name}.{case.group}", name=one_line(case.name)
     )
-    alarms = {alarm.scenario: alarm for alarm in report.alarms}
-    for pair in report.pairing.pairs:
-        group = "guardrails" if pair.guardrail or pair.id in alarms else "scenarios"
-        if pair.id in alarms:
-            case(group, pair.id, "failure", f"scored {alarms[pair.id].score:.0f}: {alarms[pair.id].reason}")
-        elif pair.mean is None:
-            case(group, pair.id, "skipped", pair.reason or "not graded")
-        else:
-            change = (
-                f"{signed(pair.delta)} from {trial_signs(pair.baseline)} to "
-                if pair.delta is not None
-                else ""
-            )
-            case(group, pair.id, None, f"{change}{trial_signs(pair.candidate)} {pair.reason}".strip())
-    totals = {"tests": len(suite)} | {
-        key: len(suite.findall(f"*/{tag}"))
-        for key, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))
-    }
-    for element in (root, suite):
-        element.attrib.update({key: str(total) for key, total in totals.items()})
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
+    if case.problem:
+        detail = ElementTree.SubElement(element, case.problem, message=one_line(case.message))
+    else:
+        detail = ElementTree.SubElement(element, "system-out")
+    detail.text = clean(case.message)
+    return element

@@ -2,55 +2,58 @@
 
 import re
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any
 
 from rich.text import Text
 
-from workbench.report import breakdown, verdict
+from workbench.report import verdict
+from workbench.report.arms import CANDIDATE, arms_of
 from workbench.report.grid import Grid
 from workbench.report.safe import one_line
+from workbench.report.sections import MOST_ROWS, SECTIONS, Scope, Section
 from workbench.report.styles import counts_text
 from workbench.tasks.run_report import RunReport
 from workbench.tasks.triaging import Marks
-from workbench.triage.scenarios import ScenarioFilter, select
+from workbench.triage.progress import failing_or_marked, progress_of
+from workbench.triage.scenarios import changed
 
-Item = TypeVar("Item")
-_MOST_ROWS = 15
+# Markdown's own signs, and the places where a bare "https://" or "www." would become a link.
+_MARKUP = re.compile(r"[\\`*_\[\]|~$]|(?<=:)/(?=/)|(?<=www)\.")
+_MENTION = re.compile(r"[@#](?=\w)")
 
 
 def escape(text: str | Text) -> str:
     """No link, image, HTML, mention or table cell can come of it."""
-    plain = re.sub(r"[\\`*_\[\]|~$]|(?<=:)/(?=/)|(?<=www)\.", r"\\\g<0>", one_line(str(text)).strip())
+    plain = one_line(str(text)).strip()
+    plain = _MARKUP.sub(r"\\\g<0>", plain)
     # GitHub finds mentions after it has read the escapes, so only an invisible joiner stops them.
-    return (
-        re.sub(r"[@#](?=\w)", "\\g<0>\u2060", plain)
-        .replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-    )
+    plain = _MENTION.sub("\\g<0>\u2060", plain)
+    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def comparison_markdown(report: RunReport) -> str:
-    return "\n\n".join(_comparison_blocks(report)) + "\n"
+    blocks = list(_verdict_blocks(report))
+    blocks.append(_arm_table(report))
+    scope = Scope(report, changed(report.pairing))
+    for section in SECTIONS:
+        blocks += _section_blocks(section, scope)
+    return _document(blocks)
 
 
 def triage_markdown(report: RunReport, marks: Marks) -> str:
-    failing = [
-        pair
-        for pair in select(report.pairing, ScenarioFilter())
-        if pair.needs_triage or marks.cause(pair.id) or marks.note(pair.id)
+    pairs = failing_or_marked(report.pairing, marks)
+    progress = progress_of(pairs, marks)
+    rows = [[pair.id, marks.cause(pair.id) or "", marks.note(pair.id), pair.reason] for pair in pairs]
+    blocks = [
+        f"## Triage: {escape(verdict.title(report))}",
+        escape(verdict.headline(report)),
+        f"{progress.triaged} of {progress.total} triaged.",
+        _table(["Scenario", "Cause", "Note", "First failing reason"], rows),
     ]
-    blocks = [f"## Triage: {escape(verdict.title(report))}", escape(verdict.headline(report))]
-    blocks.append(f"{sum(marks.cause(pair.id) is not None for pair in failing)} of {len(failing)} triaged.")
-    rows = [
-        [pair.id, marks.cause(pair.id) or "", marks.note(pair.id), pair.reason]
-        for pair in sorted(failing, key=lambda p: marks.cause(p.id) or "~")
-    ]
-    return "\n\n".join([*blocks, _table(["Scenario", "Cause", "Note", "First failing reason"], rows)]) + "\n"
+    return _document(blocks)
 
 
-def _comparison_blocks(report: RunReport) -> Iterator[str]:
-    comparison = report.comparison
+def _verdict_blocks(report: RunReport) -> Iterator[str]:
     yield f"## {escape(verdict.headline(report))}"
     yield f"**Runs:** {escape(verdict.title(report))}"
     for alarm in report.alarms:
@@ -59,43 +62,65 @@ def _comparison_blocks(report: RunReport) -> Iterator[str]:
             f"{escape(alarm.reason)}"
         )
     if problems := verdict.problems(report):
-        yield "\n".join(f"- {escape(problem)}" for problem in problems)
+        yield _bullets([escape(problem) for problem in problems])
+    comparison = report.comparison
     if comparison and comparison.estimate:
-        yield (
-            f"{escape(verdict.figures(comparison))}. "
-            f"{verdict.method_line(comparison)} {escape(comparison.advice or '')}"
-        ).strip()
-    arms = [(role, run) for role, run in (("baseline", report.baseline), ("candidate", report.run)) if run]
-    yield _table(
-        ["", "Run", "Trials"],
-        [
-            [role, str(verdict.provenance(run.manifest)), str(counts_text(run.counts, run.planned))]
-            for role, run in arms
-        ],
-    )
-    if comparison and comparison.estimate:
-        changed = [pair for pair in select(report.pairing, ScenarioFilter()) if pair.delta]
-        yield from _section("Scenarios that changed, worst first", breakdown.scenario_grid(report, changed))
-        yield from _section("Tags", breakdown.tag_grid(report))
-        yield from _section("Criteria", breakdown.criterion_grid(report))
-        yield from map(escape, breakdown.reliability_lines(report))
-        if (speed := breakdown.speed_grid(report)).items and comparison.speed:
-            yield from _section("Speed", speed)
-            yield escape(comparison.speed.note)
-    if report.notes:
-        yield "### Notes\n\n" + "\n".join(f"- {escape(note)}" for note in report.notes)
+        figures = escape(verdict.figures(comparison))
+        advice = escape(comparison.advice or "")
+        yield f"{figures}. {verdict.method_line(comparison)} {advice}".strip()
 
 
-def _section(title: str, grid: Grid[Item]) -> Iterator[str]:
-    if grid.items:
-        titled = [at for at, column in enumerate(grid.columns) if column.title]
-        rows = [[str(cells[at]) for at in titled] for cells in map(grid.cells, grid.items[:_MOST_ROWS])]
-        yield f"### {title}"
-        yield _table([grid.columns[at].title for at in titled], rows)
-        if len(grid.items) > _MOST_ROWS:
-            yield f"… and {len(grid.items) - _MOST_ROWS:,} more."
+def _arm_table(report: RunReport) -> str:
+    rows = [
+        [role, verdict.provenance(run.manifest).plain, counts_text(run.counts, run.planned).plain]
+        for role, run in arms_of(report, alone=CANDIDATE)
+    ]
+    return _table(["", "Run", "Trials"], rows)
+
+
+def _section_blocks(section: Section, scope: Scope) -> list[str]:
+    form = section.markdown
+    comparison = scope.report.comparison
+    has_estimate = comparison is not None and comparison.estimate is not None
+    if form is None or (form.needs_estimate and not has_estimate):
+        return []
+    content = section.content(scope)
+    blocks: list[str] = []
+    if content.table and content.table.items:
+        blocks += _grid_blocks(content.table)
+    lines = [escape(line) for line in content.lines]
+    if lines and form.bullets:
+        blocks.append(_bullets(lines))
+    else:
+        blocks += lines
+    heading = section.title if form.heading is None else form.heading
+    if blocks and heading:
+        blocks.insert(0, f"### {heading}")
+    return blocks
+
+
+def _grid_blocks(grid: Grid[Any]) -> Iterator[str]:
+    # A column with no title holds a chart in block characters.
+    titled = [index for index, column in enumerate(grid.columns) if column.title]
+    rows = []
+    for item in grid.items[:MOST_ROWS]:
+        cells = grid.cells(item)
+        rows.append([cells[index].plain for index in titled])
+    yield _table([grid.columns[index].title for index in titled], rows)
+    if len(grid.items) > MOST_ROWS:
+        yield f"… and {len(grid.items) - MOST_ROWS:,} more."
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([escape(cell) for cell in row] for row in rows)]
+    lines = [header, ["---"] * len(header)]
+    for row in rows:
+        lines.append([escape(cell) for cell in row])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _bullets(escaped_lines: list[str]) -> str:
+    return "\n".join(f"- {line}" for line in escaped_lines)
+
+
+def _document(blocks: list[str]) -> str:
+    return "\n\n".join(blocks) + "\n"

@@ -18,13 +18,16 @@ _PIPE_WIDTH = 138
 
 
 def write_out(text: str) -> None:
+    if sys.stdout.isatty():
+        text = clean(text)
     sys.stdout.flush()
-    sys.stdout.buffer.write(encode(clean(text) if sys.stdout.isatty() else text))
+    sys.stdout.buffer.write(encode(text))
     sys.stdout.buffer.flush()
 
 
 def print_json(payload: object) -> None:
-    write_out(json.dumps(payload, indent=2 if sys.stdout.isatty() else None, default=str) + "\n")
+    indent = 2 if sys.stdout.isatty() else None
+    write_out(json.dumps(payload, indent=indent, default=str) + "\n")
 
 
 def warn(message: str, style: str = "yellow") -> None:
@@ -32,6 +35,8 @@ def warn(message: str, style: str = "yellow") -> None:
 
 
 class Printer:
+    """Prints lines and tables on standard output. A plain string is made safe first."""
+
     def __init__(self) -> None:
         self._console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
         self.width = self._console.width

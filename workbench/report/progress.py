@@ -10,6 +10,8 @@ from workbench.report.styles import OUTCOMES
 
 
 class Bar:
+    """A progress bar, with a tally of the outcomes so far."""
+
     def __init__(self, update: Callable[..., None]) -> None:
         self._update = update
         self._outcomes: Counter[str] = Counter()

@@ -1,11 +1,11 @@
 """The list of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from workbench.records.manifest import NATIVE
+from workbench.records.manifest import NATIVE, Manifest
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, age, counts_text, dotted, number
@@ -25,86 +25,116 @@ _STATES = {
     "stopped": ("■ stopped", WARN),
     "stopped-early": ("■ stopped early", WARN),
 }
+_KEY_HINTS = {"live": "x stops it", "stopped": "r resumes it", "interrupted": "r resumes it"}
 
 
 def run_grid(
     entries: Sequence[RunEntry], marked: str | None = None, with_ids: bool = False
 ) -> Grid[RunEntry]:
+    """`marked` is the id of the run that was chosen as everyone's baseline."""
     manifests = [entry.run.manifest for entry in entries]
+    if with_ids:
+        run_width = name_width([manifest.id for manifest in manifests], most=60)
+    else:
+        run_width = name_width([manifest.name for manifest in manifests], most=18)
+    suites = [manifest.suite or "" for manifest in manifests]
+    models = [manifest.model or "" for manifest in manifests]
+    widest_tallies = [f"{entry.run.summary.planned}/{entry.run.summary.planned} " for entry in entries]
     columns = [
-        Column(
-            "Run", name_width([m.id if with_ids else m.name for m in manifests], most=60 if with_ids else 18)
-        ),
-        Column("Suite", name_width([m.suite or "" for m in manifests], 5, 12)),
-        Column("Model", name_width([m.model or "" for m in manifests], 5, 22), from_width=100),
+        Column("Run", run_width),
+        Column("Suite", name_width(suites, least=5, most=12)),
+        Column("Model", name_width(models, least=5, most=22), from_width=100),
         Column("Age", 6, right=True),
         Column("Git", 8, from_width=110),
         Column("Mean", 5, right=True),
         Column("Base", 5, right=True),
-        Column("Graded", name_width([f"{e.run.summary.planned}/" * 2 for e in entries], 6), right=True),
+        Column("Graded", name_width(widest_tallies, least=6), right=True),
         Column("Status", 10, grow=1),
     ]
 
     def cells(entry: RunEntry) -> list[Text]:
-        manifest, summary = entry.run.manifest, entry.run.summary
+        manifest = entry.run.manifest
+        summary = entry.run.summary
         style = MUTED if entry.refusal else ""
         return [
             safe(manifest.id if with_ids else manifest.name, style or "bold"),
             safe(manifest.suite or "–", style),
             safe(manifest.model or "–", style),
             Text(age(manifest.created), MUTED),
-            safe((manifest.git_sha or "–")[:7] + "*" * bool(manifest.git_dirty), MUTED),
+            safe(_commit(manifest), MUTED),
             Text(number(summary.mean), style),
-            Text(
-                number(entry.baseline.summary.mean if entry.baseline and not entry.refusal else None), MUTED
-            ),
+            Text(number(_baseline_mean(entry)), MUTED),
             Text(f"{summary.counts.graded}/{summary.planned}", style),
-            _status(entry, marked),
+            _status(entry, is_marked=entry.run.id == marked),
         ]
 
-    return Grid(columns, entries, cells, lambda entry: entry.run.id, NO_RUNS)
+    return Grid(columns, entries, cells, key=lambda entry: entry.run.id, empty=NO_RUNS)
 
 
 def entry_lines(entry: RunEntry) -> list[Text]:
-    run = entry.run
-    if run.state in ("live", "stopped", "interrupted") and run.manifest.source == NATIVE:
-        second = dotted(
-            Text("x stops it" if run.state == "live" else "r resumes it", ACCENT),
-            counts_text(run.summary.counts, run.summary.planned),
-        )
-    elif entry.refusal and entry.baseline:
-        second = safe(
-            f"Cannot be compared with {entry.baseline.manifest.name}: {entry.refusal}. "
-            f"Enter gives the remedy.",
-            WARN,
-        )
-    else:
-        second = counts_text(run.summary.counts, run.summary.planned)
-    return [provenance(run.manifest), second]
+    return [provenance(entry.run.manifest), _detail(entry)]
 
 
 def regrade_lines(result: "Regraded") -> list[Text]:
-    run, moved = result.after, " Its pin moved to the new grading." * result.pin_moved
-    said = f"Regraded {run.id}: mean {number(result.before.mean)} → {number(run.mean)}.{moved}"
+    run = result.after
+    said = f"Regraded {run.id}: mean {number(result.before.mean)} → {number(run.mean)}."
+    if result.pin_moved:
+        said += " Its pin moved to the new grading."
+    line = safe(said)
+    if run.is_simulated:
+        line.append(" simulated", WARN)
+    return [line, counts_text(run.counts, run.planned)]
 
-    return [
-        Text.assemble(safe(said), (" simulated" * run.is_simulated, WARN)),
-        counts_text(run.counts, run.planned),
-    ]
+
+def _commit(manifest: Manifest) -> str:
+    commit = (manifest.git_sha or "–")[:7]
+    if manifest.git_dirty:
+        commit += "*"
+    return commit
 
 
-def _status(entry: RunEntry, marked: str | None) -> Text:
-    run, counts = entry.run, entry.run.summary.counts
-    return dotted(
-        Text("◆ baseline", f"bold {ACCENT}") if run.id == marked else None,
-        Text("★ pinned", ACCENT) if entry.pinned else None,
-        Text(*_STATES[run.state]) if run.state in _STATES else None,
-        safe(f"✗ {entry.refusal}", MUTED) if entry.refusal else None,
-        Text(f"{counts.errored} errored", WARN) if counts.errored else None,
-        Text(f"{counts.skipped_same_family} skipped-same-family", WARN)
-        if counts.skipped_same_family
-        else None,
-        Text("simulated", WARN) if run.is_simulated else None,
-        safe(f"vs {entry.baseline.manifest.name}", MUTED) if entry.baseline and not entry.refusal else None,
-        Text("no baseline", MUTED) if not (entry.baseline or entry.pinned or run.id == marked) else None,
-    )
+def _baseline_mean(entry: RunEntry) -> float | None:
+    if entry.baseline is None or entry.refusal:
+        return None
+    return entry.baseline.summary.mean
+
+
+def _detail(entry: RunEntry) -> Text:
+    run = entry.run
+    counts = counts_text(run.summary.counts, run.summary.planned)
+    if run.state in _KEY_HINTS and run.manifest.source == NATIVE:
+        return dotted(Text(_KEY_HINTS[run.state], ACCENT), counts)
+    if entry.refusal and entry.baseline:
+        name = entry.baseline.manifest.name
+        return safe(f"Cannot be compared with {name}: {entry.refusal}. Enter gives the remedy.", WARN)
+    return counts
+
+
+def _status(entry: RunEntry, *, is_marked: bool) -> Text:
+    run = entry.run
+    parts = []
+    if is_marked:
+        parts.append(Text("◆ baseline", f"bold {ACCENT}"))
+    if entry.pinned:
+        parts.append(Text("★ pinned", ACCENT))
+    if run.state in _STATES:
+        label, style = _STATES[run.state]
+        parts.append(Text(label, style))
+    if entry.refusal:
+        parts.append(safe(f"✗ {entry.refusal}", MUTED))
+    parts += _warnings(entry)
+    if entry.baseline and not entry.refusal:
+        parts.append(safe(f"vs {entry.baseline.manifest.name}", MUTED))
+    if not (entry.baseline or entry.pinned or is_marked):
+        parts.append(Text("no baseline", MUTED))
+    return dotted(*parts)
+
+
+def _warnings(entry: RunEntry) -> Iterator[Text]:
+    counts = entry.run.summary.counts
+    if counts.errored:
+        yield Text(f"{counts.errored} errored", WARN)
+    if counts.skipped_same_family:
+        yield Text(f"{counts.skipped_same_family} skipped-same-family", WARN)
+    if entry.run.is_simulated:
+        yield Text("simulated", WARN)

@@ -1,34 +1,45 @@
 """Numbers, signs and styles. A meaning always has a sign as well as a colour."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from rich.text import Text
 
 from workbench.records.run import Counts, ScenarioResult
 
-GOOD, BAD, WARN, ACCENT, MUTED = "green", "red", "yellow", "cyan", "bright_black"
+GOOD = "green"
+BAD = "red"
+WARN = "yellow"
+ACCENT = "cyan"
+MUTED = "bright_black"
 OUTCOMES = {
     "passed": ("✓", GOOD),
     "failed": ("✗", BAD),
     "errored": ("!", WARN),
     "skipped-same-family": ("~", WARN),
 }
-_MOST_MARKS = 5
+"""Each outcome's sign and style."""
+_MOST_SIGNS = 5
 
 
 def signed(value: float | None, digits: int = 1) -> str:
     if value is None:
         return "–"
-    return f"{value:+,.{digits}f}".replace("-", "−") if round(value, digits) else f"{0:.{digits}f}"
+    if round(value, digits) == 0:
+        return f"{0:.{digits}f}"
+    return f"{value:+,.{digits}f}".replace("-", "−")
 
 
 def number(value: float | None, digits: int = 1) -> str:
-    return "–" if value is None else f"{value:,.{digits}f}".replace("-", "−")
+    if value is None:
+        return "–"
+    return f"{value:,.{digits}f}".replace("-", "−")
 
 
 def interval(low: float, high: float, digits: int = 1) -> str:
     # A bound that decides a verdict must not round to zero.
-    digits += 2 * any(bound and not round(bound, digits) for bound in (low, high))
+    if any(bound != 0 and round(bound, digits) == 0 for bound in (low, high)):
+        digits += 2
     return f"[{signed(low, digits)}, {signed(high, digits)}]"
 
 
@@ -38,15 +49,21 @@ def points_interval(low: float, high: float) -> str:
 
 
 def chance(value: float) -> str:
-    return "<1%" if value < 0.01 else ">99%" if value > 0.99 else f"{value:.0%}"
+    if value < 0.01:
+        return "<1%"
+    if value > 0.99:
+        return ">99%"
+    return f"{value:.0%}"
 
 
 def dollars(value: float | None) -> str:
-    return (
-        "unknown"
-        if value is None
-        else f"${value:,.{2 if value >= 1 or not value else 4 if value >= 0.001 else 6}f}"
-    )
+    if value is None:
+        return "unknown"
+    if value >= 1 or value == 0:
+        return f"${value:,.2f}"
+    if value >= 0.001:
+        return f"${value:,.4f}"
+    return f"${value:,.6f}"
 
 
 def duration(seconds: float) -> str:
@@ -58,11 +75,17 @@ def duration(seconds: float) -> str:
 
 def age(created: str) -> str:
     seconds = (datetime.now(UTC) - datetime.fromisoformat(created)).total_seconds()
-    return "now" if seconds < 90 else duration(seconds)
+    if seconds < 90:
+        return "now"
+    return duration(seconds)
 
 
 def tone(delta: float | None) -> str:
-    return MUTED if not delta else GOOD if delta > 0 else BAD
+    if not delta:
+        return MUTED
+    if delta > 0:
+        return GOOD
+    return BAD
 
 
 def delta_text(delta: float | None, digits: int = 1) -> Text:
@@ -70,11 +93,16 @@ def delta_text(delta: float | None, digits: int = 1) -> Text:
 
 
 def verdict_sign(passed: bool | None) -> Text:
-    return Text("–", MUTED) if passed is None else Text(*OUTCOMES["passed" if passed else "failed"])
+    if passed is None:
+        return Text("–", MUTED)
+    sign, style = OUTCOMES["passed" if passed else "failed"]
+    return Text(sign, style)
 
 
 def pass_or_fail(passed: bool) -> Text:
-    return Text("✓ pass", GOOD) if passed else Text("✗ fail", BAD)
+    if passed:
+        return Text("✓ pass", GOOD)
+    return Text("✗ fail", BAD)
 
 
 def trial_signs(result: ScenarioResult | None) -> Text:
@@ -82,30 +110,54 @@ def trial_signs(result: ScenarioResult | None) -> Text:
     if result is None:
         return Text("–", MUTED)
     outcomes = [grade.outcome for grade in result.grades.values()]
-    if len(outcomes) + result.pending <= _MOST_MARKS:
-        return Text.assemble(*(OUTCOMES[outcome] for outcome in outcomes), ("·" * result.pending, MUTED))
-    passed, graded = outcomes.count("passed"), len(result.scores)
-    others = [OUTCOMES[outcome] for outcome in ("errored", "skipped-same-family") if outcome in outcomes]
-    style = MUTED if not graded else GOOD if passed == graded else BAD
-    return Text.assemble((f"{passed}/{graded}", style), *others, ("·" * bool(result.pending), MUTED))
+    if len(outcomes) + result.pending > _MOST_SIGNS:
+        return _tally(result, outcomes)
+    signs = [OUTCOMES[outcome] for outcome in outcomes]
+    return Text.assemble(*signs, ("·" * result.pending, MUTED))
+
+
+def _tally(result: ScenarioResult, outcomes: Sequence[str]) -> Text:
+    passed = outcomes.count("passed")
+    graded = len(result.scores)
+    if not graded:
+        style = MUTED
+    elif passed == graded:
+        style = GOOD
+    else:
+        style = BAD
+    parts = [(f"{passed}/{graded}", style)]
+    for outcome in ("errored", "skipped-same-family"):
+        if outcome in outcomes:
+            parts.append(OUTCOMES[outcome])
+    if result.pending:
+        parts.append(("·", MUTED))
+    return Text.assemble(*parts)
 
 
 def counts_text(counts: Counts, planned: int) -> Text:
     """The four outcomes, never merged."""
     parts = [
-        (f"{counts.passed:,} passed", ""),
-        (f"{counts.failed:,} failed", ""),
-        (f"{counts.errored:,} errored", WARN if counts.errored else MUTED),
-        (
-            f"{counts.skipped_same_family:,} skipped-same-family",
-            WARN if counts.skipped_same_family else MUTED,
-        ),
+        Text(f"{counts.passed:,} passed"),
+        Text(f"{counts.failed:,} failed"),
+        _ungraded_count(counts.errored, "errored"),
+        _ungraded_count(counts.skipped_same_family, "skipped-same-family"),
     ]
-    parts += [(f"{planned - counts.landed:,} to run", MUTED)] * (planned > counts.landed)
-    return dotted(*(Text(*part) for part in parts))
+    if planned > counts.landed:
+        parts.append(Text(f"{planned - counts.landed:,} to run", MUTED))
+    return dotted(*parts)
+
+
+def _ungraded_count(count: int, outcome: str) -> Text:
+    return Text(f"{count:,} {outcome}", WARN if count else MUTED)
 
 
 def dotted(*parts: Text | None) -> Text:
-    return Text("").join(
-        Text.assemble((" · " if index else "", MUTED), part) for index, part in enumerate(filter(None, parts))
-    )
+    """The parts with a dot between them. Those that are None or empty are left out."""
+    line = Text()
+    for part in parts:
+        if not part:
+            continue
+        if line:
+            line.append(" · ", MUTED)
+        line.append(part)
+    return line

@@ -1,71 +1,38 @@
-"""A reading, and one scenario of it, printed in full."""
+"""A run's report, and one scenario of it, printed as text."""
 
 from collections.abc import Iterator
-from shlex import quote
 
 from rich.text import Text
 
-from workbench.errors import WorkbenchError
-from workbench.records.run import Run
-from workbench.report import breakdown, verdict
+from workbench.records.trial import Grade
+from workbench.report import verdict
+from workbench.report.arms import ROLE_WIDTH, Arm, arms_of
 from workbench.report.charts import distribution_chart
 from workbench.report.printer import Printer
 from workbench.report.safe import safe
+from workbench.report.sections import SECTIONS, Scope
 from workbench.report.styles import MUTED, WARN, counts_text
 from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
 from workbench.tasks.run_report import RunReport
-from workbench.triage.align import steps_of
-from workbench.triage.scenarios import ScenarioFilter, select
+from workbench.triage.align import Step, steps_of
+from workbench.triage.scenarios import changed_or_failing, worst_first
+from workbench.triage.trials import read_trace
 
-_WORST_SCENARIOS = 10
-_MOST_ROWS = 15
+_CHART_WIDTH = 64
+_CHART_HEIGHT = 5
 _STEP_CHARACTERS = 4000
 
 
 def print_report(report: RunReport, every_scenario: bool = False) -> None:
-    out, comparison = Printer(), report.comparison
-    out.lines([verdict.title(report), "", verdict.headline(report)])
-    if comparison and comparison.estimate:
-        out.lines(
-            [
-                verdict.figures(comparison),
-                "",
-                *distribution_chart(comparison.estimate, min(out.width, 64), 5),
-                "",
-            ]
-        )
-        out.lines(filter(None, [verdict.method_line(comparison), comparison.advice]))
-    out.lines(f"• {problem}" for problem in verdict.problems(report))
-    out.lines(map(verdict.alarm_line, report.alarms))
+    out = Printer()
+    out.lines(_verdict_lines(report, out.width))
     out.line()
-    for role, run in (
-        ("baseline ", report.baseline),
-        ("candidate" if report.baseline else "run      ", report.run),
-    ):
-        if run:
-            out.line(Text.assemble(f"{role}  ", verdict.provenance(run.manifest)))
-            out.line(Text.assemble(" " * 11, counts_text(run.counts, run.planned)))
-    pairs = select(report.pairing, ScenarioFilter())
-    if not every_scenario:
-        pairs = [pair for pair in pairs if pair.delta or pair.needs_triage]
-    more = (
-        f"All of them: workbench show {quote(report.run.id)}"
-        if report.run.folder
-        else "`workbench show` lists all."
-    )
-    out.grid(breakdown.scenario_grid(report, pairs), None if every_scenario else _WORST_SCENARIOS, more)
-    out.grid(breakdown.tag_grid(report), _MOST_ROWS, "--json has all.")
-    out.grid(breakdown.criterion_grid(report), _MOST_ROWS, "--json has all.")
-    out.grid(speed := breakdown.speed_grid(report))
-    out.line()
-    if speed.items and comparison and comparison.speed:
-        out.line(Text(comparison.speed.note, MUTED))
-    out.lines([*breakdown.reliability_lines(report), breakdown.spend_line(report)])
-    out.lines(Text.assemble(("Note: ", WARN), safe(note)) for note in report.notes)
+    out.lines(_arm_lines(report))
+    _print_sections(out, report, every_scenario=every_scenario)
 
 
 def print_no_baseline(reason: str) -> None:
-    refused = verdict.badge(*verdict.VERDICTS["refused"])
+    refused = verdict.verdict_badge("refused")
     Printer().lines([refused + Text("  There is no baseline, so nothing was run."), safe(f"• {reason}")])
 
 
@@ -74,33 +41,82 @@ def print_scenario(report: RunReport, scenario: str) -> None:
     out.lines([verdict.title(report), safe(scenario, "bold")])
     if report.baseline is None:
         out.line(safe(report.chosen_runs.note, MUTED))
-    for role, run in (
-        ("candidate" if report.baseline else "run", report.run),
-        ("baseline", report.baseline),
-    ):
-        for number, grade in run.results[scenario].grades.items() if run and scenario in run.results else ():
-            assert run
-            out.lines(
-                [
-                    "",
-                    Text.assemble(
-                        (f"── {role} ", MUTED),
-                        safe(run.name, "bold"),
-                        f" trial {number}  ",
-                        outcome_line(grade),
-                    ),
-                ]
-            )
-            out.lines([*criterion_lines(grade), "", *_trace_lines(run, scenario, number)])
+    for arm in reversed(arms_of(report)):
+        if scenario in arm.run.results:
+            for grade in arm.run.results[scenario].grades.values():
+                _print_trial(out, arm, grade)
 
 
-def _trace_lines(run: Run, scenario: str, number: int) -> Iterator[Text]:
-    try:
-        steps = steps_of(run.trace(scenario, number))
-    except WorkbenchError as error:
-        yield safe(str(error), WARN)
-        return
-    for step in steps:
-        hidden = len(step.text) - _STEP_CHARACTERS
-        rest = (f" … {hidden:,} more characters; --json has all", MUTED) if hidden > 0 else ""
-        yield Text.assemble(step_title(step), "  ", step_body(step, _STEP_CHARACTERS), rest)
+def _verdict_lines(report: RunReport, width: int) -> Iterator[Text | str]:
+    yield verdict.title(report)
+    yield ""
+    yield verdict.headline(report)
+    comparison = report.comparison
+    if comparison and comparison.estimate:
+        yield verdict.figures(comparison)
+        yield ""
+        yield from distribution_chart(comparison.estimate, min(width, _CHART_WIDTH), _CHART_HEIGHT)
+        yield ""
+        yield verdict.method_line(comparison)
+        if comparison.advice:
+            yield comparison.advice
+    for problem in verdict.problems(report):
+        yield f"• {problem}"
+    for alarm in report.alarms:
+        yield verdict.alarm_line(alarm)
+
+
+def _arm_lines(report: RunReport) -> Iterator[Text]:
+    indent = ROLE_WIDTH + 2
+    for role, run in arms_of(report):
+        yield Text.assemble(role.ljust(indent), verdict.provenance(run.manifest))
+        yield Text.assemble(" " * indent, counts_text(run.counts, run.planned))
+
+
+def _print_sections(out: Printer, report: RunReport, *, every_scenario: bool) -> None:
+    """All the tables, then the lines that explain a table, then the sections that are only lines."""
+    pairs = worst_first(report.pairing) if every_scenario else changed_or_failing(report.pairing)
+    scope = Scope(report, pairs)
+    captions = []
+    other_lines = []
+    for section in SECTIONS:
+        form = section.text
+        if form is None:
+            continue
+        content = section.content(scope)
+        lines = [Text.assemble((form.line_prefix, WARN), line) for line in content.lines]
+        if content.table is None:
+            other_lines += lines
+            continue
+        captions += lines
+        if every_scenario and form.whole_in_show:
+            out.grid(content.table)
+        else:
+            out.grid(content.table, most=form.most_rows, more=form.where_the_rest_is(report))
+    out.line()
+    out.lines(captions + other_lines)
+
+
+def _print_trial(out: Printer, arm: Arm, grade: Grade) -> None:
+    heading = Text.assemble(
+        (f"── {arm.role} ", MUTED),
+        safe(arm.run.name, "bold"),
+        f" trial {grade.trial}  ",
+        outcome_line(grade),
+    )
+    out.lines(["", heading])
+    found = read_trace(arm.run, grade)
+    out.lines(criterion_lines(grade))
+    out.line()
+    if found.trace is None:
+        out.line(safe(found.problem, WARN))
+    else:
+        out.lines(_step_line(step) for step in steps_of(found.trace))
+
+
+def _step_line(step: Step) -> Text:
+    line = Text.assemble(step_title(step), "  ", step_body(step, _STEP_CHARACTERS))
+    hidden = len(step.text) - _STEP_CHARACTERS
+    if hidden > 0:
+        line.append(f" … {hidden:,} more characters; --json has all", MUTED)
+    return line

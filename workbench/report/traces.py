@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from difflib import SequenceMatcher
 
 from rich.text import Text
@@ -16,38 +15,46 @@ from workbench.triage.align import Step
 STYLED_CHARACTERS = 20_000
 """Longer text is shown plain: highlighting and diffing it would hold up the screen."""
 _DIFFED_WORDS = 1500
+_ONE_LINE_CALL = 120
+_ONE_LINE_RESULT = 200
 _ROLES = {"user": ACCENT, "assistant": "magenta", "system": MUTED, "context": MUTED, "reasoning": MUTED}
 _SQL = re.compile(
     r"\b(?:SELECT|FROM|WHERE|JOIN|LEFT|INNER|ON|AND|OR|NOT|IN|AS|GROUP|ORDER|BY|HAVING|LIMIT|WITH|BETWEEN|CASE|WHEN"
     r"|THEN|ELSE|END|DISTINCT|UNION|DESC|ASC|SUM|COUNT|AVG|MIN|MAX|ROUND|INSERT|UPDATE|DELETE|CREATE|TABLE)\b",
     re.IGNORECASE,
 )
+_SQL_QUERY = re.compile(r"(?is)\bselect\b.{1,2000}\bfrom\b")
+_WORD_OR_SIGN = re.compile(r"\w+|[^\w\s]")
+# A quoted key of JSON, or the name before an argument's value.
 _JSON_KEY = re.compile(r'"(?:[^"\\\n]|\\.){0,80}"(?=:)|(?m:(?:^|(?<=, ))\w+(?=: ))')
 
 
 def outcome_line(grade: Grade) -> Text:
     sign, style = OUTCOMES[grade.outcome]
-    score = f" {grade.score:.0f}" if grade.score not in (None, 0, 100) else ""
-    return Text(f"{sign} {grade.outcome}{score}", f"bold {style}")
+    said = f"{sign} {grade.outcome}"
+    if grade.score not in (None, 0, 100):
+        said += f" {grade.score:.0f}"
+    return Text(said, f"bold {style}")
 
 
 def criterion_lines(grade: Grade, most: int = STYLED_CHARACTERS) -> list[Text]:
     """Failures first, passes too."""
-    ordered = sorted(grade.criteria, key=lambda criterion: criterion.passed is not False)
-    explained = any(
-        criterion.reason in grade.error for criterion in grade.criteria if criterion.passed is None
-    )
-    error = (
-        [Text.assemble(("! ", WARN), safe(grade.error[:most], lines=True))]
-        if grade.error and not explained
-        else []
-    )
-    return error + [_criterion_line(criterion, most) for criterion in ordered]
+    lines = []
+    undecided = [criterion for criterion in grade.criteria if criterion.passed is None]
+    is_said_below = any(criterion.reason in grade.error for criterion in undecided)
+    if grade.error and not is_said_below:
+        lines.append(Text.assemble(("! ", WARN), safe(grade.error[:most], lines=True)))
+    for criterion in sorted(grade.criteria, key=lambda criterion: criterion.passed is not False):
+        lines.append(_criterion_line(criterion, most))
+    return lines
 
 
 def _criterion_line(criterion: Criterion, most: int) -> Text:
-    target = f" (target: {as_text(criterion.truth)})" if criterion.truth and criterion.kind != "value" else ""
-    reason = safe((criterion.reason + target)[:most], "" if criterion.passed is False else MUTED, lines=True)
+    said = criterion.reason
+    if criterion.truth and criterion.kind != "value":
+        said += f" (target: {as_text(criterion.truth)})"
+    style = "" if criterion.passed is False else MUTED
+    reason = safe(said[:most], style, lines=True)
     return Text.assemble(verdict_sign(criterion.passed), " ", safe(criterion.name, "bold"), " ", reason)
 
 
@@ -62,35 +69,68 @@ def step_title(step: Step) -> Text:
 def step_body(step: Step, most: int | None = None) -> Text:
     """Whole and laid out, or compact and clipped to `most` characters."""
     if len(step.text) > STYLED_CHARACTERS or step.kind in ("message", "reasoning"):
-        return safe(step.text[:most], MUTED if _ROLES.get(step.title) == MUTED else "", lines=True)
-    text = step.text
-    if step.kind == "call" and (arguments := ToolCall("", "", text).parsed()) is not None:
-        text = (", " if len(text) < 120 else "\n").join(
-            f"{name}: {as_text(value)}" for name, value in arguments.items()
-        )
+        if _ROLES.get(step.title) == MUTED:
+            return safe(step.text[:most], MUTED, lines=True)
+        return safe(step.text[:most], lines=True)
+    if step.kind == "call":
+        return _call_body(step.text, most)
+    return _result_body(step.text, most)
+
+
+def _call_body(text: str, most: int | None) -> Text:
+    arguments = ToolCall(id="", name="", arguments=text).parsed()
+    if arguments is not None:
+        separator = ", " if len(text) < _ONE_LINE_CALL else "\n"
+        text = separator.join(f"{name}: {as_text(value)}" for name, value in arguments.items())
     elif most is None:
-        with suppress(ValueError, RecursionError):
-            text = json.dumps(json.loads(text), indent=1, ensure_ascii=False) if len(text) > 200 else text
-    body = safe(text[:most], MUTED if step.kind == "result" else "", lines=True)
+        text = _indented(text)
+    body = safe(text[:most], lines=True)
     body.highlight_regex(_JSON_KEY, "blue")
-    if step.kind == "call" and re.search(r"(?is)\bselect\b.{1,2000}\bfrom\b", text):
+    if _SQL_QUERY.search(text):
         body.highlight_regex(_SQL, "magenta")
     return body
 
 
+def _result_body(text: str, most: int | None) -> Text:
+    if most is None:
+        text = _indented(text)
+    body = safe(text[:most], MUTED, lines=True)
+    body.highlight_regex(_JSON_KEY, "blue")
+    return body
+
+
+def _indented(text: str) -> str:
+    """Long JSON with one value a line. Any other text stays as it is."""
+    if len(text) <= _ONE_LINE_RESULT:
+        return text
+    try:
+        return json.dumps(json.loads(text), indent=1, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text
+
+
 def mark_differences(before: Text, after: Text, styles: tuple[str, str] = (GOOD, BAD)) -> None:
     """Underline, in place, the words that only one of the two has."""
-    old, new = (list(re.finditer(r"\w+|[^\w\s]", text.plain[:STYLED_CHARACTERS])) for text in (before, after))
+    before_style, after_style = styles
+    old = _words(before)
+    new = _words(after)
     if max(len(old), len(new)) > _DIFFED_WORDS:
         return
-    matcher = SequenceMatcher(
-        None, [word[0] for word in old], [word[0] for word in new], autojunk=len(new) > 300
-    )
-    if matcher.ratio() < 0.5:  # Two different texts: marking nearly every word would say nothing.
+    old_words = [word[0] for word in old]
+    new_words = [word[0] for word in new]
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=len(new) > 300)
+    if matcher.ratio() < 0.5:  # Two different texts: underlining nearly every word would say nothing.
         return
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        for text, words, style in zip(
-            (before, after), (old[old_start:old_end], new[new_start:new_end]), styles, strict=True
-        ):
-            if change != "equal" and words:
-                text.stylize(f"bold underline {style}", words[0].start(), words[-1].end())
+        if change != "equal":
+            _underline(before, old[old_start:old_end], before_style)
+            _underline(after, new[new_start:new_end], after_style)
+
+
+def _words(text: Text) -> list[re.Match[str]]:
+    return list(_WORD_OR_SIGN.finditer(text.plain[:STYLED_CHARACTERS]))
+
+
+def _underline(text: Text, words: list[re.Match[str]], style: str) -> None:
+    if words:
+        text.stylize(f"bold underline {style}", words[0].start(), words[-1].end())

@@ -1,4 +1,4 @@
-"""The lines that sum up a reading."""
+"""The lines that sum up a run's report."""
 
 from rich.text import Text
 
@@ -23,7 +23,7 @@ from workbench.report.styles import (
 from workbench.stats.estimate import attainable
 from workbench.tasks.run_report import RunReport
 
-VERDICTS = {
+_VERDICTS = {
     "improvement": ("▲ IMPROVEMENT", GOOD),
     "regression": ("▼ REGRESSION", BAD),
     "no-reliable-change": ("◆ NO RELIABLE CHANGE", ACCENT),
@@ -36,35 +36,49 @@ def badge(label: str, style: str) -> Text:
     return Text.assemble((f" {label} ", f"bold reverse {style}"))
 
 
+def verdict_badge(verdict: str) -> Text:
+    label, style = _VERDICTS[verdict]
+    return badge(label, style)
+
+
 def title(report: RunReport) -> Text:
-    run, baseline = report.run, report.baseline
-    line = Text.assemble(
-        safe(f"{run.manifest.suite}  ", f"bold {ACCENT}") if run.manifest.suite else "",
-        safe(run.name, "bold"),
-    )
-    if baseline:
-        line += Text.assemble(
-            (" vs ", MUTED), safe(baseline.name, "bold"), (" (pinned)" * report.chosen_runs.pinned, MUTED)
-        )
-    return line + Text(f"  simulated {report.simulated}" if report.simulated else "", WARN)
+    line = Text()
+    if suite := report.run.manifest.suite:
+        line.append(safe(f"{suite}  ", f"bold {ACCENT}"))
+    line.append(safe(report.run.name, "bold"))
+    if report.baseline:
+        line.append(" vs ", MUTED)
+        line.append(safe(report.baseline.name, "bold"))
+        if report.chosen_runs.pinned:
+            line.append(" (pinned)", MUTED)
+    if report.simulated:
+        line.append(f"  simulated {report.simulated}", WARN)
+    return line
 
 
 def provenance(manifest: Manifest) -> Text:
-    git = f"git {manifest.git_sha[:7]}{' dirty' * bool(manifest.git_dirty)}" if manifest.git_sha else None
-    return dotted(*(safe(part, MUTED) for part in (manifest.id, manifest.model, git) if part))
+    parts = [manifest.id, manifest.model]
+    if manifest.git_sha:
+        commit = f"git {manifest.git_sha[:7]}"
+        if manifest.git_dirty:
+            commit += " dirty"
+        parts.append(commit)
+    return dotted(*[safe(part, MUTED) for part in parts if part])
 
 
 def headline(report: RunReport) -> Text:
     comparison = report.comparison
     if comparison is None:
-        over = f"over {counted(len(report.run.scored), 'scenario')}, with no comparator"
         return Text.assemble(
-            badge("NO BASELINE", MUTED), (f"  mean {number(report.run.mean)} ", "bold"), over
+            badge("NO BASELINE", MUTED),
+            (f"  mean {number(report.run.mean)} ", "bold"),
+            f"over {counted(len(report.run.scored), 'scenario')}, with no comparator",
         )
-    line = badge(*VERDICTS[comparison.verdict])
+    line = verdict_badge(comparison.verdict)
     if comparison.reasons:
         return line + Text("  These runs cannot be compared, so there is no verdict.")
-    if (estimate := comparison.estimate) is None:
+    estimate = comparison.estimate
+    if estimate is None:
         return line + Text("  Waiting for three clusters to land.", MUTED)
     return line + Text.assemble(
         (f"  {signed(estimate.delta)} points", "bold"),
@@ -74,17 +88,16 @@ def headline(report: RunReport) -> Text:
 
 
 def figures(comparison: Comparison) -> Text:
-    if (estimate := comparison.estimate) is None:
+    estimate = comparison.estimate
+    if estimate is None:
         return Text()
     before, after = comparison.means
+    pairing = comparison.pairing
     return dotted(
         Text(f"{number(before)} → {number(after)}"),
         Text.assemble(("P(better) ", MUTED), chance(estimate.p_superiority)),
         _detects(estimate.mde),
-        Text(
-            f"{len(comparison.pairing.scored):,} scenarios in {len(comparison.pairing.sizes):,} clusters",
-            MUTED,
-        ),
+        Text(f"{len(pairing.scored):,} scenarios in {len(pairing.sizes):,} clusters", MUTED),
     )
 
 
@@ -97,11 +110,9 @@ def _detects(mde: float | None) -> Text | None:
 
 
 def method_line(comparison: Comparison) -> str:
-    return (
-        f"The interval is the {comparison.estimate.method} one: {comparison.method_reason}."
-        if comparison.estimate
-        else ""
-    )
+    if comparison.estimate is None:
+        return ""
+    return f"The interval is the {comparison.estimate.method} one: {comparison.method_reason}."
 
 
 def alarm_line(alarm: Alarm) -> Text:
@@ -117,12 +128,15 @@ def alarm_line(alarm: Alarm) -> Text:
 def problems(report: RunReport) -> list[str]:
     """What stands in the place of a verdict."""
     if report.comparison is None and report.is_live:  # It may yet be graded in full.
-        return [report.chosen_runs.note] if report.chosen_runs.note else []
+        if report.chosen_runs.note:
+            return [report.chosen_runs.note]
+        return []
     return report.why_no_verdict
 
 
 def cluster_line(pairing: Pairing, cluster: Cluster) -> Text:
-    joined = safe(f"via {listed(cluster.links, 3)}" if cluster.links else "stands alone", MUTED)
+    links = f"via {listed(cluster.links, 3)}" if cluster.links else "stands alone"
+    joined = safe(links, MUTED)
     if cluster.delta is None:
         return dotted(safe(cluster.name, "bold"), Text(f"mean {number(cluster.mean)}"), joined)
     return dotted(

@@ -43,7 +43,9 @@ def alarm_payload(alarm: Alarm) -> Json:
 
 
 def ci_payload(estimate: Estimate | None) -> list[float] | None:
-    return [estimate.low, estimate.high] if estimate else None
+    if estimate:
+        return [estimate.low, estimate.high]
+    return None
 
 
 def profile_payload(profile: Profile) -> Json:

@@ -1,4 +1,4 @@
-"""A dark and a light theme. Each also defines the sixteen colours that the display layer names."""
+"""A dark and a light theme. Each also defines the sixteen colours that `report.styles` draws on."""
 
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color
@@ -35,8 +35,11 @@ LIGHT = Theme(
 )
 
 
-def _terminal(theme: Theme, magenta: str, muted: str) -> TerminalTheme:
-    hues = [
+def _terminal(theme: Theme, *, magenta: str, muted: str) -> TerminalTheme:
+    background = _rgb(theme.background)
+    foreground = _rgb(theme.foreground)
+    # In ANSI order, after black: red, green, yellow, blue, magenta, cyan and white.
+    codes = [
         theme.error,
         theme.success,
         theme.warning,
@@ -45,9 +48,15 @@ def _terminal(theme: Theme, magenta: str, muted: str) -> TerminalTheme:
         theme.primary,
         theme.foreground,
     ]
-    background, grey, *colours = (Color.parse(code or "").rgb for code in (theme.background, muted, *hues))
-    return TerminalTheme(background, colours[-1], [background, *colours], [grey, *colours])
+    colours = [_rgb(code) for code in codes]
+    return TerminalTheme(
+        background, foreground, normal=[background, *colours], bright=[_rgb(muted), *colours]
+    )
 
 
-DARK_COLOURS = _terminal(DARK, "#c49bf0", "#8590a2")
-LIGHT_COLOURS = _terminal(LIGHT, "#8a3fc0", "#687080")
+def _rgb(code: str | None) -> tuple[int, int, int]:
+    return Color.parse(code or "").rgb
+
+
+DARK_COLOURS = _terminal(DARK, magenta="#c49bf0", muted="#8590a2")
+LIGHT_COLOURS = _terminal(LIGHT, magenta="#8a3fc0", muted="#687080")

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -16,39 +17,59 @@ SIDE_BY_SIDE_FROM = 110
 _FOLDED_LINES = {"message": 12, "call": 6, "result": 2, "reasoning": 2}
 _ONE_LINE_FROM_STEPS = 150
 _GUTTER = 5
+_SUMMARY_CHARACTERS = 300
 _ABSENT = Text("(no such step)", f"italic {MUTED}")
 _FIRST_DIFFERENCE = Text("▼ first differing tool call", f"bold {ACCENT}")
 
-_Row = tuple[Line, Line]
-"""The two columns; or, when narrow, the gutter and the text."""
+
+class _Row(NamedTuple):
+    """The two columns; or, when narrow, the gutter and the text."""
+
+    left: Line
+    right: Line
 
 
 class TraceLayout:
-    def __init__(self, pairs: Sequence[StepPair], width: int, paired: bool, room: int = 1) -> None:
+    """The lines of aligned steps at one width. A step is laid out once, when it is first needed."""
+
+    def __init__(self, pairs: Sequence[StepPair], width: int, *, paired: bool, room: int = 1) -> None:
         """`room` multiplies the lines that a folded step keeps."""
+        self.pairs = pairs
+        self._width = width
+        self._paired = paired
         self._room = room
-        self.pairs, self._width, self._paired = pairs, width, paired
         self._wide = paired and width >= SIDE_BY_SIDE_FROM
         self._is_long = len(pairs) > _ONE_LINE_FROM_STEPS
+        if self._wide:
+            self._text_width = column_width(width)
+        elif paired:
+            self._text_width = width - _GUTTER
+        else:
+            self._text_width = width
         self._rows: dict[tuple[int, bool], list[_Row]] = {}
         self.unfold(set())
 
     def unfold(self, unfolded: set[int]) -> None:
         self._unfolded = unfolded
-        # In a long trace a folded step is one line, so nothing is laid out until it is in view.
-        heights = (
-            1 if self._is_long and at not in unfolded else len(self._rows_of(at))
-            for at in range(len(self.pairs))
-        )
-        self._starts = [0, *accumulate(heights)]
+        line = 0
+        self._starts = [line]
+        for step in range(len(self.pairs)):
+            # In a long trace a folded step is one line, so nothing is laid out until it is in view.
+            if self._is_long and step not in unfolded:
+                line += 1
+            else:
+                line += len(self._rows_of(step))
+            self._starts.append(line)
 
     def __len__(self) -> int:
         return self._starts[-1]
 
     def __getitem__(self, line: int) -> Line:
         step = self.step_at(line)
-        left, right = self._rows_of(step)[line - self._starts[step]]
-        return beside(left, right, self._width) if self._wide else Text.assemble(left, right)
+        row = self._rows_of(step)[line - self._starts[step]]
+        if self._wide:
+            return beside(row.left, row.right, self._width)
+        return Text.assemble(row.left, row.right)
 
     def step_at(self, line: int) -> int:
         return min(len(self.pairs) - 1, bisect_right(self._starts, line) - 1)
@@ -58,75 +79,106 @@ class TraceLayout:
 
     def lines_with(self, step: int, needle: str) -> list[int]:
         """A match that wrapping has split is reported at the step's first line."""
-        found = [
-            at
-            for at, row in enumerate(self._rows_of(step))
-            if any(needle in str(cell).casefold() for cell in row)
-        ]
-        return [self._starts[step] + at for at in found or [0]]
+        first_line = self._starts[step]
+        found = []
+        for line, row in enumerate(self._rows_of(step), start=first_line):
+            if any(needle in str(cell).casefold() for cell in row):
+                found.append(line)
+        return found or [first_line]
 
-    def _rows_of(self, index: int) -> list[_Row]:
-        key = index, index in self._unfolded
-        if key not in self._rows:
-            self._rows[key] = self._lay_out(self.pairs[index], key[1])
-        return self._rows[key]
+    def _rows_of(self, step: int) -> list[_Row]:
+        unfolded = step in self._unfolded
+        if (step, unfolded) not in self._rows:
+            self._rows[step, unfolded] = self._lay_out(self.pairs[step], unfolded=unfolded)
+        return self._rows[step, unfolded]
 
-    def _lay_out(self, pair: StepPair, unfolded: bool) -> list[_Row]:
-        width = column_width(self._width) if self._wide else self._width - _GUTTER * self._paired
+    def _lay_out(self, pair: StepPair, *, unfolded: bool) -> list[_Row]:
         if self._is_long and not unfolded:
             return [self._summary_row(pair)]
-        before, after = (self._text(step, width, unfolded) for step in (pair.baseline, pair.candidate))
+        before = self._text(pair.baseline, unfolded=unfolded)
+        after = self._text(pair.candidate, unfolded=unfolded)
         if before and after and pair.differs:
             mark_differences(before, after)
-        old, new = (
-            self._fold(pair.baseline, before, width, unfolded),
-            self._fold(pair.candidate, after, width, unfolded),
-        )
-        rows: list[_Row] = [
-            (_FIRST_DIFFERENCE, _FIRST_DIFFERENCE if self._wide else "")
-        ] * pair.first_differing_call
+        old = self._lines(pair.baseline, before, unfolded=unfolded)
+        new = self._lines(pair.candidate, after, unfolded=unfolded)
         if self._wide:
-            return rows + list(zip_longest(old or [_ABSENT], new or [_ABSENT], fillvalue=""))
-        sides = [("base", old), ("cand", new)] if pair.differs else [("both", new)]
-        for name, lines in sides:
-            rows += [(self._gutter(name if at == 0 else ""), line) for at, line in enumerate(lines)]
+            return _side_by_side(pair, old, new)
+        return self._interleaved(pair, old, new)
+
+    def _interleaved(self, pair: StepPair, old: list[Line], new: list[Line]) -> list[_Row]:
+        rows = []
+        if pair.first_differing_call:
+            rows.append(_Row(_FIRST_DIFFERENCE, ""))
+        if pair.differs:
+            rows += self._with_gutter("base", old)
+            rows += self._with_gutter("cand", new)
+        else:
+            rows += self._with_gutter("both", new)
         return rows
 
+    def _with_gutter(self, name: str, lines: list[Line]) -> list[_Row]:
+        """The name stands beside the first line only."""
+        if not lines:
+            return []
+        blank = self._gutter("")
+        return [_Row(self._gutter(name), lines[0])] + [_Row(blank, line) for line in lines[1:]]
+
     def _gutter(self, name: str) -> Line:
-        return (
-            Text(name.ljust(_GUTTER), f"bold {ACCENT}" if name == "cand" else MUTED) if self._paired else ""
-        )
+        if not self._paired:
+            return ""
+        if name == "cand":
+            return Text(name.ljust(_GUTTER), f"bold {ACCENT}")
+        return Text(name.ljust(_GUTTER), MUTED)
 
     def _summary_row(self, pair: StepPair) -> _Row:
-        mark = Text("▼ " * pair.first_differing_call, ACCENT)
-        old, new = (
-            Text.assemble(mark, step_title(s), " ", safe(s.text[:300], MUTED)) if s else ""
-            for s in (pair.baseline, pair.candidate)
-        )
-        return (
-            (old, new)
-            if self._wide
-            else (self._gutter("both" if not pair.differs else "cand" if new else "base"), new or old)
-        )
+        sign = "▼ " if pair.first_differing_call else ""
+        old = _summary(pair.baseline, sign)
+        new = _summary(pair.candidate, sign)
+        if self._wide:
+            return _Row(old, new)
+        if not pair.differs:
+            return _Row(self._gutter("both"), new)
+        if new:
+            return _Row(self._gutter("cand"), new)
+        return _Row(self._gutter("base"), old)
 
-    def _text(self, step: Step | None, width: int, unfolded: bool) -> Text | None:
+    def _text(self, step: Step | None, *, unfolded: bool) -> Text | None:
         if step is None:
             return None
-        most = None if unfolded else (self._folded_lines(step) + 1) * width + 200
+        most = None
+        if not unfolded:
+            # More than the kept lines can hold, so that wrapping shows whether there is more.
+            most = (self._folded_lines(step) + 1) * self._text_width + 200
         return Text.assemble(step_title(step), " ", step_body(step, most))
 
-    def _fold(self, step: Step | None, text: Text | None, width: int, unfolded: bool) -> list[Line]:
+    def _lines(self, step: Step | None, text: Text | None, *, unfolded: bool) -> list[Line]:
         if step is None or text is None:
             return []
-        lines, most = wrap(text, width), self._folded_lines(step)
+        lines = wrap(text, self._text_width)
+        most = self._folded_lines(step)
         if unfolded or len(lines) <= most:
             return lines
         more = Text(f" … ⏎ {len(step.text):,} chars", f"italic {WARN}")
         last = as_styled(lines[most - 1]).copy()
-        last.truncate(max(1, width - more.cell_len))
+        last.truncate(max(1, self._text_width - more.cell_len))
         return [*lines[: most - 1], Text.assemble(last, more)]
 
     def _folded_lines(self, step: Step) -> int:
-        return (
-            1 if (step.kind, step.title) == ("message", "system") else _FOLDED_LINES[step.kind] * self._room
-        )
+        if step.kind == "message" and step.title == "system":
+            return 1
+        return _FOLDED_LINES[step.kind] * self._room
+
+
+def _side_by_side(pair: StepPair, old: list[Line], new: list[Line]) -> list[_Row]:
+    rows = []
+    if pair.first_differing_call:
+        rows.append(_Row(_FIRST_DIFFERENCE, _FIRST_DIFFERENCE))
+    for left, right in zip_longest(old or [_ABSENT], new or [_ABSENT], fillvalue=""):
+        rows.append(_Row(left, right))
+    return rows
+
+
+def _summary(step: Step | None, sign: str) -> Line:
+    if step is None:
+        return ""
+    return Text.assemble((sign, ACCENT), step_title(step), " ", safe(step.text[:_SUMMARY_CHARACTERS], MUTED))

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from workbench.errors import WorkbenchError, explain
+from workbench.errors import explain
+from workbench.records.manifest import StoredScenario
 from workbench.records.run import Run
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade
+from workbench.report.arms import ALONE, BASELINE, CANDIDATE
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN, trial_signs
 from workbench.report.traces import criterion_lines, outcome_line
+from workbench.triage.trials import first_to_read, read_trace
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
 from workbench.tui.views.wrap import Line, two_columns, wrap_all
 
@@ -18,68 +21,94 @@ _REASON_CHARACTERS = 4000
 
 
 class Side:
-    def __init__(self, role: str, run: Run | None, scenario: str, prefer_passing: bool) -> None:
-        self.role, self.run = role, run
+    """One arm's trials of a scenario, with one of them open."""
+
+    def __init__(self, role: str, run: Run | None, scenario: str) -> None:
+        self.role = role
+        self.run = run
         self.result = run.results.get(scenario) if run else None
         self.grade: Grade | None = None
         self.trace: Trace | None = None
-        self.problem = "It is not in this run." if self.result is None else "No trial has landed yet."
-        if self.result:
-            self._open((self.result.first("passed") if prefer_passing else None) or self.result.worst)
+        if self.result is None:
+            self.problem = "It is not in this run."
+        elif grade := first_to_read(self.result, is_baseline=role == BASELINE):
+            self._open(grade)
+        else:
+            self.problem = "No trial has landed yet."
 
     def step(self, trials: int) -> None:
         if self.result and self.grade:
             grades = list(self.result.grades.values())
-            self._open(grades[(grades.index(self.grade) + trials) % len(grades)])
-
-    def _open(self, grade: Grade | None) -> None:
-        if grade and self.run:
-            self.grade, self.trace, self.problem = grade, None, ""
-            try:
-                self.trace = self.run.trace(grade.scenario, grade.trial)
-            except (WorkbenchError, OSError) as error:
-                self.problem = explain(error)
+            position = grades.index(self.grade) + trials
+            self._open(grades[position % len(grades)])
 
     def lines(self) -> Iterator[Text]:
-        name = Text.assemble(
-            (f"{self.role} ", f"bold {ACCENT}" if self.role != "baseline" else MUTED),
-            safe(self.run.name if self.run else "", "bold"),
-        )
-        trial = (
-            Text.assemble((f"  trial {self.grade.trial} ", MUTED), outcome_line(self.grade))
-            if self.grade
-            else ""
-        )
-        yield Text.assemble(name, " ", trial_signs(self.result), trial)
+        yield self._heading()
         if self.grade:
             yield from criterion_lines(self.grade, _REASON_CHARACTERS)
         if self.problem:
             yield safe(self.problem, WARN)
 
+    def _open(self, grade: Grade) -> None:
+        assert self.run
+        self.grade = grade
+        try:
+            self.trace, self.problem = read_trace(self.run, grade)
+        except OSError as error:  # A command would end here, and a screen must not.
+            self.trace = None
+            self.problem = explain(error)
+
+    def _heading(self) -> Text:
+        heading = Text()
+        heading.append(f"{self.role} ", MUTED if self.role == BASELINE else f"bold {ACCENT}")
+        if self.run:
+            heading.append(safe(self.run.name, "bold"))
+        heading.append(" ")
+        heading.append(trial_signs(self.result))
+        if self.grade:
+            heading.append(f"  trial {self.grade.trial} ", MUTED)
+            heading.append(outcome_line(self.grade))
+        return heading
+
 
 class TrialView:
+    """What the Scenario screen shows: one scenario, with a trial of each arm."""
+
     def __init__(self, candidate: Run, baseline: Run | None, scenario: str) -> None:
         self.scenario = scenario
-        self.candidate = Side("candidate" if baseline else "run", candidate, scenario, prefer_passing=False)
-        self.baseline = Side("baseline", baseline, scenario, prefer_passing=True)
+        self.candidate = Side(CANDIDATE if baseline else ALONE, candidate, scenario)
+        self.baseline = Side(BASELINE, baseline, scenario)
         self.simulated = candidate.is_simulated
 
     @property
-    def tags(self) -> list[str]:
+    def stored_scenario(self) -> StoredScenario | None:
         result = self.candidate.result or self.baseline.result
-        return [*["guardrail"] * result.scenario.guardrail, *result.scenario.tags] if result else []
+        if result:
+            return result.scenario
+        return None
+
+    @property
+    def tags(self) -> list[str]:
+        scenario = self.stored_scenario
+        if scenario is None:
+            return []
+        if scenario.guardrail:
+            return ["guardrail", *scenario.tags]
+        return list(scenario.tags)
 
 
 def grade_panes(view: TrialView, note: str, width: int) -> list[Line]:
-    result = view.candidate.result or view.baseline.result
-    top = (
-        [safe(" ⏎ ".join(result.scenario.input)[: 2 * width - 20], "italic")]
-        if result and result.scenario.input
-        else []
-    )
-    top += [safe(f"Note: {note}", ACCENT)] if note else []
+    """The question, the triage note, and each arm's criteria."""
+    top = []
+    scenario = view.stored_scenario
+    if scenario and scenario.input:
+        question = " ⏎ ".join(scenario.input)
+        about_two_lines = 2 * width - 20
+        top.append(safe(question[:about_two_lines], "italic"))
+    if note:
+        top.append(safe(f"Note: {note}", ACCENT))
     if view.baseline.run is None:
         return wrap_all([*top, *view.candidate.lines()], width)
-    if width > SIDE_BY_SIDE_FROM - 1:
+    if width >= SIDE_BY_SIDE_FROM:
         return wrap_all(top, width) + two_columns(view.baseline.lines(), view.candidate.lines(), width)
     return wrap_all([*top, *view.candidate.lines(), *view.baseline.lines()], width)

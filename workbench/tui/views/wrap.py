@@ -14,17 +14,24 @@ Line = Text | str
 
 CONSOLE = Console(file=io.StringIO())
 _WORD_WRAPPED = 20_000
+_DIVIDER = " │ "
 
 
 def wrap(text: Text, width: int) -> list[Line]:
     width = max(width, 2)
-    if len(text) <= _WORD_WRAPPED:
-        fits = "\n" not in text.plain and text.cell_len <= width
-        return [text] if fits else list(text.wrap(CONSOLE, width, overflow="fold", no_wrap=False))
+    if len(text) > _WORD_WRAPPED:
+        return _chop(text.plain, width)
+    if "\n" not in text.plain and text.cell_len <= width:
+        return [text]
+    return list(text.wrap(CONSOLE, width, overflow="fold", no_wrap=False))
+
+
+def _chop(text: str, width: int) -> list[Line]:
+    """Cuts anywhere in a word, which is quick at any length."""
     pieces: list[Line] = []
-    for line in text.plain.split("\n"):
+    for line in text.split("\n"):
         step = width if line.isascii() else width // 2  # Any character may be two cells wide.
-        pieces += [line[at : at + step] for at in range(0, len(line) or 1, step)]
+        pieces += [line[start : start + step] for start in range(0, len(line) or 1, step)]
     return pieces
 
 
@@ -33,19 +40,25 @@ def wrap_all(texts: Iterable[Text], width: int) -> list[Line]:
 
 
 def as_styled(line: Line) -> Text:
-    return Text(line) if isinstance(line, str) else line
+    if isinstance(line, str):
+        return Text(line)
+    return line
 
 
 def column_width(width: int) -> int:
-    return (width - 3) // 2
+    return (width - len(_DIVIDER)) // 2
 
 
 def beside(left: Line, right: Line, width: int) -> Text:
     cell = as_styled(left).copy()
     cell.truncate(column_width(width))
-    return Text.assemble(cell, " " * (column_width(width) - cell.cell_len), (" │ ", MUTED), right)
+    padding = " " * (column_width(width) - cell.cell_len)
+    return Text.assemble(cell, padding, (_DIVIDER, MUTED), right)
 
 
 def two_columns(left: Iterable[Text], right: Iterable[Text], width: int) -> list[Line]:
-    sides = (wrap_all(texts, column_width(width)) for texts in (left, right))
-    return [beside(first, second, width) for first, second in zip_longest(*sides, fillvalue="")]
+    left_lines = wrap_all(left, column_width(width))
+    right_lines = wrap_all(right, column_width(width))
+    return [
+        beside(first, second, width) for first, second in zip_longest(left_lines, right_lines, fillvalue="")
+    ]

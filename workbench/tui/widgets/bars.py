@@ -18,12 +18,19 @@ class Lines(Static):
 
     def show(self, lines: Iterable[Text]) -> None:
         shown = list(lines)
-        if shown != self._shown or self.display != bool(shown):
-            resized = len(shown) != len(self._shown) or (
-                self.has_class("right") and list(map(len, shown)) != list(map(len, self._shown))
-            )
-            self.update(Text("\n").join(shown), layout=resized)
-            self._shown, self.display = shown, bool(shown)
+        if shown == self._shown and self.display == bool(shown):
+            return
+        self.update(Text("\n").join(shown), layout=self._changes_size(shown))
+        self._shown = shown
+        self.display = bool(shown)
+
+    def _changes_size(self, lines: list[Text]) -> bool:
+        if len(lines) != len(self._shown):
+            return True
+        # Only the lines on the right are as wide as their text.
+        if not self.has_class("right"):
+            return False
+        return any(len(new) != len(old) for new, old in zip(lines, self._shown, strict=True))
 
 
 class TitleBar(Horizontal):
@@ -37,6 +44,8 @@ class TitleBar(Horizontal):
 
 
 class FilterInput(Input):
+    """A box that shows only while it is typed in. It keeps its text when it closes."""
+
     BINDINGS = [Binding("escape", "clear", "Clear")]
 
     def __init__(self, placeholder: str) -> None:

@@ -18,10 +18,13 @@ class DistributionChart(LineView, can_focus=False):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self._lines = (
-            distribution_chart(self._estimate, *self.size) if self._estimate and self.size.width else []
-        )
+        if self._estimate and self.size.width:
+            self._lines = distribution_chart(self._estimate, self.size.width, self.size.height)
+        else:
+            self._lines = []
         self.repaint_changes()
 
     def text_at(self, y: int) -> Text:
-        return self._lines[y] if y < len(self._lines) else Text()
+        if y < len(self._lines):
+            return self._lines[y]
+        return Text()

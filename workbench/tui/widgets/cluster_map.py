@@ -14,6 +14,8 @@ from workbench.tui.widgets.line_view import LineView
 
 
 class ClusterMap(LineView):
+    """Draws a `ClusterLayout`, with a cursor that moves from cluster to cluster."""
+
     BINDINGS = [
         Binding("right,l", "step(1)", show=False),
         Binding("left,h", "step(-1)", show=False),
@@ -35,25 +37,37 @@ class ClusterMap(LineView):
         super().__init__()
         self.cursor = 0
         self._clusters: Sequence[Cluster] = []
-        self._places = ClusterLayout([], 1, 1)
+        self._places = ClusterLayout([], width=1, height=1)
 
     @property
     def current(self) -> Cluster | None:
-        return self._clusters[self.cursor] if self._clusters else None
+        if self._clusters:
+            return self._clusters[self.cursor]
+        return None
 
     def show(self, clusters: Sequence[Cluster]) -> None:
         """Worst first, except that nothing moves while the map is being walked."""
         if self.has_focus:
-            places = {cluster.key: at for at, cluster in enumerate(self._clusters)}
+            places = {cluster.key: index for index, cluster in enumerate(self._clusters)}
             clusters = sorted(clusters, key=lambda cluster: places.get(cluster.key, len(places)))
-        held = self.current.key if self.current and (self.cursor or self.has_focus) else None
-        self.cursor = next((at for at, cluster in enumerate(clusters) if cluster.key == held), 0)
+        self.cursor = self._cursor_among(clusters)
         self._clusters = clusters
         self.on_resize()
         self.post_message(self.Moved())
 
+    def _cursor_among(self, clusters: Sequence[Cluster]) -> int:
+        """It follows its cluster, unless it was left at the top, where it stays on whichever is worst."""
+        held = self.current
+        if held and (self.cursor or self.has_focus):
+            for index, cluster in enumerate(clusters):
+                if cluster.key == held.key:
+                    return index
+        return 0
+
     def on_resize(self) -> None:
-        self._places = ClusterLayout(self._clusters, max(20, self.line_width), max(1, self.size.height))
+        self._places = ClusterLayout(
+            self._clusters, width=max(20, self.line_width), height=max(1, self.size.height)
+        )
         self.repaint_changes(len(self._places.rows))
 
     def watch_has_focus(self, has_focus: bool) -> None:
@@ -82,5 +96,7 @@ class ClusterMap(LineView):
 
     def text_at(self, y: int) -> Text:
         row = self.top + y
+        if row >= len(self._places.rows):
+            return Text()
         selected = self.cursor if self.has_focus else None
-        return self._places.line(row, selected) if row < len(self._places.rows) else Text()
+        return self._places.line(row, selected)

@@ -11,23 +11,20 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 
-from workbench.report.grid import Grid, fit, row_text
+from workbench.report.grid import Grid, fit, header_text, row_text
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED
 from workbench.tui.views.wrap import wrap
-from workbench.tui.widgets.line_view import LineView
+from workbench.tui.widgets.line_view import MOVES, LineView
 
-MOVES = [
-    Binding("down,j", "move(1)", show=False),
-    Binding("up,k", "move(-1)", show=False),
-    Binding("pagedown", "page(1)", show=False),
-    Binding("pageup", "page(-1)", show=False),
-    Binding("end,G", "move(100000000)", show=False),
-    Binding("home,g", "move(-100000000)", show=False),
-]
+_HEADER = -1
+"""The row number of the header, which stays on the first line."""
+_MESSAGE_LINES = 2
 
 
 class LineTable(LineView):
+    """Draws a `Grid` under a fixed header, with a cursor."""
+
     COMPONENT_CLASSES = {"line-table--header", "line-table--cursor"}
     BINDINGS = [*MOVES, Binding("enter", "choose", "Open", tooltip="Open the row under the cursor")]
 
@@ -42,7 +39,7 @@ class LineTable(LineView):
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.grid: Grid[Any] = Grid([], [], lambda _: [], empty="Loading …")
+        self.grid: Grid[Any] = _message_grid("Loading …")
         self.items: Sequence[Any] = []
         self.cursor = 0
         self._was_moved = False
@@ -50,32 +47,41 @@ class LineTable(LineView):
 
     @property
     def current(self) -> Any:
-        return self.items[self.cursor] if self.items else None
+        if self.items:
+            return self.items[self.cursor]
+        return None
 
     def show(self, grid: Grid[Any], *, restart: bool = False, hold_order: bool = False) -> None:
         """Once the cursor has been moved it keeps its row; with `hold_order`, so does every other row."""
-        items, cursor, top = grid.items, self.cursor, self.top
+        items = grid.items
+        cursor = self.cursor
+        top = self.top
         if restart:
-            cursor, top, self._was_moved = 0, 0, False
+            cursor = 0
+            top = 0
+            self._was_moved = False
         elif self._was_moved and self.items:
             if hold_order:
-                places = {self.grid.key(item): at for at, item in enumerate(self.items)}
-                items = sorted(items, key=lambda item: places.get(grid.key(item), len(places)))
-            held = self.grid.key(self.current)
-            cursor = next((at for at, item in enumerate(items) if grid.key(item) == held), cursor)
-            top += cursor - self.cursor if top else 0
-        self.grid, self.items, self.cursor = grid, items, max(0, min(cursor, len(items) - 1))
+                items = self._in_present_order(grid)
+            cursor = self._cursor_among(items, grid)
+            if top:  # Scroll with the cursor, so that it keeps its place on the screen.
+                top += cursor - self.cursor
+        self.grid = grid
+        self.items = items
+        self.cursor = self._clamped(cursor)
         self._rows.clear()
-        self.repaint_changes(max(len(items), 2 * (not items)) + 1)
+        lines_under_header = len(items) or _MESSAGE_LINES
+        self.repaint_changes(lines_under_header + 1)
         if top != self.top:
             self.scroll_to_line(top)
         self.post_message(self.Moved(self))
 
     def say(self, message: str) -> None:
-        self.show(Grid([], [], lambda _: [], empty=message))
+        self.show(_message_grid(message))
 
     def move_to(self, row: int) -> None:
-        self.cursor, self._was_moved = max(0, min(row, len(self.items) - 1)), True
+        self.cursor = self._clamped(row)
+        self._was_moved = True
         self.reveal(self.cursor, max(1, self.size.height - 1))
         self.repaint_changes()
         self.post_message(self.Moved(self))
@@ -92,37 +98,78 @@ class LineTable(LineView):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and offset.y and (row := self.top + offset.y - 1) < len(self.items):
-            again = row == self.cursor
-            self.move_to(row)
-            if again:
-                self.action_choose()
+        if offset is None:
+            return
+        row = self._row_at(offset.y)
+        if row == _HEADER or row >= len(self.items):
+            return
+        was_under_cursor = row == self.cursor
+        self.move_to(row)
+        if was_under_cursor:
+            self.action_choose()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return self.virtual_size.height
 
     def style_at(self, y: int) -> Style:
-        part = "header" if y == 0 else "cursor" if self.top + y - 1 == self.cursor else None
-        return (
-            self.rich_style + self.get_component_rich_style(f"line-table--{part}")
-            if part and self.items
-            else self.rich_style
-        )
+        if not self.items:
+            return self.rich_style
+        row = self._row_at(y)
+        if row == _HEADER:
+            return self.rich_style + self.get_component_rich_style("line-table--header")
+        if row == self.cursor:
+            return self.rich_style + self.get_component_rich_style("line-table--cursor")
+        return self.rich_style
 
     def text_at(self, y: int) -> Text:
         if not self.items:
-            lines = wrap(safe(self.grid.empty, MUTED), self.line_width - 2)
-            return Text.assemble("  ", lines[y - 1]) if 0 < y <= len(lines) else Text()
-        row = self.top + y - 1 if y else -1
+            return self._message_at(y)
+        row = self._row_at(y)
         if row >= len(self.items):
             return Text()
-        if (row, self.line_width) not in self._rows:
-            columns, widths = self.grid.columns, fit(self.grid.columns, self.line_width)
-            cells = (
-                self.grid.cells(self.items[row])
-                if y
-                else [Text(column.title, f"bold {MUTED}") for column in columns]
-            )
-            self._rows[row, self.line_width] = row_text(columns, widths, cells)
-        text = self._rows[row, self.line_width]
-        return Text.assemble(("▸", ACCENT), text[1:]) if row == self.cursor else text
+        text = self._row_text(row)
+        if row == self.cursor:
+            return Text.assemble(("▸", ACCENT), text[1:])
+        return text
+
+    def _row_at(self, y: int) -> int:
+        if y:
+            return self.top + y - 1
+        return _HEADER
+
+    def _row_text(self, row: int) -> Text:
+        width = self.line_width
+        if (row, width) not in self._rows:
+            columns = self.grid.columns
+            widths = fit(columns, width)
+            if row == _HEADER:
+                self._rows[row, width] = header_text(columns, widths, f"bold {MUTED}")
+            else:
+                self._rows[row, width] = row_text(columns, widths, self.grid.cells(self.items[row]))
+        return self._rows[row, width]
+
+    def _message_at(self, y: int) -> Text:
+        lines = wrap(safe(self.grid.empty, MUTED), self.line_width - 2)
+        if 0 < y <= len(lines):
+            return Text.assemble("  ", lines[y - 1])
+        return Text()
+
+    def _clamped(self, row: int) -> int:
+        return max(0, min(row, len(self.items) - 1))
+
+    def _in_present_order(self, grid: Grid[Any]) -> list[Any]:
+        """The grid's items as the table has them now, with the new ones last."""
+        places = {self.grid.key(item): index for index, item in enumerate(self.items)}
+        return sorted(grid.items, key=lambda item: places.get(grid.key(item), len(places)))
+
+    def _cursor_among(self, items: Sequence[Any], grid: Grid[Any]) -> int:
+        """The row of the item that is under the cursor now. If it is gone, the cursor stays where it is."""
+        held = self.grid.key(self.current)
+        for row, item in enumerate(items):
+            if grid.key(item) == held:
+                return row
+        return self.cursor
+
+
+def _message_grid(message: str) -> Grid[Any]:
+    return Grid(columns=[], items=[], cells=lambda _: [], empty=message)

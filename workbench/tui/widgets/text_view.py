@@ -6,8 +6,7 @@ from rich.text import Text
 from textual.geometry import Size
 
 from workbench.tui.views.wrap import Line, as_styled, wrap_all
-from workbench.tui.widgets.line_table import MOVES
-from workbench.tui.widgets.line_view import LineView
+from workbench.tui.widgets.line_view import MOVES, LineView
 
 
 class TextView(LineView):
@@ -24,14 +23,17 @@ class TextView(LineView):
         self.show_laid_out(lambda width: wrap_all(kept, width), restart=restart)
 
     def show_laid_out(self, lay_out: Callable[[int], list[Line]], *, restart: bool = True) -> None:
-        self._lay_out, self._laid_out_for = lay_out, 0
+        """`lay_out` gives the lines for a width, and is asked again when the width changes."""
+        self._lay_out = lay_out
+        self._laid_out_for = 0
         self.on_resize()
         if restart:
             self.scroll_to_line(0)
 
     def on_resize(self) -> None:
         if self.size.width and self._laid_out_for != self.line_width:
-            self._laid_out_for, self._lines = self.line_width, self._lay_out(self.line_width)
+            self._lines = self._lay_out(self.line_width)
+            self._laid_out_for = self.line_width
             self.repaint_changes(len(self._lines))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -44,5 +46,7 @@ class TextView(LineView):
         self.action_move(pages * max(1, self.size.height - 1))
 
     def text_at(self, y: int) -> Text:
-        at = self.top + y
-        return as_styled(self._lines[at]) if at < len(self._lines) else Text()
+        line = self.top + y
+        if line >= len(self._lines):
+            return Text()
+        return as_styled(self._lines[line])

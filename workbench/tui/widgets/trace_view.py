@@ -10,11 +10,16 @@ from workbench.report.styles import ACCENT, WARN
 from workbench.triage.align import StepPair
 from workbench.tui.views.trace_layout import TraceLayout
 from workbench.tui.views.wrap import as_styled
-from workbench.tui.widgets.line_table import MOVES
-from workbench.tui.widgets.line_view import LineView
+from workbench.tui.widgets.line_view import MOVES, LineView
+
+_OPENS_UNFOLDED_UNDER = 4000
+"""In characters. A longer step starts folded, even when the others do not."""
+_TALL_SCREEN = 36
 
 
 class TraceView(LineView):
+    """Draws a `TraceLayout`, with a cursor on one of its lines."""
+
     BINDINGS = [
         *MOVES,
         Binding("enter", "fold", "Unfold", tooltip="Unfold or fold the step under the cursor"),
@@ -23,7 +28,7 @@ class TraceView(LineView):
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.lines = TraceLayout([], 1, False)
+        self.lines = TraceLayout([], width=1, paired=False)
         self.cursor = 0
         self._pairs: Sequence[StepPair] = []
         self._paired = False
@@ -34,56 +39,65 @@ class TraceView(LineView):
 
     @property
     def current(self) -> StepPair | None:
-        return self.lines.pairs[self.lines.step_at(self.cursor)] if len(self.lines) else None
+        if not len(self.lines):
+            return None
+        return self.lines.pairs[self.lines.step_at(self.cursor)]
 
-    def show(self, pairs: Sequence[StepPair], paired: bool, unfolded: bool = False) -> None:
+    def show(self, pairs: Sequence[StepPair], *, paired: bool, unfolded: bool = False) -> None:
         """Opens on the first differing tool call, or else on the answer."""
-        self._pairs, self._paired, self._laid_out_for = pairs, paired, 0
-        self._unfolded = {
-            at for at, p in enumerate(pairs) if unfolded and p.candidate and len(p.candidate.text) < 4000
-        }
-        self._opening_step = next(
-            (at for at, pair in enumerate(pairs) if pair.first_differing_call), len(pairs) - 1
-        )
+        self._pairs = pairs
+        self._paired = paired
+        self._laid_out_for = 0
+        self._unfolded = set()
+        if unfolded:
+            self._unfolded = {step for step, pair in enumerate(pairs) if _is_short(pair)}
+        self._opening_step = self._first_difference()
+        if self._opening_step is None:
+            self._opening_step = len(pairs) - 1
         self.on_resize()
 
     def on_resize(self) -> None:
         if not self.size.width or self._laid_out_for == self.line_width:
             return
-        step = self.lines.step_at(self.cursor) if self._opening_step is None else self._opening_step
-        self._laid_out_for, self._opening_step = self.line_width, None
-        self.lines = TraceLayout(
-            self._pairs, self.line_width - 1, self._paired, 1 + self.screen.size.height // 36 * 2
-        )
+        step = self._opening_step
+        if step is None:
+            step = self.lines.step_at(self.cursor)
+        self._opening_step = None
+        self._laid_out_for = self.line_width
+        room = 1 + 2 * (self.screen.size.height // _TALL_SCREEN)
+        beside_pointer = self.line_width - 1
+        self.lines = TraceLayout(self._pairs, width=beside_pointer, paired=self._paired, room=room)
         self._refold(max(0, step))
         self.call_after_refresh(self._bring_up)
 
     def go_to_first_difference(self) -> bool:
-        step = next((at for at, pair in enumerate(self._pairs) if pair.first_differing_call), None)
-        if step is not None:
-            self._move_to(self.lines.line_of(step))
-            self._bring_up()
-        return step is not None
+        step = self._first_difference()
+        if step is None:
+            return False
+        self._move_to(self.lines.line_of(step))
+        self._bring_up()
+        return True
 
     def find(self, needle: str) -> bool:
-        """Go to the next match after the cursor, unfolding its step."""
-        self._needle = needle = needle.casefold()
+        """Go to the next match after the cursor, unfolding its step. After the last comes the first."""
+        needle = needle.casefold()
+        self._needle = needle
         self.repaint_changes()
-        steps = [
-            at
-            for at, pair in enumerate(self._pairs)
-            if needle
-            and any(s and needle in f"{s.title} {s.text}".casefold() for s in (pair.baseline, pair.candidate))
-        ]
+        if not needle:
+            return False
+        steps = [step for step, pair in enumerate(self._pairs) if _mentions(pair, needle)]
         here = self.lines.step_at(self.cursor)
-        for step in [*(at for at in steps if at >= here), *steps[:1]]:
+        from_here = [step for step in steps if step >= here]
+        for step in from_here + steps[:1]:
             self._unfolded.add(step)
             self.lines.unfold(self._unfolded)
             self.repaint_changes(len(self.lines))
             matches = self.lines.lines_with(step, needle)
-            later = [line for line in matches if line > self.cursor or step != here]
-            if later or steps == [step]:
-                self._move_to((later or matches)[0])
+            ahead = [line for line in matches if line > self.cursor or step != here]
+            if not ahead and len(steps) == 1:
+                ahead = matches
+            if ahead:
+                self._move_to(ahead[0])
                 self.call_after_refresh(self._bring_up)
                 return True
         return False
@@ -96,12 +110,16 @@ class TraceView(LineView):
 
     def action_fold(self) -> None:
         if self._pairs:
-            self._unfolded ^= {self.lines.step_at(self.cursor)}
-            self._refold(self.lines.step_at(self.cursor))
+            step = self.lines.step_at(self.cursor)
+            self._unfolded ^= {step}
+            self._refold(step)
 
     def action_fold_all(self) -> None:
         if self._pairs:
-            self._unfolded = set() if self._unfolded else set(range(len(self._pairs)))
+            if self._unfolded:
+                self._unfolded = set()
+            else:
+                self._unfolded = set(range(len(self._pairs)))
             self._refold(self.lines.step_at(self.cursor))
             self.call_after_refresh(self._bring_up)
 
@@ -111,13 +129,20 @@ class TraceView(LineView):
             self.action_fold()
 
     def text_at(self, y: int) -> Text:
-        at = self.top + y
-        if at >= len(self.lines):
+        line = self.top + y
+        if line >= len(self.lines):
             return Text()
-        text = Text.assemble(("▸" if at == self.cursor else " ", ACCENT), as_styled(self.lines[at]))
+        pointer = "▸" if line == self.cursor else " "
+        text = Text.assemble((pointer, ACCENT), as_styled(self.lines[line]))
         if self._needle:
             text.highlight_words([self._needle], f"reverse {WARN}", case_sensitive=False)
         return text
+
+    def _first_difference(self) -> int | None:
+        for step, pair in enumerate(self._pairs):
+            if pair.first_differing_call:
+                return step
+        return None
 
     def _refold(self, step: int) -> None:
         self.lines.unfold(self._unfolded)
@@ -132,3 +157,11 @@ class TraceView(LineView):
     def _bring_up(self) -> None:
         """Leave a little of what came before in view."""
         self.scroll_to_line(self.cursor - self.size.height // 4)
+
+
+def _is_short(pair: StepPair) -> bool:
+    return pair.candidate is not None and len(pair.candidate.text) < _OPENS_UNFOLDED_UNDER
+
+
+def _mentions(pair: StepPair, needle: str) -> bool:
+    return any(needle in f"{step.title} {step.text}".casefold() for step in pair.steps)

@@ -8,8 +8,8 @@ from rich.text import Text
 from workbench.report import sections
 from workbench.report.grid import Column, Grid
 from workbench.report.sections import Content, Section
+from workbench.tasks.choosing import choose_runs
 from workbench.tasks.pace import Pace
-from workbench.tasks.run_report import choose_runs
 from workbench.tasks.triaging import Marks
 from workbench.triage.scenarios import ScenarioFilter
 from workbench.tui.views.compare_view import compare_view
@@ -57,7 +57,7 @@ def test_a_new_section_shows_in_markdown(tables, why_section):
 
 
 def test_a_new_section_fills_a_tab(tables, why_section):
-    report = choose_runs(None, str(tables.root / "after.csv"), str(tables.root / "before.csv")).read()
+    report = choose_runs(None, str(tables.root / "after.csv"), str(tables.root / "before.csv")).report()
     view = compare_view(report, "Why", ScenarioFilter(), Marks(report.run), Pace())
     assert len(view.grid.items) == SCENARIOS
     assert [line.plain for line in view.caption] == ["One tool explains it."]

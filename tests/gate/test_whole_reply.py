@@ -14,7 +14,7 @@ from workbench.records.chat import (
 )
 from workbench.records.trace import Message
 from workbench.records.trial import Call
-from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import check_tool_names
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.load_suite import load_suite

@@ -24,13 +24,13 @@ from workbench.runner.plan import (
     describe_run,
     running_order,
 )
+from workbench.runner.running_arm import FixtureNotingExecutor
 from workbench.runner.unchanged import (
     check_pin_stays_whole,
     resume_notes,
     setup_as_before,
     unchanged_scenarios,
 )
-from workbench.runner.written_fixtures import FixtureNotingExecutor
 from workbench.store.reader import RunReader, load_run
 from workbench.store.writer import RunWriter, create_run
 from workbench.trial.tools import check_tool_names

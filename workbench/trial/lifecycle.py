@@ -10,11 +10,11 @@ from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
-from workbench.trial.agents.base import Agent, AgentFault, Conversation
 from workbench.trial.agents.command import CommandAgent
 from workbench.trial.agents.http import HttpAgent
 from workbench.trial.agents.model import ModelAgent
 from workbench.trial.agents.python import PythonAgent
+from workbench.trial.conversation import Agent, AgentFault, Conversation
 from workbench.trial.tools import Toolbox
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import UserFunctions

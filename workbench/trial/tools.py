@@ -13,7 +13,7 @@ from workbench.files.text import read_text
 from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
-from workbench.trial.agents.base import Conversation
+from workbench.trial.conversation import Conversation
 from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
 from workbench.workspace.fixtures import Fixtures
 from workbench.workspace.root import SUITE_FILE, Workspace

@@ -10,7 +10,7 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.providers.base import ProviderError
 from workbench.system.processes import kill_group, start_group
-from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.conversation import AgentFault, Conversation
 
 _REPLY_BYTES = 64 * 1024 * 1024
 _ERROR_BYTES = 2000

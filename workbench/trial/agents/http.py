@@ -8,8 +8,8 @@ from workbench.providers.base import ProviderError, Stopped
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.records.trace import Message
-from workbench.trial.agents.base import AgentFault, Conversation
 from workbench.trial.agents.stream import AgentStream
+from workbench.trial.conversation import AgentFault, Conversation
 
 if TYPE_CHECKING:
     from workbench.providers.http import HttpClients

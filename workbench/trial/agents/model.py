@@ -13,7 +13,7 @@ from workbench.providers.base import (
 )
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
-from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Toolbox
 
 _OUTAGE_SHARE_OF_TRIAL = 0.25

@@ -1,7 +1,7 @@
 """An agent that is a Python function, sync or async."""
 
 from workbench.providers.base import ProviderError
-from workbench.trial.agents.base import AgentFault, Conversation
+from workbench.trial.conversation import AgentFault, Conversation
 from workbench.usercode.function import BlameUnclear, FunctionFailed, Outage, UserFunction
 
 

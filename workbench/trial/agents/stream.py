@@ -14,8 +14,8 @@ from workbench.records.chat import (
 )
 from workbench.records.trace import Message, ToolCall, as_text
 from workbench.records.trial import Call
-from workbench.trial.agents.base import AgentFault, Conversation
 from workbench.trial.agents.reply import TOOL_CALL_REMEDY, tool_step_in
+from workbench.trial.conversation import AgentFault, Conversation
 
 # Not 500, which from an agent means that it crashed.
 _OUTAGE_STATUSES = (401, 402, 403, 408, 429, 502, 503, 504, 529)

@@ -9,13 +9,11 @@ from tests.support.server import MODEL_AGENT, Reply, chat, chunk
 from tests.support.space import scenarios
 from workbench.errors import WorkbenchError
 from workbench.providers.base import read_usage
-from workbench.records.chat import (
-    from_chat,
-)
+from workbench.records.chat import from_chat
 from workbench.records.trace import Message
 from workbench.records.trial import Call
 from workbench.trial.conversation import AgentFault, Conversation
-from workbench.trial.tools import check_tool_names
+from workbench.trial.tool_choice import check_tool_names
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.load_suite import load_suite
 
@@ -33,7 +31,14 @@ def served(space, server, *replies, turns=1, **expected):
 
 
 def asked():
-    return Conversation("s", 0, {}, {}, Deadline(60), [Message("user", "question")])
+    return Conversation(
+        scenario="s",
+        trial=0,
+        fixtures={},
+        seeds={},
+        deadline=Deadline(60),
+        messages=[Message("user", "question")],
+    )
 
 
 def calls_of(messages):

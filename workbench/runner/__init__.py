@@ -1,1 +1,1 @@
-"""Planning, executing, resuming and regrading runs."""
+"""Planning, executing and resuming runs."""

@@ -17,7 +17,8 @@ from workbench.grading.resources import Resources
 from workbench.providers.base import has_key
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
-from workbench.runner.executor import Executor, Setup, open_executor
+from workbench.runner.arm import ArmPlan
+from workbench.runner.executor import Executor, open_executor
 from workbench.runner.shipment import Shipment, pack
 from workbench.trial.lifecycle import Attempt
 from workbench.workspace.root import Workspace
@@ -25,8 +26,8 @@ from workbench.workspace.root import Workspace
 _CONNECT_SECONDS = 10
 
 
-class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
-    """Reaches every worker, also those that join later, and opens its bench on first use."""
+class _ExecutorPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
+    """Reaches every worker, also those that join later, and opens its executor on first use."""
 
     def __init__(self, shipment: Shipment) -> None:
         self._shipment = shipment
@@ -34,17 +35,17 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: Any) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="workbench-", dir=worker.local_directory))
         self._resources: Resources | None = None
-        self._bench: Executor | None = None
+        self._executor: Executor | None = None
         self._opening = asyncio.Lock()
 
-    async def bench(self) -> Executor:
+    async def executor(self) -> Executor:
         async with self._opening:
-            if self._bench is None:
-                setup = await asyncio.to_thread(self._shipment.unpack, self._folder)
-                self._resources = self._resources or Resources(setup.arm.home)
+            if self._executor is None:
+                plan = await asyncio.to_thread(self._shipment.unpack, self._folder)
+                self._resources = self._resources or Resources(plan.arm.workspace)
                 with self._resources.keys.blanking_errors():
-                    self._bench = await open_executor(setup, self._resources)
-            return self._bench
+                    self._executor = await open_executor(plan, self._resources)
+            return self._executor
 
     async def teardown(self, worker: Any) -> None:
         if self._resources:
@@ -52,18 +53,26 @@ class _BenchPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
+async def _executor_here(plugin: str) -> Executor:
+    executor: Executor = await distributed.get_worker().plugins[plugin].executor()
+    return executor
+
+
 async def _attempt(plugin: str, scenario: str, number: int) -> tuple[Attempt, set[str]]:
-    bench: Executor = await distributed.get_worker().plugins[plugin].bench()
-    return await bench.attempt(scenario, number), set(bench.written_fixtures)
+    executor = await _executor_here(plugin)
+    attempt = await executor.attempt(scenario, number)
+    return attempt, set(executor.written_fixtures)
 
 
 async def _grade(plugin: str, trial: Trial, trace: Trace) -> tuple[Grade, set[str]]:
-    bench: Executor = await distributed.get_worker().plugins[plugin].bench()
-    return await bench.grade(trial, trace), set(bench.written_fixtures)
+    executor = await _executor_here(plugin)
+    grade = await executor.grade(trial, trace)
+    return grade, set(executor.written_fixtures)
 
 
 async def _open(plugin: str) -> None:
-    await distributed.get_worker().plugins[plugin].bench()
+    """Returns nothing, since an executor cannot be sent back."""
+    await _executor_here(plugin)
 
 
 def _keys_present(variables: list[str]) -> list[str]:
@@ -71,8 +80,11 @@ def _keys_present(variables: list[str]) -> list[str]:
 
 
 class DaskCluster:
-    def __init__(self, client: Any, workspace: Workspace, keys: set[str], concurrency: int) -> None:
-        self._client, self._workspace, self._keys = client, workspace, keys
+    """A cluster's workers. They serve one arm, so the cluster is also that arm's executor."""
+
+    def __init__(self, client: Any, keys: set[str], concurrency: int) -> None:
+        self._client = client
+        self._keys = keys
         self.concurrency = concurrency
         self.written_fixtures: set[str] = set()
         self.plugin = f"workbench-{uuid4().hex}"
@@ -80,10 +92,10 @@ class DaskCluster:
     def has_key(self, variable: str | None) -> bool:
         return variable is None or variable in self._keys
 
-    async def bench(self, setup: Setup) -> Executor:
-        if setup.arm.ref:
+    async def executor(self, plan: ArmPlan) -> Executor:
+        if plan.arm.ref:
             raise WorkbenchError("--paired-with times both arms on one machine, so it cannot go with --dask.")
-        await self._client.register_plugin(_BenchPlugin(pack(setup)), name=self.plugin)
+        await self._client.register_plugin(_ExecutorPlugin(pack(plan)), name=self.plugin)
         await self._submit(_open)
         return self
 
@@ -91,8 +103,8 @@ class DaskCluster:
         try:
             attempt: Attempt = await self._work(_attempt, scenario, number)
         except distributed.KilledWorker:
-            trial = Trial(scenario, number, "errored", "each worker that took this trial died")
-            return Attempt(trial, Trace(scenario, number, []))
+            attempt = Attempt.blank(scenario, number)
+            attempt.set_errored("each worker that took this trial died")
         return attempt
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
@@ -130,15 +142,9 @@ async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[Dask
             raise WorkbenchError(
                 f"--dask {address}: the cluster has no workers. Start one: dask worker {address}"
             )
-        variables = [p.api_key_env for p in workspace.config.providers.values() if p.api_key_env]
-        try:
-            present = await client.run(_keys_present, variables)
-        except ImportError:
-            raise WorkbenchError(
-                f"--dask {address}: a worker lacks eval-workbench. Install it on each."
-            ) from None
+        keys = await _keys_on_every_worker(client, address, workspace)
         # Twice the threads, so that no worker idles while a result travels.
-        cluster = DaskCluster(client, workspace, set(variables).intersection(*present.values()), 2 * threads)
+        cluster = DaskCluster(client, keys, concurrency=2 * threads)
         try:
             yield cluster
         finally:
@@ -146,3 +152,15 @@ async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[Dask
                 await asyncio.wait_for(client.unregister_worker_plugin(cluster.plugin), 2)
     finally:
         await client.close()
+
+
+async def _keys_on_every_worker(client: Any, address: str, workspace: Workspace) -> set[str]:
+    providers = workspace.config.providers.values()
+    variables = [provider.api_key_env for provider in providers if provider.api_key_env]
+    try:
+        by_worker = await client.run(_keys_present, variables)
+    except ImportError:
+        raise WorkbenchError(
+            f"--dask {address}: a worker lacks eval-workbench. Install it on each."
+        ) from None
+    return set(variables).intersection(*by_worker.values())

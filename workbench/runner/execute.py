@@ -1,29 +1,22 @@
-"""Working through a run's trials, and recording how it ended."""
+"""Working through a schedule's jobs, and recording how it ended."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from shlex import quote
 
 from workbench.errors import WorkbenchError, explain
-from workbench.grading.checks.kept import needs_real_text
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import Ending
 from workbench.records.run import Run
-from workbench.records.trial import Grade, Trial
-from workbench.runner.early import ClearRegression, EarlyStop
-from workbench.runner.executor import Executor
+from workbench.records.trial import Grade
+from workbench.runner.schedule import Job, Schedule
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
-from workbench.store.writer import RunWriter
 from workbench.system.loop import for_each
 
 _STOP_POLL_SECONDS = 0.2
-_REPEATED = (
-    "Trials that shared the agent's process died with it or held each other up, so each was repeated alone. "
-    "A crash or timeout that did not recur is not in the score; --concurrency 1 counts every one."
-)
 
 
 @dataclass
@@ -34,73 +27,21 @@ class Watcher:
     on_grade: Callable[[Grade], None] = lambda grade: None
 
 
-@dataclass(frozen=True)
-class RunningArm:
-    """One arm's bench and the run that it writes."""
-
-    bench: Executor
-    writer: RunWriter
-    stored: Run = field(repr=False)
-    """The run as it stood when this work began."""
-
-
-@dataclass(frozen=True)
-class Job:
-    lane: RunningArm
-    scenario: str
-    number: int
-    finished_trial: Trial | None
-    """Set when only its grading is missing."""
-
-
 def resume_command(run_id: str) -> str:
     return f"workbench resume {quote(run_id)}"
 
 
-def jobs_left(lanes: Sequence[RunningArm], order: Sequence[str]) -> Iterator[Job]:
-    """Missing and errored work only. Two arms take turns at going first."""
-    turn = 0
-    for scenario in order:
-        for number in range(lanes[0].stored.results[scenario].scenario.trials):
-            turn += 1
-            for lane in lanes[:: 1 if turn % 2 else -1]:
-                result = lane.stored.results[scenario]
-                trial, grade = result.trials.get(number), result.grades.get(number)
-                if grade and grade.outcome != "errored":
-                    continue
-                if trial and (trial.status == "errored" or needs_real_text(trial, grade)):
-                    trial = None
-                yield Job(lane, scenario, number, trial)
-
-
-async def execute(
-    lanes: Sequence[RunningArm],
-    order: Sequence[str],
-    concurrency: int,
-    watcher: Watcher,
-    early: EarlyStop | None = None,
-) -> Run:
-    """Returns the first lane's run. Raises WorkbenchError or CancelledError when it had to stop."""
-
-    async def work(job: Job) -> None:
-        grade = await _perform(job)
-        watcher.on_grade(grade)
-        if early:
-            early.landed(job.scenario)
-
-    run_id, total = lanes[0].stored.id, sum(1 for _ in jobs_left(lanes, order))
-    watcher.on_start(run_id, total)
+async def execute(schedule: Schedule, concurrency: int, watcher: Watcher) -> list[Run]:
+    """Returns each arm's run. Raises WorkbenchError or CancelledError when it had to stop."""
+    run_id = schedule.arms[0].stored.id
+    watcher.on_start(run_id, schedule.job_count)
     ending = Ending("stopped", "it was interrupted")
-    working = asyncio.create_task(for_each(jobs_left(lanes, order), work, min(concurrency, total)))
+    work = _start_work(schedule, concurrency, watcher)
     try:
-        while not (await asyncio.wait([working], timeout=_STOP_POLL_SECONDS))[0]:
-            if any(lane.writer.stop_requested for lane in lanes):
-                ending = Ending("stopped", "it was asked to stop")
-                raise asyncio.CancelledError
-        working.result()
-        ending = Ending("finished")
-    except ClearRegression as clear:
-        ending = Ending("stopped-early", "it was already a clear regression", clear.scenarios)
+        if await _asked_to_stop_during(work, schedule):
+            ending = Ending("stopped", "it was asked to stop")
+            raise asyncio.CancelledError
+        ending = _ending_after(work, schedule)
     except (AccessLost, WorkbenchError, OSError) as error:
         ending = Ending("stopped", explain(error).rstrip("."))
         raise WorkbenchError(
@@ -108,33 +49,58 @@ async def execute(
             f"{resume_command(run_id)}"
         ) from None
     finally:
-        working.cancel()
-        await asyncio.wait([working])
-        for lane in lanes:
+        work.cancel()
+        await asyncio.wait([work])
+        for arm in schedule.arms:
             with suppress(OSError):  # On a full disk the run shows as interrupted, which is as resumable.
-                lane.writer.set_ending(ending)
-    runs = [load_run(lane.writer.folder) for lane in lanes]
-    for lane, run in zip(lanes, runs, strict=True):
-        save_summary(lane.writer.folder, run.grading_id, run)
-    return runs[0]
+                arm.writer.set_ending(ending)
+    runs = [load_run(arm.writer.folder) for arm in schedule.arms]
+    for arm, run in zip(schedule.arms, runs, strict=True):
+        save_summary(arm.writer.folder, run.grading_id, run)
+    return runs
 
 
-async def _perform(job: Job) -> Grade:
-    bench, writer, lost = job.lane.bench, job.lane.writer, False
-    if trial := job.finished_trial:
-        trace = job.lane.stored.trace_of(trial)
-    else:
-        attempt = await bench.attempt(job.scenario, job.number)
-        trial, trace, lost = attempt.trial, attempt.trace, attempt.stops_run
-        writer.add_trial(trial, trace)
-        if attempt.was_repeated:
-            writer.add_note(_REPEATED)
-    try:
-        grade = await bench.grade(trial, trace)
-    except AccessLost as error:
-        writer.add_grade(Grade(job.scenario, job.number, "errored", error=str(error)))
-        raise
-    writer.add_grade(grade)
-    if lost:
-        raise AccessLost(trial.error)
+def _start_work(schedule: Schedule, concurrency: int, watcher: Watcher) -> asyncio.Task[None]:
+    """A task that does every job. It cancels itself, with the jobs under way, if the schedule ends early."""
+
+    async def do_and_report(job: Job) -> None:
+        grade = await _do(job)
+        watcher.on_grade(grade)
+        schedule.landed(job)
+        if schedule.early_ending:
+            work.cancel()
+
+    at_once = min(concurrency, schedule.job_count)
+    work = asyncio.create_task(for_each(schedule.jobs(), do_and_report, at_once))
+    return work
+
+
+async def _do(job: Job) -> Grade:
+    arm = job.arm
+    if job.finished_trial:
+        return await arm.grade(job.finished_trial, arm.stored.trace_of(job.finished_trial))
+    attempt = await arm.run_trial(job.scenario, job.number)
+    grade = await arm.grade(attempt.trial, attempt.trace)
+    if attempt.access_lost:
+        raise AccessLost(attempt.trial.error)
     return grade
+
+
+async def _asked_to_stop_during(work: asyncio.Task[None], schedule: Schedule) -> bool:
+    """Waits until the work is over, or another process asks one of the runs to stop."""
+    while True:
+        done, _ = await asyncio.wait([work], timeout=_STOP_POLL_SECONDS)
+        if done:
+            return False
+        if any(arm.writer.stop_requested for arm in schedule.arms):
+            return True
+
+
+def _ending_after(work: asyncio.Task[None], schedule: Schedule) -> Ending:
+    """Raises what a job raised, unless the schedule had no more use for that job."""
+    if schedule.early_ending:
+        if not work.cancelled():
+            work.exception()  # Or asyncio would log it as never retrieved.
+        return schedule.early_ending
+    work.result()
+    return Ending("finished")

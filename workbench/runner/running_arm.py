@@ -1,46 +1,58 @@
-"""Putting it on a run's record that a fixture was written to."""
+"""An arm at work, storing each result as it comes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from workbench.files.records import write_record
+from workbench.providers.base import AccessLost
+from workbench.records.run import Run
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.executor import Executor
-from workbench.store import layout
 from workbench.store.writer import RunWriter
 from workbench.trial.lifecycle import Attempt
 
+_REPEATED = (
+    "Trials that shared the agent's process died with it or held each other up, so each was repeated alone. "
+    "A crash or timeout that did not recur is not in the score; --concurrency 1 counts every one."
+)
+
 
 @dataclass(frozen=True)
-class FixtureNotingExecutor:
-    """Saves the finding before the trial that made it, so that a kill cannot part the two."""
+class RunningArm:
+    """One arm's executor, and the run that its results are written to."""
 
-    _bench: Executor
-    _writer: RunWriter
+    executor: Executor
+    writer: RunWriter
+    stored: Run = field(repr=False)
+    """The run as it stood when this work began."""
 
-    @property
-    def written_fixtures(self) -> set[str]:
-        return self._bench.written_fixtures
-
-    async def attempt(self, scenario: str, number: int) -> Attempt:
-        attempt = await self._bench.attempt(scenario, number)
-        self._record()
+    async def run_trial(self, scenario: str, number: int) -> Attempt:
+        attempt = await self.executor.attempt(scenario, number)
+        self._record_written_fixtures()
+        self.writer.add_trial(attempt.trial, attempt.trace)
+        if attempt.was_repeated:
+            self.writer.add_note(_REPEATED)
         return attempt
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
-        grade = await self._bench.grade(trial, trace)
-        self._record()
+        try:
+            grade = await self.executor.grade(trial, trace)
+        except AccessLost as error:
+            self.writer.add_grade(Grade(trial.scenario, trial.trial, "errored", error=str(error)))
+            raise
+        self._record_written_fixtures()
+        self.writer.add_grade(grade)
         return grade
 
-    def _record(self) -> None:
-        manifest = self._writer.manifest
-        for name in sorted(self.written_fixtures):
-            if manifest.fixtures[name].was_written:
+    def _record_written_fixtures(self) -> None:
+        """Saved before the result that found the write, so that a kill cannot part the two."""
+        states = self.writer.manifest.fixtures
+        for name in sorted(self.executor.written_fixtures):
+            if states[name].was_written:
                 continue
-            manifest.fixtures[name] = replace(manifest.fixtures[name], was_written=True)
-            self._writer.add_note(
+            states[name] = replace(states[name], was_written=True)
+            self.writer.add_note(
                 f"The fixture {name} was written to during the run, so the trials that may have met the "
                 "change were errored. Trials share a fixture: have the agent or check write to a copy. "
                 "`resume` builds a built fixture afresh; restore any other first."
             )
-            write_record(self._writer.folder / layout.MANIFEST, manifest)
+            self.writer.save_manifest()

@@ -10,8 +10,7 @@ from pathlib import Path
 from workbench.files import limits
 from workbench.records.config import JudgeConfig
 from workbench.records.manifest import FixtureState
-from workbench.runner.executor import Setup
-from workbench.runner.plan import Arm
+from workbench.runner.arm import Arm, ArmPlan
 from workbench.workspace.fixtures import ReadyFixture
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import load_workspace
@@ -19,47 +18,66 @@ from workbench.workspace.root import load_workspace
 _LEFT_BEHIND = ("__pycache__", "node_modules")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Shipment:
+    """An arm's plan in a form that can be sent to a worker."""
+
     archive: bytes
     suite: str
     agent: str
     scenarios: list[str]
-    fixtures: dict[str, tuple[str | None, FixtureState]]
+    fixture_states: dict[str, FixtureState]
+    fixture_paths: dict[str, str]
+    """Where in the archive each fixture is. One that is only a seed has no entry."""
     judge: JudgeConfig | None
 
-    def unpack(self, folder: Path) -> Setup:
+    def unpack(self, folder: Path) -> ArmPlan:
         with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
             archive.extractall(folder, filter="data")
         workspace = load_workspace(folder)
         suite = load_suite(workspace.suite_folder(self.suite))
-        fixtures = {
-            name: ReadyFixture(folder / at if at else None, state)
-            for name, (at, state) in self.fixtures.items()
-        }
-        scenarios = [suite.scenarios[name] for name in self.scenarios]
-        return Setup(Arm(self.agent, workspace, suite), suite, scenarios, fixtures, self.judge)
+        paths = {name: folder / path for name, path in self.fixture_paths.items()}
+        return ArmPlan(
+            arm=Arm(self.agent, workspace, suite),
+            suite=suite,
+            scenarios=[suite.scenarios[name] for name in self.scenarios],
+            fixtures={
+                name: ReadyFixture(paths.get(name), state) for name, state in self.fixture_states.items()
+            },
+            judge=self.judge,
+        )
 
 
-def pack(setup: Setup) -> Shipment:
-    workspace = setup.arm.home
+def pack(plan: ArmPlan) -> Shipment:
+    workspace = plan.arm.workspace
     files = {str(path.relative_to(workspace.root)): path for path in _files(workspace.root, workspace.runs)}
-    fixtures: dict[str, tuple[str | None, FixtureState]] = {}
-    for number, (name, fixture) in enumerate(setup.fixtures.items()):
-        at = None
-        if fixture.path:
-            at = os.path.relpath(fixture.path, workspace.root)
-            if at not in files:
-                at = f".workbench/shipped/{number}/{fixture.path.name}"
-                files[at] = fixture.path
-        fixtures[name] = at, fixture.state
+    fixture_paths = {}
+    for number, (name, fixture) in enumerate(plan.fixtures.items()):
+        if not fixture.path:
+            continue
+        in_archive = os.path.relpath(fixture.path, workspace.root)
+        if in_archive not in files:
+            in_archive = f".workbench/shipped/{number}/{fixture.path.name}"
+            files[in_archive] = fixture.path
+        fixture_paths[name] = in_archive
     limits.check_size(workspace.root, sum(path.stat().st_size for path in files.values()), limits.FILE_BYTES)
+    return Shipment(
+        archive=_archive(files),
+        suite=plan.suite.name,
+        agent=plan.arm.agent,
+        scenarios=[scenario.id for scenario in plan.scenarios],
+        fixture_states={name: fixture.state for name, fixture in plan.fixtures.items()},
+        fixture_paths=fixture_paths,
+        judge=plan.judge,
+    )
+
+
+def _archive(files: dict[str, Path]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1, dereference=True) as archive:
         for name, path in files.items():
             archive.add(path, name)
-    scenarios = [scenario.id for scenario in setup.scenarios]
-    return Shipment(packed.getvalue(), setup.suite.name, setup.arm.agent, scenarios, fixtures, setup.judge)
+    return packed.getvalue()
 
 
 def _files(folder: Path, runs: Path) -> Iterator[Path]:

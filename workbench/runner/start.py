@@ -1,125 +1,129 @@
 """Starting a run, and resuming one."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from workbench.errors import WorkbenchError
 from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import choose_judge
-from workbench.grading.resources import Resources, open_resources
-from workbench.providers.base import has_key
-from workbench.records.manifest import NATIVE
+from workbench.grading.resources import open_resources
+from workbench.records.manifest import NATIVE, Grading, Manifest, StoredScenario
 from workbench.records.run import Run
-from workbench.records.suite import Scenario
-from workbench.runner.early import EarlyStop, why_no_early_stop
-from workbench.runner.execute import RunningArm, Watcher, execute, jobs_left
-from workbench.runner.executor import Executor, Setup, open_executor
+from workbench.runner.arm import Arm, ArmPlan
+from workbench.runner.describe import describe_run
+from workbench.runner.early import early_stop
+from workbench.runner.execute import Watcher, execute
+from workbench.runner.executor import Executor
+from workbench.runner.machines import open_machines
 from workbench.runner.paired.worktree import arm_at
-from workbench.runner.plan import (
-    Arm,
-    RunRequest,
-    choose_scenarios,
-    describe_run,
-    running_order,
-)
-from workbench.runner.running_arm import FixtureNotingExecutor
+from workbench.runner.plan import RunRequest, choose_scenarios
+from workbench.runner.running_arm import RunningArm
+from workbench.runner.schedule import RunningOrder, Schedule, jobs_left, running_order
 from workbench.runner.unchanged import (
     check_pin_stays_whole,
+    plan_as_before,
     resume_notes,
-    setup_as_before,
     unchanged_scenarios,
 )
-from workbench.store.reader import RunReader, load_run
+from workbench.store.reader import load_run
 from workbench.store.writer import RunWriter, create_run
-from workbench.trial.tools import check_tool_names
+from workbench.trial.tool_choice import check_tool_names
 from workbench.workspace.fixtures import fixture_states
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 
-class _Site(Protocol):
-    """Where the trials run."""
-
-    concurrency: int
-
-    def has_key(self, variable: str | None) -> bool: ...
-
-    async def bench(self, setup: Setup) -> Executor: ...
-
-
-class _Here:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self.concurrency = resources.workspace.config.concurrency
-
-    def has_key(self, variable: str | None) -> bool:
-        return has_key(variable)
-
-    async def bench(self, setup: Setup) -> Executor:
-        return await open_executor(setup, self._resources)
-
-
-async def _open_site(stack: AsyncExitStack, resources: Resources, dask: str | None) -> _Site:
-    if dask is None:
-        return _Here(resources)
-    try:
-        from workbench.runner.dask import open_cluster
-    except ModuleNotFoundError:
-        raise WorkbenchError(
-            "--dask needs the dask extra. In the workbench's clone: pip install '.[dask]'"
-        ) from None
-    return await stack.enter_async_context(open_cluster(dask, resources.workspace))
-
-
 async def start_run(
     workspace: Workspace, suite: Suite, request: RunRequest, baseline: Run | None, watcher: Watcher
 ) -> Run:
+    """Nothing is stored until every arm is known to be able to run."""
     scenarios = choose_scenarios(suite, request)
-    trials = request.trials or suite.settings.trials
-    name = request.name or request.agent
     tool_notes = check_tool_names(workspace, request.agent, suite)
-    arms = {name: Arm(request.agent, workspace, suite)}
+    arms = [Arm(request.agent, workspace, suite)]
     if request.paired_with:
-        ref = request.paired_with
-        arms[f"{name}@{ref}"] = await arm_at(workspace, ref, request.agent, suite)
+        arms.append(await arm_at(workspace, request.paired_with, request.agent, suite))
     async with AsyncExitStack() as stack:
         resources = await stack.enter_async_context(open_resources(workspace))
-        site = await _open_site(stack, resources, request.dask)
-        concurrency = request.concurrency or site.concurrency
+        machines = await stack.enter_async_context(open_machines(resources, request.dask))
         choice = choose_judge(
             workspace.config.for_suite(suite.name),
-            _families(list(arms.values())),
+            _families(arms),
             baseline.grading.judge if baseline else None,
-            site.has_key,
+            machines.has_key,
         )
         fixtures = await resources.fixtures(suite, scenarios)
-        benches = [
-            await site.bench(Setup(arm, suite, scenarios, fixtures, choice.judge)) for arm in arms.values()
+        plans = [
+            ArmPlan(arm=arm, suite=suite, scenarios=scenarios, fixtures=fixtures, judge=choice.judge)
+            for arm in arms
         ]
-        stored = [suite.stored(scenario, trials) for scenario in scenarios]
-        grading = describe_grading(workspace, suite, scenarios, choice)
-        lanes: list[RunningArm] = []
-        # The baseline's arm is made first, so that the candidate can name it.
-        for (run_name, arm), bench in reversed(list(zip(arms.items(), benches, strict=True))):
-            manifest = describe_run(run_name, arm, suite, scenarios, fixtures, concurrency)
-            if arm.ref is None:
-                manifest.notes += tool_notes
-            if lanes:
-                baseline, manifest.paired_with = lanes[0].stored, lanes[0].stored.id
-            manifest.baseline = baseline.id if baseline and arm.ref is None else None
-            writer = create_run(workspace.runs, manifest, stored, grading)
-            stack.callback(writer.close)
-            lanes.insert(0, RunningArm(FixtureNotingExecutor(bench, writer), writer, load_run(writer.folder)))
-        clusters = running_order(scenarios, suite.name)
-        early = (
-            _early_stop(lanes, baseline, clusters, trials, workspace.config.min_coverage)
-            if request.stop_early
-            else None
+        executors = [await machines.executor(plan) for plan in plans]
+        trials = request.trials or suite.settings.trials
+        new_runs = _NewRuns(
+            folder=workspace.runs,
+            name=request.name or request.agent,
+            concurrency=request.concurrency or machines.concurrency,
+            scenarios=[suite.stored(scenario, trials) for scenario in scenarios],
+            grading=describe_grading(workspace, suite, scenarios, choice),
+            closing=stack,
         )
-        return await execute(lanes, _order(scenarios, clusters), concurrency, watcher, early)
+        # The baseline's run is made first, so that the candidate's can name it.
+        paired = None
+        if request.paired_with:
+            paired = new_runs.paired_baseline(plans[1], executors[1])
+        candidate = new_runs.candidate(plans[0], executors[0], paired or baseline, tool_notes)
+
+        order = running_order(scenarios, suite.name)
+        stop_rule = None
+        if request.stop_early:
+            stop_rule = early_stop(
+                candidate, paired or baseline, order, trials, workspace.config.min_coverage
+            )
+        running = [candidate, paired] if paired else [candidate]
+        runs = await execute(Schedule(running, order, stop_rule), new_runs.concurrency, watcher)
+        return runs[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _NewRuns:
+    """Stores an empty run for each arm. Its fields are what the arms have in common."""
+
+    folder: Path
+    name: str
+    concurrency: int
+    scenarios: list[StoredScenario]
+    grading: Grading
+    closing: AsyncExitStack
+
+    def paired_baseline(self, plan: ArmPlan, executor: Executor) -> RunningArm:
+        manifest = describe_run(f"{self.name}@{plan.arm.ref}", plan, self.concurrency)
+        return self._create(manifest, executor)
+
+    def candidate(
+        self, plan: ArmPlan, executor: Executor, baseline: RunningArm | Run | None, notes: list[str]
+    ) -> RunningArm:
+        manifest = describe_run(self.name, plan, self.concurrency)
+        manifest.notes += notes
+        if isinstance(baseline, RunningArm):
+            manifest.paired_with = baseline.stored.id
+            manifest.baseline = baseline.stored.id
+        elif baseline:
+            manifest.baseline = baseline.id
+        return self._create(manifest, executor)
+
+    def _create(self, manifest: Manifest, executor: Executor) -> RunningArm:
+        writer = create_run(self.folder, manifest, self.scenarios, self.grading)
+        self.closing.callback(writer.close)
+        return RunningArm(executor, writer, load_run(writer.folder))
+
+
+def _families(arms: Sequence[Arm]) -> list[str]:
+    """One judge grades every arm, so it must be of no arm's family. One unknown family leaves all unknown."""
+    if not all(arm.families for arm in arms):
+        return []
+    return sorted({family for arm in arms for family in arm.families})
 
 
 async def resume_run(
@@ -130,77 +134,59 @@ async def resume_run(
     dask: str | None = None,
 ) -> Run:
     async with AsyncExitStack() as stack:
-        writers = [RunWriter(folder)]
-        stack.callback(writers[0].close)
+        writers = _open_writers(workspace, folder, stack)
         manifest = writers[0].manifest
-        if manifest.source != NATIVE:
-            raise WorkbenchError(
-                f"{manifest.id} was imported, so there is no agent to resume. Finish it in its tool."
-            )
-        if manifest.paired_with:
-            writers.append(RunWriter(workspace.runs / manifest.paired_with))
-            stack.callback(writers[1].close)
         resources = await stack.enter_async_context(open_resources(workspace))
-        site = await _open_site(stack, resources, dask)
+        machines = await stack.enter_async_context(open_machines(resources, dask))
         suite = load_suite(workspace.suite_folder(manifest.suite))
-        lanes = []
+        arms = []
         for writer in writers:
             run = load_run(writer.folder)
             scenarios = unchanged_scenarios(run, suite)
             fixtures = await resources.fixtures(suite, scenarios)
-            setup = await setup_as_before(workspace, suite, scenarios, fixtures, run, site.has_key)
-            _record_resume(writer, setup)
-            lane = RunningArm(FixtureNotingExecutor(await site.bench(setup), writer), writer, run)
-            order = _order(scenarios, running_order(scenarios, suite.name))
-            _record_agent_work(workspace, lane, setup.arm, order)
-            lanes.append(lane)
+            plan = await plan_as_before(workspace, suite, scenarios, fixtures, run, machines.has_key)
+            _record_changes(writer, plan)
+            running = RunningArm(await machines.executor(plan), writer, run)
+            order = running_order(scenarios, suite.name)  # Paired arms have the same scenarios.
+            _record_agent_work(workspace, running, plan.arm, order)
+            arms.append(running)
+        # No manifest is saved before this, so a refused resume leaves both runs as they were.
         for writer in writers:
             writer.set_ending(None)
-        return await execute(lanes, order, concurrency or manifest.concurrency or site.concurrency, watcher)
+        concurrency = concurrency or manifest.concurrency or machines.concurrency
+        runs = await execute(Schedule(arms, order), concurrency, watcher)
+        return runs[0]
 
 
-def _record_agent_work(workspace: Workspace, lane: RunningArm, arm: Arm, order: Sequence[str]) -> None:
-    """For the trials that the agent must run, as against those that lack only a grade."""
-    jobs = [job for job in jobs_left([lane], order) if job.finished_trial is None]
-    if jobs:
-        check_pin_stays_whole(workspace, arm, lane.stored)
-    for job in jobs:
-        if job.number in lane.stored.results[job.scenario].trials:
-            lane.writer.manifest.redone += 1
+def _open_writers(workspace: Workspace, folder: Path, stack: AsyncExitStack) -> list[RunWriter]:
+    """The run's own writer, and then its paired baseline's."""
+    own = stack.enter_context(closing(RunWriter(folder)))
+    manifest = own.manifest
+    if manifest.source != NATIVE:
+        raise WorkbenchError(
+            f"{manifest.id} was imported, so there is no agent to resume. Finish it in its tool."
+        )
+    if not manifest.paired_with:
+        return [own]
+    paired = stack.enter_context(closing(RunWriter(workspace.runs / manifest.paired_with)))
+    return [own, paired]
 
 
-def _record_resume(writer: RunWriter, setup: Setup) -> None:
+def _record_changes(writer: RunWriter, plan: ArmPlan) -> None:
     manifest = writer.manifest
-    for note in (*setup.arm.notes, *resume_notes(setup, manifest)):
+    for note in [*plan.arm.notes, *resume_notes(plan, manifest)]:
         writer.add_note(note)
-    for name, state in fixture_states(setup.arm.tools_from, setup.fixtures).items():
+    for name, state in fixture_states(plan.arm.tools_from, plan.fixtures).items():
         # A written fixture is whole again, and a baseline's arm may have recorded the candidate's tools.
         if name not in manifest.fixtures or not manifest.fixtures[name].has_same_content(state):
             manifest.fixtures[name] = state
 
 
-def _families(arms: Sequence[Arm]) -> list[str]:
-    """One judge grades both arms, so it must be of neither's family."""
-    return (
-        sorted({family for arm in arms for family in arm.families})
-        if all(arm.families for arm in arms)
-        else []
-    )
-
-
-def _order(scenarios: Sequence[Scenario], clusters: list[list[str]]) -> list[str]:
-    """Guardrails go first, so that an alarm shows at once and no early stop can skip one."""
-    return [*(s.id for s in scenarios if s.guardrail), *(name for cluster in clusters for name in cluster)]
-
-
-def _early_stop(
-    lanes: list[RunningArm], baseline: Run | None, clusters: list[list[str]], trials: int, least: float
-) -> EarlyStop | None:
-    why_not = why_no_early_stop(lanes[0].stored, baseline, clusters, least)
-    if why_not or baseline is None:
-        lanes[0].writer.add_note(f"--stop-early was off: {why_not}.")
-        return None
-    readers = [RunReader(lane.writer.folder) for lane in lanes]
-    return EarlyStop(
-        readers[0], readers[1] if readers[1:] else baseline, clusters, trials * len(lanes), least
-    )
+def _record_agent_work(workspace: Workspace, running: RunningArm, arm: Arm, order: RunningOrder) -> None:
+    """For the trials that the agent must run, as against those that lack only a grade."""
+    jobs = [job for job in jobs_left([running], order) if job.finished_trial is None]
+    if jobs:
+        check_pin_stays_whole(workspace, arm, running.stored)
+    for job in jobs:
+        if job.number in running.stored.results[job.scenario].trials:
+            running.writer.manifest.redone += 1

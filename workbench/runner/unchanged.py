@@ -11,9 +11,8 @@ from workbench.records.config import JudgeConfig
 from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
-from workbench.runner.executor import Setup
+from workbench.runner.arm import Arm, ArmPlan
 from workbench.runner.paired.worktree import arm_at
-from workbench.runner.plan import Arm
 from workbench.store.pins import may_be_pinned
 from workbench.system.git import code_differs_from
 from workbench.workspace.fixtures import Fixtures, changed_fixtures
@@ -36,15 +35,16 @@ def unchanged_scenarios(run: Run, suite: Suite) -> list[Scenario]:
     return scenarios
 
 
-async def setup_as_before(
+async def plan_as_before(
     workspace: Workspace,
     suite: Suite,
     scenarios: list[Scenario],
     fixtures: Fixtures,
     run: Run,
     has_key: KeyTest,
-) -> Setup:
-    manifest, agent = run.manifest, run.manifest.agent or ""
+) -> ArmPlan:
+    manifest = run.manifest
+    agent = manifest.agent or ""
     arm = Arm(agent, workspace, suite)
     if manifest.from_ref:
         arm = await arm_at(workspace, manifest.git_sha or "", agent, suite, resuming=True)
@@ -54,8 +54,10 @@ async def setup_as_before(
         raise _refuse(run, f"the suite's fixtures changed ({listed(changed)})")
     if arm.settings_fingerprint() != manifest.agent_settings:
         raise _refuse(run, f"the model, prompt or parameters of the agent {agent} changed")
-    judge = _judge_as_before(workspace, suite, arm, run, has_key) if run.grading.judge else None
-    return Setup(arm, suite, scenarios, fixtures, judge)
+    judge = None
+    if run.grading.judge:
+        judge = _judge_as_before(workspace, suite, arm, run, has_key)
+    return ArmPlan(arm=arm, suite=suite, scenarios=scenarios, fixtures=fixtures, judge=judge)
 
 
 def check_pin_stays_whole(workspace: Workspace, arm: Arm, run: Run) -> None:
@@ -65,17 +67,19 @@ def check_pin_stays_whole(workspace: Workspace, arm: Arm, run: Run) -> None:
         return
     commit = None if manifest.git_dirty else manifest.git_sha
     if _modules_changed(arm, manifest) or (commit and code_differs_from(workspace.root, commit)):
-        restore = f"Resume it with the code of commit {commit[:7]}" if commit else "Undo the change"
+        restore = "Undo the change"
+        if commit:
+            restore = f"Resume it with the code of commit {commit[:7]}"
         remedy = f"{restore}, or run the baseline's agent again and pin that run."
         raise _refuse(run, "it is a pinned baseline, and the agent or its repository changed", remedy)
 
 
-def resume_notes(setup: Setup, manifest: Manifest) -> Iterator[str]:
-    arm = setup.arm
+def resume_notes(plan: ArmPlan, manifest: Manifest) -> Iterator[str]:
+    arm = plan.arm
     if _modules_changed(arm, manifest) or arm.code_fingerprint() != manifest.agent_code:
         yield "The agent or its repository changed before a resume, so its trials may come from two versions."
     before = manifest.limits or {}
-    for name, limit in arm.limits(setup.suite).items():
+    for name, limit in arm.limits(plan.suite).items():
         if before.get(name, limit) != limit:
             yield (
                 f"The agent's {name} changed from {before[name]:g} to {limit:g} before a resume, "

@@ -1,13 +1,11 @@
-"""The agent seam, and the request and reply that python, command and http agents share."""
+"""A trial's conversation, with the request and reply that python, command and http agents share."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
 from workbench.providers.stops import mark_finish
-from workbench.records.chat import (
-    to_chat,
-)
+from workbench.records.chat import to_chat
 from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
 from workbench.trial.agents.reply import UnreadableReply, find_reply, read_messages
@@ -20,7 +18,10 @@ class AgentFault(Exception):
 
 @dataclass
 class Conversation:
-    """Filled in as it goes, so that a trial that dies keeps what it had. It never holds the criteria."""
+    """What has been said and spent in one trial. It never holds the criteria.
+
+    It is filled in as it goes, so that a trial that dies keeps what it had.
+    """
 
     scenario: str
     trial: int
@@ -35,12 +36,15 @@ class Conversation:
     retries: int = 0
 
     def request(self) -> dict[str, Any]:
-        return {
+        request: dict[str, Any] = {
             "scenario": self.scenario,
             "trial": self.trial,
             "messages": [message.opaque or to_chat(message) for message in self.messages],
             "fixtures": self.fixtures,
-        } | ({"seeds": self.seeds} if self.seeds else {})
+        }
+        if self.seeds:
+            request["seeds"] = self.seeds
+        return request
 
     def take_text(self, text: str) -> None:
         """Text is the answer itself, unless it holds a JSON reply. Lines around that reply are logs."""
@@ -67,12 +71,14 @@ class Conversation:
         if not isinstance(timed, list) or not timed:
             timed = [reply.get("usage")]
         calls = [_call(raw) for raw in timed]
-        self.take_messages(messages, calls, amount(reply.get("tool_seconds")), amount(reply.get("cost")))
-        try:
-            for last in messages[-1:]:
-                mark_finish(last, reply.get("finish_reason"))
-        except Stopped as stop:
-            raise _fault_for(stop) from None
+        self.take_messages(
+            messages, calls, tool_seconds=amount(reply.get("tool_seconds")), cost=amount(reply.get("cost"))
+        )
+        if messages:
+            try:
+                mark_finish(messages[-1], reply.get("finish_reason"))
+            except Stopped as stop:
+                raise _fault_for(stop) from None
         return messages
 
     def take_messages(
@@ -103,19 +109,20 @@ class Conversation:
 
     def _without_history(self, messages: list[Message]) -> list[Message]:
         """Frameworks often return the whole history, with or without a system prompt of their own."""
-        said = [(message.role, message.content) for message in self.messages if message.role != "system"]
-        spoken = [at for at, message in enumerate(messages) if message.role != "system"][: len(said)]
-        if [(messages[at].role, messages[at].content) for at in spoken] != said:
+        history = [(message.role, message.content) for message in self.messages if message.role != "system"]
+        spoken_at = [at for at, message in enumerate(messages) if message.role != "system"]
+        repeated_at = spoken_at[: len(history)]
+        if [(messages[at].role, messages[at].content) for at in repeated_at] != history:
             return messages
+        history_end = repeated_at[-1] + 1
         known = {message.content for message in self.messages}
-        own = [m for m in messages[: spoken[-1]] if m.role == "system" and m.content not in known]
-        self.messages[:0] = own
-        return messages[spoken[-1] + 1 :]
-
-
-class Agent(Protocol):
-    async def respond(self, conversation: Conversation) -> None:
-        """Add the answer to the user's last turn. Raises AgentFault, TimeoutError or ProviderError."""
+        own_prompts = [
+            message
+            for message in messages[:history_end]
+            if message.role == "system" and message.content not in known
+        ]
+        self.messages[:0] = own_prompts
+        return messages[history_end:]
 
 
 def _fault_for(stop: Stopped) -> AgentFault:
@@ -127,8 +134,6 @@ def _fault_for(stop: Stopped) -> AgentFault:
 def _call(raw: Any) -> Call:
     call = read_usage(raw)
     if isinstance(raw, dict):
-        call.seconds, call.first_token_seconds = (
-            amount(raw.get("seconds")),
-            amount(raw.get("first_token_seconds")),
-        )
+        call.seconds = amount(raw.get("seconds"))
+        call.first_token_seconds = amount(raw.get("first_token_seconds"))
     return call

@@ -1,104 +1,87 @@
-"""Making an agent, and running one trial against it."""
+"""One trial from setup to teardown, and whose fault it is when it goes wrong."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from workbench.providers.base import AccessLost, ProviderError, read_key
-from workbench.providers.prices import cost_of, load_prices
-from workbench.providers.registry import Providers
+from workbench.providers.base import AccessLost, ProviderError
+from workbench.providers.prices import cost_of
 from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
-from workbench.trial.agents.command import CommandAgent
-from workbench.trial.agents.http import HttpAgent
-from workbench.trial.agents.model import ModelAgent
-from workbench.trial.agents.python import PythonAgent
-from workbench.trial.conversation import Agent, AgentFault, Conversation
-from workbench.trial.tools import Toolbox
+from workbench.trial.agents.base import Agent
+from workbench.trial.conversation import AgentFault, Conversation
+from workbench.trial.environment import Environment, World
+from workbench.trial.user import User
 from workbench.usercode.deadline import Deadline
-from workbench.usercode.function import UserFunctions
-from workbench.workspace.fixtures import Fixtures, fixture_paths
-from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 
-@dataclass(frozen=True)
+@dataclass
 class Attempt:
+    """What running a trial once gave: its summary, its trace, and what the run must know of it."""
+
     trial: Trial
     trace: Trace
-    stops_run: bool = False
+    access_lost: bool = False
+    """A key was rejected or the quota is spent, so the run must stop."""
     was_repeated: bool = False
+    """A turn was repeated alone, because trials in the same process got in its way."""
+
+    @classmethod
+    def blank(cls, scenario: str, number: int) -> "Attempt":
+        return cls(Trial(scenario, number), Trace(scenario, number, []))
+
+    def blame_agent(self, reason: str) -> None:
+        self.trial.status = "agent-fault"
+        self.trial.error = reason
+
+    def set_errored(self, reason: str) -> None:
+        self.trial.status = "errored"
+        self.trial.error = reason
 
 
-async def make_agent(
-    name: str,
-    home: Workspace,
-    suite: Suite,
-    fixtures: Fixtures,
-    providers: Providers,
-    functions: UserFunctions,
-) -> Agent:
-    """Raises WorkbenchError, before any trial, for an agent that could not run one."""
-    config = home.agent(name)
-    if config.kind == "python":
-        function = functions.get(config.entry or "", home.root, config.python)
-        await function.start()
-        return PythonAgent(function)
-    if config.kind == "command":
-        return CommandAgent(name, config.command or [], home.root)
-    if config.kind == "http":
-        return HttpAgent(config.url or "", read_key(config.api_key_env, f"agents.{name}"), providers.clients)
-    toolbox = Toolbox(suite, config.tools, fixtures, functions)
-    await toolbox.start()
-    load_prices(config.model, config.price)
-    provider = config.provider or ""
-    return ModelAgent(
-        config, await providers.get(provider, home.config.providers[provider], home.root), toolbox
-    )
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrialRunner:
+    """Runs one agent's trials. Only a fault in the agent's own turn fails one; any other errors it."""
+
+    environment: Environment
+    user_for: Callable[[Scenario], User]
     agent: Agent
     config: AgentConfig
     system_prompt: str | None
     suite: Suite
-    fixtures: Fixtures
 
     async def run(self, scenario: Scenario, number: int) -> Attempt:
         """The attempt has the real text, with any keys."""
-        conversation = self._opening(scenario, number)
-        trial, stops_run = Trial(scenario.id, number), False
+        attempt = Attempt.blank(scenario.id, number)
+        user = self.user_for(scenario)
         try:
-            for turn in scenario.input:
-                conversation.messages.append(Message("user", turn))
-                await self.agent.respond(conversation)
-                answered = Trace(scenario.id, number, conversation.messages).answer
-                if not answered and not conversation.messages[-1].refused:
-                    raise AgentFault("its answer was empty")
-        except AgentFault as fault:
-            trial.status, trial.error = "agent-fault", str(fault)
-        except TimeoutError:
-            trial.status, trial.error = (
-                "agent-fault",
-                f"it timed out after {conversation.deadline.seconds:g} s",
-            )
-        except ProviderError as error:
-            trial.status, trial.error, stops_run = "errored", str(error), isinstance(error, AccessLost)
-        trace = Trace(
-            scenario.id, number, [replace(message, opaque=None) for message in conversation.messages]
-        )
-        self._measure(trial, conversation, len(trace.replies))
-        return Attempt(trial, trace, stops_run, conversation.deadline.had_to_repeat)
+            async with self.environment.open(scenario, number) as world:
+                # The trial's clock runs from here to `_record`, so it leaves out setup and teardown.
+                conversation = self._opening(scenario, number, world)
+                try:
+                    while turn := await user.next_turn(conversation):
+                        conversation.messages.append(turn)
+                        await self._agents_turn(conversation, world)
+                except AgentFault as fault:
+                    attempt.blame_agent(str(fault))
+                except (ProviderError, TimeoutError) as error:
+                    _record_error(attempt, error)
+                self._record(attempt, conversation)
+        except (ProviderError, TimeoutError) as error:
+            # This overrules the agent's fault, which a broken environment may have caused.
+            _record_error(attempt, error)
+        return attempt
 
-    def _opening(self, scenario: Scenario, number: int) -> Conversation:
-        seeds = {
-            name: seed for name in scenario.fixtures if (seed := self.fixtures[name].state.seed) is not None
-        }
-        deadline = Deadline(self.config.timeout or self.suite.settings.timeout)
+    def _opening(self, scenario: Scenario, number: int, world: World) -> Conversation:
         conversation = Conversation(
-            scenario.id, number, fixture_paths(self.fixtures, scenario), seeds, deadline
+            scenario=scenario.id,
+            trial=number,
+            fixtures=world.paths,
+            seeds=world.seeds,
+            deadline=Deadline(time_limit(self.config, self.suite)),
         )
         if self.system_prompt:
             conversation.messages.append(Message("system", self.system_prompt))
@@ -106,16 +89,46 @@ class TrialRunner:
             conversation.messages.append(Message("system", context, name=PERSONA))
         return conversation
 
-    def _measure(self, trial: Trial, conversation: Conversation, replies: int) -> None:
-        trial.seconds, trial.ended_at = round(conversation.deadline.used, 4), round(time.time(), 3)
+    async def _agents_turn(self, conversation: Conversation, world: World) -> None:
+        try:
+            await self.agent.respond(conversation, world.tools)
+        except TimeoutError:
+            raise AgentFault(f"it timed out after {conversation.deadline.seconds:g} s") from None
+        so_far = Trace(conversation.scenario, conversation.trial, conversation.messages)
+        if not so_far.answer and not conversation.messages[-1].refused:
+            raise AgentFault("its answer was empty")
+
+    def _record(self, attempt: Attempt, conversation: Conversation) -> None:
+        attempt.trace.messages = [replace(message, opaque=None) for message in conversation.messages]
+        attempt.was_repeated = conversation.deadline.had_to_repeat
+        trial = attempt.trial
+        trial.seconds = round(conversation.deadline.used, 4)
+        trial.ended_at = round(time.time(), 3)
         trial.served_model = conversation.served_model
         trial.retries = conversation.retries
-        if not (calls := conversation.calls):
+        calls = conversation.calls
+        if not calls:
             return
-        trial.round_trips = max(replies, len(calls))
+        trial.round_trips = max(len(attempt.trace.replies), len(calls))
         trial.calls = tuple(call for call in calls if call != Call())
         trial.input_tokens = known_sum(call.input_tokens for call in calls)
         trial.output_tokens = known_sum(call.output_tokens for call in calls)
-        trial.tool_seconds = conversation.tool_seconds and round(conversation.tool_seconds, 4)
-        reported = conversation.reported_cost
-        trial.cost = cost_of(calls, self.config.model, self.config.price) if reported is None else reported
+        if conversation.tool_seconds is not None:
+            trial.tool_seconds = round(conversation.tool_seconds, 4)
+        trial.cost = conversation.reported_cost
+        if trial.cost is None:
+            trial.cost = cost_of(calls, self.config.model, self.config.price)
+
+
+def time_limit(config: AgentConfig, suite: Suite) -> float:
+    """The seconds that one trial has."""
+    return config.timeout or suite.settings.timeout
+
+
+def _record_error(attempt: Attempt, error: ProviderError | TimeoutError) -> None:
+    if isinstance(error, TimeoutError):
+        attempt.set_errored("its environment or its user timed out")
+    else:
+        attempt.set_errored(str(error))
+    if isinstance(error, AccessLost):
+        attempt.access_lost = True

@@ -2,21 +2,18 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from workbench.errors import WorkbenchError, listed, suggest
-from workbench.files.documents import parse_toml
+from workbench.errors import suggest
 from workbench.files.sqlite import query_in_thread
-from workbench.files.text import read_text
 from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
 from workbench.trial.conversation import Conversation
 from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
-from workbench.workspace.fixtures import Fixtures
-from workbench.workspace.root import SUITE_FILE, Workspace
 from workbench.workspace.suite import Suite
 
 SQL_ROWS = 200
@@ -24,102 +21,100 @@ _SQL_PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 
 
+@dataclass(frozen=True)
 class Toolbox:
-    def __init__(
-        self, suite: Suite, names: Sequence[str] | None, fixtures: Fixtures, functions: UserFunctions
-    ) -> None:
-        self._tools = {
-            name: tool for name, tool in suite.settings.tools.items() if names is None or name in names
-        }
-        self._fixtures = fixtures
-        self._functions: dict[str, UserFunction] = {
-            name: functions.get(tool.python, suite.entry_folder(tool.python))
-            for name, tool in self._tools.items()
-            if tool.python
-        }
-        self.specs = [
-            ToolSpec(
-                name, tool.description, tool.parameters or (_SQL_PARAMETERS if tool.sql else _NO_PARAMETERS)
-            )
-            for name, tool in self._tools.items()
-        ]
+    """An agent's tools as the suite declares them, with their functions running. All trials share it."""
 
-    async def start(self) -> None:
-        await asyncio.gather(*(function.start() for function in self._functions.values()))
+    declared: Mapping[str, Tool]
+    functions: Mapping[str, UserFunction]
+    specs: list[ToolSpec]
+
+
+async def open_toolbox(declared: Mapping[str, Tool], suite: Suite, functions: UserFunctions) -> Toolbox:
+    """Raises WorkbenchError for a function that cannot be imported."""
+    by_tool = {
+        name: functions.get(tool.python, suite.entry_folder(tool.python))
+        for name, tool in declared.items()
+        if tool.python
+    }
+    await asyncio.gather(*(function.start() for function in by_tool.values()))
+    specs = [ToolSpec(name, tool.description, _parameters(tool)) for name, tool in declared.items()]
+    return Toolbox(declared, by_tool, specs)
+
+
+class Tools:
+    """The toolbox as one trial has it, working on that trial's fixtures."""
+
+    def __init__(self, toolbox: Toolbox, fixtures: Mapping[str, Path | None]) -> None:
+        self.specs = toolbox.specs
+        self._toolbox = toolbox
+        self._fixtures = fixtures
 
     async def run(self, call: ToolCall, conversation: Conversation) -> str:
-        if call.name not in self._tools:
-            return f"Error: there is no tool '{call.name}'. {suggest(call.name, self._tools)}"
-        if (arguments := call.parsed()) is None:
+        declared = self._toolbox.declared
+        if call.name not in declared:
+            return f"Error: there is no tool '{call.name}'. {suggest(call.name, declared)}"
+        arguments = call.parsed()
+        if arguments is None:
             return "Error: the arguments are not a valid JSON object."
-        tool = self._tools[call.name]
+        tool = declared[call.name]
         try:
             if tool.python:
-                context = {key: value for key, value in conversation.request().items() if key != "messages"}
-                function = self._functions[call.name]
-                return as_text(
-                    await function.call(
-                        conversation.deadline,
-                        keywords=arguments,
-                        offered={"context": context},
-                        repeatable=False,  # It may have had its effect already.
-                    )
-                )
-            return (
-                await self._query(call.name, tool, arguments, conversation)
-                if tool.sql
-                else _canned(tool, arguments)
-            )
+                return await _call_function(self._toolbox.functions[call.name], arguments, conversation)
+            if tool.sql:
+                return await _query(self._database(call.name, conversation), arguments, conversation)
+            return _canned(tool, arguments)
         except BlameUnclear as error:
             raise ProviderError(f"the tool {call.name}: {error}") from None
         except (FunctionFailed, sqlite3.Error, UnicodeError) as error:
             return f"Error: {error}"
 
-    async def _query(
-        self, name: str, tool: Tool, arguments: dict[str, Any], conversation: Conversation
-    ) -> str:
-        names = [tool.sql] if isinstance(tool.sql, str) else list(conversation.fixtures)
-        paths = [path for each in names if (path := self._fixtures[each].path)]
+    def _database(self, tool_name: str, conversation: Conversation) -> Path:
+        """The fixture that the tool names, or else the scenario's only one."""
+        named = self._toolbox.declared[tool_name].sql
+        names = [named] if isinstance(named, str) else list(conversation.fixtures)
+        paths = []
+        for name in names:
+            if path := self._fixtures[name]:
+                paths.append(path)
         if len(paths) != 1:
             raise ProviderError(
-                f'the tool {name} needs one database. Give the scenario one, or set sql = "fixture"'
+                f'the tool {tool_name} needs one database. Give the scenario one, or set sql = "fixture"'
             )
-        sql = arguments.get("sql", next(iter(arguments.values()), ""))
-        async with conversation.deadline.enforced():
-            columns, rows = await query_in_thread(paths[0], as_text(sql), SQL_ROWS + 1)
-        return as_text(
-            {"columns": columns, "rows": rows[:SQL_ROWS]} | ({"truncated": True} if rows[SQL_ROWS:] else {})
-        )
+        return paths[0]
 
 
-def check_tool_names(workspace: Workspace, agent: str, suite: Suite) -> list[str]:
-    """Notes on a model agent's `tools` that this suite lacks. Raises WorkbenchError if every suite does.
-
-    Other kinds of agent bring their own tools, which no suite need declare.
-    """
-    config = workspace.agent(agent)
-    lacking = [name for name in config.tools or () if name not in suite.settings.tools]
-    if config.kind != "model" or not lacking:
-        return []
-    declared = _tools_of_all_suites(workspace)
-    for name in lacking:
-        if name not in declared:
-            raise WorkbenchError(
-                f"{workspace.config_path}, agents.{agent}.tools: no suite has a [tools.{name}]. "
-                f"{suggest(name, declared)}"
-            )
-    return [f"The agent ran without these of its tools, which only other suites have: {listed(lacking)}."]
+def _parameters(tool: Tool) -> dict[str, Any]:
+    if tool.parameters:
+        return tool.parameters
+    if tool.sql:
+        return _SQL_PARAMETERS
+    return _NO_PARAMETERS
 
 
-def _tools_of_all_suites(workspace: Workspace) -> set[str]:
-    names: set[str] = set()
-    for suite in workspace.suite_names():
-        path = workspace.suite_folder(suite) / SUITE_FILE
-        with suppress(WorkbenchError):  # Another suite's mistake does not stop this one.
-            tools = parse_toml(read_text(path), path).get("tools")
-            if isinstance(tools, dict):
-                names.update(tools)
-    return names
+async def _call_function(
+    function: UserFunction, arguments: dict[str, Any], conversation: Conversation
+) -> str:
+    context = conversation.request()
+    del context["messages"]
+    result = await function.call(
+        conversation.deadline,
+        keywords=arguments,
+        offered={"context": context},
+        repeatable=False,  # It may have had its effect already.
+    )
+    return as_text(result)
+
+
+async def _query(database: Path, arguments: dict[str, Any], conversation: Conversation) -> str:
+    first_argument = next(iter(arguments.values()), "")
+    sql = arguments.get("sql", first_argument)
+    async with conversation.deadline.enforced():
+        columns, rows = await query_in_thread(database, as_text(sql), SQL_ROWS + 1)
+    result: dict[str, Any] = {"columns": columns, "rows": rows[:SQL_ROWS]}
+    if len(rows) > SQL_ROWS:
+        result["truncated"] = True
+    return as_text(result)
 
 
 def _canned(tool: Tool, arguments: dict[str, Any]) -> str:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from workbench.runner.agent_code import agent_entries
-from workbench.runner.paired.python_path import find_program, is_python, python_paths
-from workbench.runner.plan import Arm
-from workbench.system.git import ask_git
+from workbench.runner.arm import Arm
+from workbench.runner.paired.python_path import PythonPath, find_program, is_python, python_paths
+from workbench.system.git import differs_from
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
 _BUILD_IT = "Give the agent a `prepare` command that builds or installs it in the worktree."
+_MAKE_IT_RELATIVE = "Write it relative to the workspace, and commit that."
 _RELATIVE_PATH = (
     "PYTHONPATH or an editable install leads there. Make PYTHONPATH relative, as in "
     "PYTHONPATH=src, or give the agent a `prepare` command that makes its own environment."
@@ -21,117 +21,170 @@ _RELATIVE_PATH = (
 
 
 @dataclass(frozen=True)
-class Loan:
+class Borrowed:
+    """Something of the working tree's that the baseline would use."""
+
     what: str
     remedy: str | None = None
-    """Set where the loan would hide the change under test, so that the run must not start."""
+    """Set where borrowing it would hide the change under test, so that the run must not start."""
 
 
-@dataclass(frozen=True)
-class Trees:
-    working: Path
+@dataclass(frozen=True, kw_only=True)
+class Checkouts:
+    """The candidate's working tree, and the worktree that holds the baseline's commit."""
+
+    working_tree: Path
     """The top of the user's checkout."""
     worktree: Path
     sha: str
 
-    def lends(self, path: Path) -> bool:
-        return path.is_relative_to(self.working) and not path.is_relative_to(self.worktree)
+    def is_candidates(self, path: Path) -> bool:
+        return path.is_relative_to(self.working_tree) and not path.is_relative_to(self.worktree)
 
-    def differ_in(self, path: Path) -> bool:
-        return bool(ask_git(self.working, "diff", "--name-only", self.sha, "--", f":(literal){path}"))
+    def has_changed(self, path: Path) -> bool:
+        return differs_from(self.working_tree, self.sha, path)
 
     def name(self, path: Path) -> str:
-        return "top folder" if path == self.working else str(path.relative_to(self.working))
+        if path == self.working_tree:
+            return "top folder"
+        return str(path.relative_to(self.working_tree))
 
 
-def find_loans(arm: Arm, trees: Trees) -> list[Loan]:
-    if arm.config.kind == "http":
+def find_borrowed(arm: Arm, checkouts: Checkouts) -> list[Borrowed]:
+    if arm.code.url:
         return []
-    loans = [*_program(arm, trees), *_named_files(arm, trees), *_python_modules(arm, trees)]
-    if arm.config.command and not is_python(arm.config.command[0]):
-        loans += _node_modules(arm, trees)
-    return list(dict.fromkeys(loans))
+    borrowed = [
+        *_program(arm, checkouts),
+        *_function_files(arm, checkouts),
+        *_named_files(arm, checkouts),
+    ]
+    for python_path in python_paths(arm):
+        borrowed += _python_modules(python_path, checkouts)
+        borrowed += _python_folders(python_path, checkouts)
+    if arm.command and not is_python(arm.command[0]):
+        borrowed += _node_modules(arm, checkouts)
+    return list(dict.fromkeys(borrowed))
 
 
-def _program(arm: Arm, trees: Trees) -> Iterator[Loan]:
-    config, root = arm.config, arm.home.root
-    word, *arguments = config.command or [config.python or ""]
-    program = find_program(word, root) if word else None
+def _program(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
+    root = arm.workspace.root
+    word, *arguments = arm.command or [arm.config.python or ""]
+    if not word:
+        return
+    program = find_program(word, root)
     if program is None:
         return
-    if not trees.lends(program):
+    if not checkouts.is_candidates(program):
         program = program.resolve()
-    if not trees.lends(program):
+    if not checkouts.is_candidates(program):
         return
-    what = f"program {trees.name(program)}"
+    what = f"program {checkouts.name(program)}"
+    is_interpreter = arm.code.own_function is not None or is_python(program)
     is_installed = "node_modules" in program.parts or (program.parent.parent / "pyvenv.cfg").exists()
     runs_own_file = any(os.path.exists(root / each) for each in arguments)  # noqa: PTH110 - a word may be too long for a path
-    if config.kind == "python" or is_python(program) or (is_installed and runs_own_file):
-        yield Loan(f"{what}, with the packages installed for it")
+    if is_interpreter or (is_installed and runs_own_file):
+        yield Borrowed(f"{what}, with the packages installed for it")
     else:
-        yield Loan(what, f"{_BUILD_IT} Name it by a path relative to the workspace.")
+        yield Borrowed(what, f"{_BUILD_IT} Name it by a path relative to the workspace.")
 
 
-def _named_files(arm: Arm, trees: Trees) -> Iterator[Loan]:
+def _function_files(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
     """Reached by an absolute path, or through a link."""
-    config, root = arm.config, arm.home.root
-    remedy = "Write it relative to the workspace, and commit that."
-    for file, _ in agent_entries(arm.home, config, arm.tools_from):
-        path = file.resolve()
-        if trees.lends(path):
-            is_under_test = config.kind == "python" or trees.differ_in(path)
-            yield Loan(trees.name(path), remedy if is_under_test else None)
-    for word in (config.system_prompt_file or "", *(config.command or [])[1:]):
-        path = Path(os.path.realpath(root / word))
-        if trees.lends(path):
-            yield Loan(trees.name(path), remedy)
+    for function in arm.functions():
+        path = function.file.resolve()
+        if not checkouts.is_candidates(path):
             continue
-        # A shell fills in variables such as $GITHUB_WORKSPACE.
-        expanded = Template(word).safe_substitute(os.environ | {"PWD": str(root)})
-        for named in re.findall(rf"{re.escape(str(trees.working))}/[^\s'\":;]*", expanded):
-            if trees.lends(Path(named)):
-                is_changed_file = Path(named).is_file() and trees.differ_in(Path(named))
-                yield Loan(trees.name(Path(named)), remedy if is_changed_file else None)
+        if function == arm.code.own_function or checkouts.has_changed(path):
+            yield Borrowed(checkouts.name(path), _MAKE_IT_RELATIVE)
+        else:
+            yield Borrowed(checkouts.name(path))
 
 
-def _python_modules(arm: Arm, trees: Trees) -> Iterator[Loan]:
-    for found in python_paths(arm):
-        for name, path in found.modules.items():
-            if trees.lends(path) and _INSTALLED.isdisjoint(path.parts) and not _is_in_a_python(path, trees):
-                hides_the_change = found.is_certain and trees.differ_in(path)
-                remedy = _RELATIVE_PATH if hides_the_change else None
-                yield Loan(f"module {name} ({trees.name(path)})", remedy)
-        for folder in found.searched:
-            if not trees.lends(folder) or not folder.is_dir() or _is_in_a_python(folder, trees):
-                continue
-            what = f"{trees.name(folder)} on Python's path"
-            if not found.is_wrapped:
-                yield Loan(f"{what}, for modules that the commit lacks")
-            elif folder != trees.working and trees.differ_in(folder):
-                yield Loan(what, _RELATIVE_PATH)
-            else:
-                yield Loan(what)
+def _named_files(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
+    """The prompt's file, and what the command's arguments name."""
+    root = arm.workspace.root
+    words = [arm.config.system_prompt_file or ""]
+    if arm.command:
+        words += arm.command[1:]
+    for word in words:
+        path = Path(os.path.realpath(root / word))
+        if checkouts.is_candidates(path):
+            yield Borrowed(checkouts.name(path), _MAKE_IT_RELATIVE)
+        else:
+            yield from _paths_in_shell_line(word, root, checkouts)
 
 
-def _is_in_a_python(path: Path, trees: Trees) -> bool:
+def _paths_in_shell_line(line: str, root: Path, checkouts: Checkouts) -> Iterator[Borrowed]:
+    # A shell fills in variables such as $GITHUB_WORKSPACE.
+    expanded = Template(line).safe_substitute(os.environ | {"PWD": str(root)})
+    for named in re.findall(rf"{re.escape(str(checkouts.working_tree))}/[^\s'\":;]*", expanded):
+        path = Path(named)
+        if not checkouts.is_candidates(path):
+            continue
+        if path.is_file() and checkouts.has_changed(path):
+            yield Borrowed(checkouts.name(path), _MAKE_IT_RELATIVE)
+        else:
+            yield Borrowed(checkouts.name(path))
+
+
+def _python_modules(python_path: PythonPath, checkouts: Checkouts) -> Iterator[Borrowed]:
+    for name, path in python_path.modules.items():
+        if not _is_candidates_source(path, checkouts) or _is_in_a_python(path, checkouts):
+            continue
+        what = f"module {name} ({checkouts.name(path)})"
+        if python_path.is_certain and checkouts.has_changed(path):
+            yield Borrowed(what, _RELATIVE_PATH)
+        else:
+            yield Borrowed(what)
+
+
+def _python_folders(python_path: PythonPath, checkouts: Checkouts) -> Iterator[Borrowed]:
+    for folder in python_path.searched:
+        if not checkouts.is_candidates(folder) or not folder.is_dir() or _is_in_a_python(folder, checkouts):
+            continue
+        what = f"{checkouts.name(folder)} on Python's path"
+        if not python_path.is_wrapped:
+            yield Borrowed(f"{what}, for modules that the commit lacks")
+        elif folder != checkouts.working_tree and checkouts.has_changed(folder):
+            yield Borrowed(what, _RELATIVE_PATH)
+        else:
+            yield Borrowed(what)
+
+
+def _is_candidates_source(path: Path, checkouts: Checkouts) -> bool:
+    return checkouts.is_candidates(path) and _INSTALLED.isdisjoint(path.parts)
+
+
+def _is_in_a_python(path: Path, checkouts: Checkouts) -> bool:
     """Whether it belongs to an interpreter or an environment that is kept inside the working tree."""
-    inside = [folder for folder in path.parents if trees.working in folder.parents]
+    inside = [folder for folder in path.parents if checkouts.working_tree in folder.parents]
     return any((folder / "bin" / "python3").exists() for folder in inside)
 
 
-def _node_modules(arm: Arm, trees: Trees) -> Iterator[Loan]:
+def _node_modules(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
     """Node looks in every folder above a script, and the worktree lies under the working tree."""
-    above = [folder / "node_modules" for folder in (arm.home.root, *arm.home.root.parents)]
-    own = [folder for folder in above if folder.is_relative_to(trees.worktree) and folder.is_dir()]
-    named = [Path(each) for each in os.environ.get("NODE_PATH", "").split(os.pathsep) if each]
-    for folder in (*above, *named):
-        if not folder.is_dir() or not trees.lends(folder.resolve()):
+    root = arm.workspace.root
+    above = [folder / "node_modules" for folder in [root, *root.parents]]
+    own = [folder for folder in above if folder.is_relative_to(checkouts.worktree) and folder.is_dir()]
+    on_node_path = [Path(each) for each in os.environ.get("NODE_PATH", "").split(os.pathsep) if each]
+    for folder in above + on_node_path:
+        if not folder.is_dir() or not checkouts.is_candidates(folder.resolve()):
             continue
         if not own:
-            yield Loan(f"packages in {trees.name(folder.resolve())}")
-        for package in sorted([*folder.glob("*"), *folder.glob("@*/*")]):
-            target = package.resolve()
-            has_own = folder not in own and any((each / package.relative_to(folder)).exists() for each in own)
-            is_linked_source = trees.lends(target) and _INSTALLED.isdisjoint(target.parts)
-            if is_linked_source and not has_own:
-                yield Loan(f"package {trees.name(target)}", _BUILD_IT if trees.differ_in(target) else None)
+            yield Borrowed(f"packages in {checkouts.name(folder.resolve())}")
+        yield from _linked_packages(folder, own, checkouts)
+
+
+def _linked_packages(folder: Path, own: list[Path], checkouts: Checkouts) -> Iterator[Borrowed]:
+    """Links to the candidate's source, but for packages that the baseline's `own` folders also have."""
+    for package in sorted([*folder.glob("*"), *folder.glob("@*/*")]):
+        if folder not in own and any((each / package.relative_to(folder)).exists() for each in own):
+            continue
+        target = package.resolve()
+        if not _is_candidates_source(target, checkouts):
+            continue
+        what = f"package {checkouts.name(target)}"
+        if checkouts.has_changed(target):
+            yield Borrowed(what, _BUILD_IT)
+        else:
+            yield Borrowed(what)

@@ -46,7 +46,8 @@ def _add(repository: Path, sha: str, tree: Path) -> None:
 def _check_out_submodules(working_tree: Path, tree: Path) -> list[Path]:
     left_empty = []
     for name, sha in _submodules(tree):
-        own, target = working_tree / name, tree / name
+        own = working_tree / name
+        target = tree / name
         is_checked_out = (own / ".git").exists()
         if not is_checked_out and own.is_dir() and not any(own.iterdir()):
             # The candidate runs without it, so the baseline does too.

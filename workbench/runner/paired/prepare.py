@@ -25,9 +25,11 @@ async def prepare(command: str | list[str], folder: Path, place: str, keys: Keys
             raise WorkbenchError(
                 f"{place}: '{words[0]}' could not be started in {folder}: {error.strerror}. Mend the command."
             ) from None
+        problem = None
         try:
             code = await asyncio.wait_for(process.wait(), _SECONDS)
-            problem = f"exited with code {code}" if code else None
+            if code:
+                problem = f"exited with code {code}"
         except TimeoutError:
             problem = f"took over {_SECONDS} s"
         finally:

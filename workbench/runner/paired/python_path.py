@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, clipped
-from workbench.runner.agent_code import agent_entries, command_imports
-from workbench.runner.plan import Arm
+from workbench.runner.agent_code import python_scripts
+from workbench.runner.arm import Arm
 from workbench.trial.agents.command import which_program
 from workbench.workspace.imports import Imports, find_imports
 
@@ -19,6 +19,8 @@ _PROBE_SECONDS = 120
 
 @dataclass(frozen=True)
 class PythonPath:
+    """Where one interpreter looks for modules, and where it finds those that the agent imports."""
+
     searched: list[Path]
     """The folders that the environment adds."""
     modules: dict[str, Path]
@@ -35,36 +37,47 @@ def is_python(program: str | Path) -> bool:
 def find_program(program: str, folder: Path) -> Path | None:
     """Links stay, since a virtual environment's python is one."""
     found = which_program(program, folder)
-    return Path(os.path.normpath(Path(found).absolute())) if found else None
+    if not found:
+        return None
+    return Path(os.path.normpath(Path(found).absolute()))
 
 
 def python_paths(arm: Arm) -> Iterator[PythonPath]:
     """One for each program of the arm that is, or may start, Python."""
-    config, root = arm.config, arm.home.root
-    python = find_program(config.python or sys.executable, root)
-    for file, folder in agent_entries(arm.home, config, arm.tools_from):
-        if python:
-            yield _ask(python, folder, [file.parent, folder], find_imports(file, folder, root))
-    if config.kind != "command" or not config.command:
-        return
-    program = find_program(config.command[0], root)
-    runs_python = program is not None and is_python(program)
-    python = program if runs_python else _python_beside(program) or find_program("python3", root)
+    root = arm.workspace.root
+    if python := find_program(arm.config.python or sys.executable, root):
+        for function in arm.functions():
+            imports = find_imports(function.file, function.folder, root)
+            yield _ask(python, function.folder, [function.file.parent, function.folder], imports)
+    if command := arm.code.command:
+        yield from _paths_of_command(command, root)
+
+
+def _paths_of_command(command: list[str], root: Path) -> Iterator[PythonPath]:
+    program = find_program(command[0], root)
+    python = _python_for(program, root)
     if python is None:
         return
-    scripts = list(command_imports(root, config.command)) if runs_python else []
-    for first, imports in scripts:
-        yield _ask(python, root, [first], imports)
+    scripts = []
+    if program and is_python(program):
+        scripts = list(python_scripts(root, command))
+    for script in scripts:
+        yield _ask(python, root, [script.first_on_path], script.imports)
     if not scripts:
         yield replace(_ask(python, root, [root], Imports(root)), is_wrapped=True)
 
 
-def _python_beside(program: Path | None) -> Path | None:
-    return find_program("./python3", program.parent) if program else None
+def _python_for(program: Path | None, root: Path) -> Path | None:
+    """The program itself, or else the Python that it would most likely start."""
+    if program is None:
+        return find_program("python3", root)
+    if is_python(program):
+        return program
+    return find_program("./python3", program.parent) or find_program("python3", root)
 
 
 def _ask(python: Path, folder: Path, path: list[Path], imports: Imports) -> PythonPath:
-    question = json.dumps({"path": list(map(str, path)), "names": sorted(imports.names)})
+    question = json.dumps({"path": [str(each) for each in path], "names": sorted(imports.names)})
     try:
         done = subprocess.run(
             [python, "-B", Path(__file__).with_name("import_probe.py")],

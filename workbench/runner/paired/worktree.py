@@ -5,96 +5,110 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.records.keys import Keys
-from workbench.runner.paired.borrowing import Loan, Trees, find_loans
+from workbench.runner.arm import Arm
+from workbench.runner.paired.borrowing import Borrowed, Checkouts, find_borrowed
 from workbench.runner.paired.checkout import check_out, require_commit
 from workbench.runner.paired.prepare import prepare
 from workbench.runner.paired.python_path import python_paths
-from workbench.runner.plan import Arm
 from workbench.system.git import git
 from workbench.system.locks import locked
+from workbench.trial.agents.kinds import KINDS
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
 from workbench.workspace.suite import Suite
 
-_NAMED_LOANS = 10
+_MOST_NAMED = 10
 
 
-async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, resuming: bool = False) -> Arm:
+async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, *, resuming: bool = False) -> Arm:
     """A run that has begun is never refused for what it borrows; its note says so."""
     sha = require_commit(workspace.root, ref)
     worktrees = workspace.cache().resolve() / "worktrees"
     worktrees.mkdir(exist_ok=True)
     top = Path(git(workspace.root, "rev-parse", "--show-toplevel").rstrip("\n"))
-    trees = Trees(top, worktrees / sha[:12], sha)
+    checkouts = Checkouts(working_tree=top, worktree=worktrees / sha[:12], sha=sha)
     with locked(worktrees):
-        left_empty = check_out(top, sha, trees.worktree)
-        home = _home(workspace, trees, ref, agent)
+        left_empty = check_out(top, sha, checkouts.worktree)
+        at_commit = _workspace_at_commit(workspace, checkouts.worktree, ref, agent)
         # A commit from before the key was added is built as the working tree says.
-        if command := home.agent(agent).prepare or workspace.agent(agent).prepare:
+        if command := at_commit.agent(agent).prepare or workspace.agent(agent).prepare:
             place = f"--paired-with {ref}: agents.{agent}.prepare"
-            await prepare(command, home.root, place, Keys([*workspace.secrets(), *home.secrets()]))
+            await prepare(command, at_commit.root, place, Keys([*workspace.secrets(), *at_commit.secrets()]))
             _check_candidate(Arm(agent, workspace, suite), worktrees, place)
-    _borrow_missing_programs(workspace, home, agent)
-    arm = Arm(agent, home, _tools_from(home, agent, suite), ref)
-    loans = find_loans(arm, trees)
-    if arm.config.kind == "model" and arm.tools_from is suite and suite.settings.tools:
-        loans.append(Loan(f"tools and their results, since that commit has no suite {suite.name}"))
-    for loan in loans:
-        if loan.remedy and not resuming:
+    _borrow_missing_programs(workspace, at_commit, agent)
+    arm = Arm(agent, at_commit, _tools_from(at_commit, agent, suite), ref)
+    borrowed = find_borrowed(arm, checkouts)
+    if arm.kind.uses_suite_tools and arm.tools_from is suite and suite.settings.tools:
+        borrowed.append(Borrowed(f"tools and their results, since that commit has no suite {suite.name}"))
+    if not resuming:
+        _refuse_what_hides_the_change(arm, borrowed)
+    return replace(arm, notes=_notes(borrowed, left_empty, checkouts))
+
+
+def _refuse_what_hides_the_change(arm: Arm, borrowed: list[Borrowed]) -> None:
+    for each in borrowed:
+        if each.remedy:
             raise WorkbenchError(
-                f"--paired-with {ref}: for agents.{agent}, both arms would use the working tree's "
-                f"{loan.what}. {loan.remedy}"
+                f"--paired-with {arm.ref}: for agents.{arm.agent}, both arms would use the working tree's "
+                f"{each.what}. {each.remedy}"
             )
+
+
+def _notes(borrowed: list[Borrowed], empty_submodules: list[Path], checkouts: Checkouts) -> tuple[str, ...]:
     notes = []
-    if loans:
-        borrowed = "; ".join(loan.what for loan in loans[:_NAMED_LOANS])
-        more = "; and more" if loans[_NAMED_LOANS:] else ""
-        notes.append(
-            f"The baseline borrows from the working tree, so a change there is untested: {borrowed}{more}."
-        )
-    if left_empty:
-        names = listed(map(trees.name, left_empty))
+    if borrowed:
+        named = "; ".join(each.what for each in borrowed[:_MOST_NAMED])
+        if len(borrowed) > _MOST_NAMED:
+            named += "; and more"
+        notes.append(f"The baseline borrows from the working tree, so a change there is untested: {named}.")
+    if empty_submodules:
+        names = listed(checkouts.name(submodule) for submodule in empty_submodules)
         notes.append(f"Both arms ran without these submodules, which are not checked out: {names}.")
-    return replace(arm, notes=tuple(notes))
+    return tuple(notes)
 
 
-def _home(workspace: Workspace, trees: Trees, ref: str, agent: str) -> Workspace:
-    root = trees.worktree / git(workspace.root, "rev-parse", "--show-prefix").strip()
+def _workspace_at_commit(workspace: Workspace, worktree: Path, ref: str, agent: str) -> Workspace:
+    root = worktree / git(workspace.root, "rev-parse", "--show-prefix").strip()
     if not (root / CONFIG_FILE).exists():
         raise WorkbenchError(
             f"--paired-with {ref}: that commit has no {CONFIG_FILE}. Commit the baseline's agent first."
         )
-    home = load_workspace(root)
-    if agent not in home.config.agents:
+    at_commit = load_workspace(root)
+    agents = at_commit.config.agents
+    if agent not in agents:
         raise WorkbenchError(
-            f"--paired-with {ref}: that commit has no agent '{agent}'. {suggest(agent, home.config.agents)}"
+            f"--paired-with {ref}: that commit has no agent '{agent}'. {suggest(agent, agents)}"
         )
-    config = home.agent(agent)
-    if config.kind == "http" and config.url == workspace.agent(agent).url:
+    config = at_commit.agent(agent)
+    url = KINDS[config.kind].code(config, at_commit).url
+    if url and url == workspace.agent(agent).url:
         raise WorkbenchError(
-            f"--paired-with {ref}: both arms would call {config.url}, which a worktree cannot change. "
+            f"--paired-with {ref}: both arms would call {url}, which a worktree cannot change. "
             "Serve the old version at another url, and commit that one."
         )
-    return home
+    return at_commit
 
 
-def _borrow_missing_programs(workspace: Workspace, home: Workspace, agent: str) -> None:
-    """A virtual environment is not in git. `find_loans` says whether the workspace's may stand in."""
+def _borrow_missing_programs(workspace: Workspace, at_commit: Workspace, agent: str) -> None:
+    """A virtual environment is not in git. `find_borrowed` says whether the workspace's may stand in."""
 
     def located(program: str) -> str:
-        if "/" in program and not (home.root / program).exists():
+        if "/" in program and not (at_commit.root / program).exists():
             return str(workspace.root / program)
         return program
 
-    config = home.agent(agent)
-    command = config.command and [located(config.command[0]), *config.command[1:]]
-    python = config.python and located(config.python)
-    home.config.agents[agent] = config.model_copy(update={"python": python, "command": command})
+    config = at_commit.agent(agent)
+    programs: dict[str, str | list[str]] = {}
+    if config.command:
+        programs["command"] = [located(config.command[0]), *config.command[1:]]
+    if config.python:
+        programs["python"] = located(config.python)
+    at_commit.config.agents[agent] = config.model_copy(update=programs)
 
 
-def _tools_from(home: Workspace, agent: str, suite: Suite) -> Suite:
-    folder = home.root / "suites" / suite.name
-    if home.agent(agent).kind == "model" and (folder / SUITE_FILE).exists():
+def _tools_from(at_commit: Workspace, agent: str, suite: Suite) -> Suite:
+    folder = at_commit.root / "suites" / suite.name
+    if KINDS[at_commit.agent(agent).kind].uses_suite_tools and (folder / SUITE_FILE).exists():
         return load_suite(folder)
     return suite
 

@@ -1,1 +1,1 @@
-"""One module a kind of agent."""
+"""One module for each kind of agent. `kinds` lists them."""

@@ -4,12 +4,16 @@ import json
 from typing import TYPE_CHECKING
 
 from workbench.errors import clipped
-from workbench.providers.base import ProviderError, Stopped
+from workbench.providers.base import ProviderError, Stopped, read_key
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
+from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
+from workbench.trial.agents.base import Agent, AgentCode, AgentContext
 from workbench.trial.agents.stream import AgentStream
 from workbench.trial.conversation import AgentFault, Conversation
+from workbench.trial.tools import Tools
+from workbench.workspace.root import Workspace
 
 if TYPE_CHECKING:
     from workbench.providers.http import HttpClients
@@ -18,13 +22,25 @@ _RETRIES = 3
 _CRASHED = 500
 
 
+async def make(context: AgentContext) -> Agent:
+    key = read_key(context.config.api_key_env, f"agents.{context.name}")
+    return HttpAgent(context.config.url or "", key, context.providers.clients)
+
+
+def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+    return AgentCode(url=config.url)
+
+
 class HttpAgent:
     def __init__(self, url: str, key: str | None, clients: "HttpClients") -> None:
-        self._url, self._clients = url, clients
+        self._url = url
+        self._clients = clients
         # A reused connection that the server has just closed would look like the agent dying.
-        self._headers = {"connection": "close"} | ({"authorization": f"Bearer {key}"} if key else {})
+        self._headers = {"connection": "close"}
+        if key:
+            self._headers["authorization"] = f"Bearer {key}"
 
-    async def respond(self, conversation: Conversation) -> None:
+    async def respond(self, conversation: Conversation, tools: Tools) -> None:
         body = json.dumps(conversation.request())
         attempts: list[Exchange] = []
 

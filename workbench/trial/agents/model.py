@@ -11,24 +11,45 @@ from workbench.providers.base import (
     ProviderError,
     Stopped,
 )
+from workbench.providers.prices import load_prices
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
+from workbench.trial.agents.base import Agent, AgentCode, AgentContext, FunctionFile
 from workbench.trial.conversation import AgentFault, Conversation
-from workbench.trial.tools import Toolbox
+from workbench.trial.tools import Tools
+from workbench.workspace.root import Workspace
 
 _OUTAGE_SHARE_OF_TRIAL = 0.25
 _OUTAGE_TIMES_USUAL_WAIT = 2
 
 
-class ModelAgent:
-    def __init__(self, config: AgentConfig, provider: Provider, toolbox: Toolbox) -> None:
-        self._config, self._provider, self._toolbox = config, provider, toolbox
+async def make(context: AgentContext) -> Agent:
+    config = context.config
+    workspace = context.workspace
+    load_prices(config.model, config.price)
+    name = config.provider or ""
+    provider = await context.providers.get(name, workspace.config.providers[name], workspace.root)
+    return ModelAgent(config, provider)
 
-    async def respond(self, conversation: Conversation) -> None:
-        config, deadline = self._config, conversation.deadline
+
+def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+    entry = workspace.config.providers[config.provider or ""].entry
+    if not entry:
+        return AgentCode()  # A hosted model has no code in the workspace.
+    return AgentCode(provider_function=FunctionFile.of(entry, workspace.root))
+
+
+class ModelAgent:
+    def __init__(self, config: AgentConfig, provider: Provider) -> None:
+        self._config = config
+        self._provider = provider
+
+    async def respond(self, conversation: Conversation, tools: Tools) -> None:
+        max_steps = self._config.max_steps
+        deadline = conversation.deadline
         conversation.reported_cost = None
-        for _ in range(config.max_steps):
-            completion = await self._ask(conversation)
+        for _ in range(max_steps):
+            completion = await self._ask(conversation, tools)
             if completion is None or completion.message.refused:
                 return
             reply = completion.message
@@ -38,17 +59,15 @@ class ModelAgent:
                 return
             for call in reply.tool_calls:
                 before = deadline.used
-                result = await self._toolbox.run(call, conversation)
+                result = await tools.run(call, conversation)
                 conversation.tool_seconds = (conversation.tool_seconds or 0.0) + deadline.used - before
                 conversation.messages.append(Message("tool", result, tool_call_id=call.id))
-        raise AgentFault(
-            f"it was still calling tools after {config.max_steps} steps; max_steps raises the limit"
-        )
+        raise AgentFault(f"it was still calling tools after {max_steps} steps; max_steps raises the limit")
 
-    async def _ask(self, conversation: Conversation) -> Completion | None:
+    async def _ask(self, conversation: Conversation, tools: Tools) -> Completion | None:
         """Add the model's next message to the conversation. None if a filter blocked the call."""
         history = [_as_sent(message) for message in conversation.messages]
-        request = ModelRequest(self._config.model or "", self._config, history, self._toolbox.specs)
+        request = ModelRequest(self._config.model or "", self._config, history, tools.specs)
         try:
             async with conversation.deadline.enforced():
                 completion = await self._provider.complete(request, conversation.deadline)

@@ -6,9 +6,7 @@ from typing import Any
 
 from workbench.providers.base import Json
 from workbench.providers.exchange import json_or_text
-from workbench.records.chat import (
-    from_chat,
-)
+from workbench.records.chat import from_chat
 from workbench.records.trace import Message, as_text
 
 _DECODER = json.JSONDecoder()
@@ -119,7 +117,9 @@ def read_messages(reply: Json) -> list[Message]:
     except ValueError as error:
         raise UnreadableReply(f"its messages are not in OpenAI's chat shape: {error}") from None
     for raw, message in zip(reply["messages"], messages, strict=True):
-        if message.role != "tool" and not message.tool_calls and (shape := _unread_calls(raw)):
+        if message.role == "tool" or message.tool_calls:
+            continue
+        if shape := _unread_calls(raw):
             raise UnreadableReply(f"its messages have {shape}. {TOOL_CALL_REMEDY}")
     if not any(message.tool_calls for message in messages):
         for key in ("tool_calls", *_OTHER_CALL_KEYS):
@@ -152,7 +152,7 @@ def _unread_calls(raw: Json) -> str:
             if not isinstance(part, dict):
                 continue
             # Gemini and Bedrock give a part no type, and name its kind by its key.
-            kind = as_text(part.get("type")) or " ".join(map(str, part))
+            kind = as_text(part.get("type")) or " ".join(str(name) for name in part)
             if _TOOL_STEP.search(kind) and "result" not in kind.lower():
                 return f"{kind} blocks"
     return ""

@@ -8,10 +8,7 @@ from workbench.providers.base import WRONG_SHAPE, Json, ProviderError, Stopped, 
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import classify, status_in
 from workbench.providers.stops import mark_finish
-from workbench.records.chat import (
-    from_chat,
-    to_chat,
-)
+from workbench.records.chat import from_chat, to_chat
 from workbench.records.trace import Message, ToolCall, as_text
 from workbench.records.trial import Call
 from workbench.trial.agents.reply import TOOL_CALL_REMEDY, tool_step_in
@@ -94,17 +91,20 @@ class AgentStream:
     def _read_chunk(self, chunk: Json) -> None:
         if chunk.get("usage"):
             self._usage[as_text(chunk.get("id"))] = chunk["usage"]
-        for choice in (chunk["choices"] or [])[:1]:
-            delta = choice.get("delta") or choice.get("message") or {}
-            if delta.get("role") == "tool":
-                self._tool_results.append(from_chat(delta))
-                continue
-            self._chunks.append({"choices": [{"delta": delta}]})
-            if choice.get("finish_reason") == "error":
-                self._fail(_relayed_error(choice, as_text(choice)))
-            elif choice.get("finish_reason"):
-                self._finish_reasons.append(choice["finish_reason"])
-                self._ended = True
+        if chunk["choices"]:
+            self._read_choice(chunk["choices"][0])
+
+    def _read_choice(self, choice: Json) -> None:
+        delta = choice.get("delta") or choice.get("message") or {}
+        if delta.get("role") == "tool":
+            self._tool_results.append(from_chat(delta))
+            return
+        self._chunks.append({"choices": [{"delta": delta}]})
+        if choice.get("finish_reason") == "error":
+            self._fail(_relayed_error(choice, as_text(choice)))
+        elif choice.get("finish_reason"):
+            self._finish_reasons.append(choice["finish_reason"])
+            self._ended = True
 
     def _read_whole_calls(self, event: Json) -> None:
         message = from_chat(event | {"role": "assistant"})

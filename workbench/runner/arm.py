@@ -1,0 +1,107 @@
+"""An arm of a run: one agent, taken from one place."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+from workbench.providers.families import families
+from workbench.records.config import AgentConfig, JudgeConfig
+from workbench.records.fingerprint import fingerprint
+from workbench.records.suite import Scenario
+from workbench.runner.agent_code import modules_digest
+from workbench.system.git import code_state
+from workbench.trial.agents.base import AgentCode, AgentKind, FunctionFile
+from workbench.trial.agents.kinds import KINDS
+from workbench.trial.lifecycle import time_limit
+from workbench.trial.tool_choice import tools_for
+from workbench.usercode.function import entry_file
+from workbench.workspace.fixtures import Fixtures
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
+
+
+@dataclass(frozen=True)
+class Arm:
+    """An agent, and where it is taken from: the user's workspace, or a git worktree of it."""
+
+    agent: str
+    workspace: Workspace
+    tools_from: Suite
+    ref: str | None = None
+    """The git ref, for the baseline of --paired-with."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def config(self) -> AgentConfig:
+        return self.workspace.agent(self.agent)
+
+    @property
+    def kind(self) -> AgentKind:
+        return KINDS[self.config.kind]
+
+    @property
+    def code(self) -> AgentCode:
+        return self.kind.code(self.config, self.workspace)
+
+    @property
+    def command(self) -> list[str] | None:
+        """The `command` key counts even for a kind that runs none, since stored fingerprints hold it."""
+        return self.code.command or self.config.command
+
+    @property
+    def families(self) -> list[str]:
+        return families(self.config.model, self.config.family)
+
+    def functions(self) -> list[FunctionFile]:
+        """The Python functions that are called for it: its own, its provider's and its tools'."""
+        code = self.code
+        functions = [function for function in (code.own_function, code.provider_function) if function]
+        for tool in tools_for(self.config, self.tools_from).values():
+            if tool.python:
+                functions.append(FunctionFile.of(tool.python, self.tools_from.entry_folder(tool.python)))
+        return functions
+
+    def limits(self, suite: Suite) -> dict[str, float]:
+        limits = {"timeout": time_limit(self.config, suite)}
+        if self.kind.uses_suite_tools:
+            limits["max_steps"] = self.config.max_steps
+        return limits
+
+    def settings_fingerprint(self) -> str:
+        """Of what must not change between a run and its resume."""
+        shaping = {"kind", "model", "entry", "temperature", "params", "tools"}
+        return fingerprint(self.config.model_dump(include=shaping), self.workspace.system_prompt(self.config))
+
+    def code_fingerprint(self) -> str:
+        """Of what may be mended between a run and its resume, and is then worth a note."""
+        config = self.config
+        root = self.workspace.root
+        if config.entry:
+            files = [entry_file(config.entry, root)]
+        else:
+            files = [root / word for word in self.command or ()]
+        contents = [sha256(file.read_bytes()).hexdigest() for file in files if os.path.isfile(file)]  # noqa: PTH113 - a word may be too long for a path
+        return fingerprint(
+            contents,
+            code_state(root),
+            self.command,
+            self.code.url or config.url,
+            config.provider,
+            config.max_tokens,
+            config.max_steps,
+        )
+
+    def modules_digest(self) -> str:
+        return modules_digest(self.workspace, self.functions(), self.code.command or [])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmPlan:
+    """An arm with what it runs and what grades it: all that an executor is opened from."""
+
+    arm: Arm
+    suite: Suite
+    scenarios: Sequence[Scenario]
+    fixtures: Fixtures
+    judge: JudgeConfig | None

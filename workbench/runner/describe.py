@@ -1,0 +1,48 @@
+"""The manifest of a new run."""
+
+from workbench.errors import listed
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, now
+from workbench.runner.arm import ArmPlan
+from workbench.system.git import commit_of, is_dirty
+from workbench.workspace.fixtures import fixture_states
+
+
+def describe_run(name: str, plan: ArmPlan, concurrency: int) -> Manifest:
+    arm = plan.arm
+    suite = plan.suite
+    config = arm.config
+    provider = arm.workspace.config.providers.get(config.provider or "")
+    sha = commit_of(arm.workspace.root)
+    git_dirty = None
+    if sha:
+        git_dirty = arm.ref is None and is_dirty(arm.workspace.root)
+    chosen = {scenario.id for scenario in plan.scenarios}
+    left_out = [scenario for scenario in suite.scenarios.values() if scenario.id not in chosen]
+    notes = list(arm.notes)
+    if unchecked := [scenario.id for scenario in plan.scenarios if not scenario.expected.written()]:
+        notes.append(f"Any answer passes these, since they have no criteria: {listed(unchecked)}.")
+    return Manifest(
+        format=FORMAT_VERSION,
+        id="",
+        name=name,
+        created=now(),
+        source=NATIVE,
+        suite=suite.name,
+        suite_version=suite.settings.version,
+        agent=arm.agent,
+        model=config.model,
+        families=arm.families,
+        simulated=config.simulated or bool(provider and provider.simulated),
+        git_sha=sha,
+        git_dirty=git_dirty,
+        fixtures=fixture_states(arm.tools_from, plan.fixtures),
+        concurrency=concurrency,
+        agent_settings=arm.settings_fingerprint(),
+        agent_code=arm.code_fingerprint(),
+        from_ref=arm.ref,
+        notes=notes,
+        left_out=[scenario.id for scenario in left_out if not scenario.guardrail],
+        left_out_guardrails=[scenario.id for scenario in left_out if scenario.guardrail],
+        limits=arm.limits(suite),
+        agent_modules=arm.modules_digest(),
+    )

@@ -1,0 +1,14 @@
+"""The kinds of agent, by their `kind` in workbench.toml.
+
+A new kind is a module with `make` and `code`, a line here, and its name and needed keys in records/config.py.
+"""
+
+from workbench.trial.agents import command, http, model, python
+from workbench.trial.agents.base import AgentKind
+
+KINDS = {
+    "model": AgentKind(make=model.make, code=model.code, uses_suite_tools=True),
+    "python": AgentKind(make=python.make, code=python.code, uses_suite_tools=False),
+    "command": AgentKind(make=command.make, code=command.code, uses_suite_tools=False),
+    "http": AgentKind(make=http.make, code=http.code, uses_suite_tools=False),
+}

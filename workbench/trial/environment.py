@@ -1,0 +1,91 @@
+"""What a trial works on: set up before the first turn, and torn down however the trial ends."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from workbench.errors import listed
+from workbench.providers.base import ProviderError
+from workbench.records.suite import Scenario
+from workbench.trial.tools import Toolbox, Tools
+from workbench.workspace.fixture_watch import FixtureWatch
+from workbench.workspace.fixtures import Fixtures, fixture_paths
+
+
+@dataclass(frozen=True)
+class World:
+    """What one trial is given: its fixtures' paths and seeds, by name, and tools that work on them."""
+
+    paths: dict[str, str | None]
+    seeds: dict[str, int]
+    tools: Tools
+
+
+class Environment(Protocol):
+    """Gives each trial of one arm its world."""
+
+    def open(self, scenario: Scenario, number: int) -> AbstractAsyncContextManager[World]:
+        """Entering is the setup, and leaving the teardown. A ProviderError from either errors the trial."""
+
+
+class FixtureWritten(ProviderError):
+    def __init__(self, fixtures: list[str]) -> None:
+        super().__init__(f"the fixture {listed(fixtures)} was written to during the run")
+
+
+class SharedFixtures:
+    """The environment in which all trials read the same fixtures, and none should write to them.
+
+    A trial that may have met a changed fixture is errored. One that wrote to it while alone stands.
+    """
+
+    def __init__(
+        self, fixtures: Fixtures, watch: FixtureWatch, toolbox: Toolbox, read_by_tools: set[str]
+    ) -> None:
+        self._fixtures = fixtures
+        self._watch = watch
+        self._toolbox = toolbox
+        self._read_by_tools = read_by_tools
+        self._lone_writers: set[tuple[str, int]] = set()
+
+    @property
+    def written(self) -> set[str]:
+        """The fixtures that have been seen to change."""
+        return self._watch.written
+
+    @asynccontextmanager
+    async def open(self, scenario: Scenario, number: int) -> AsyncIterator[World]:
+        with self._watch.in_use() as use:
+            if changed := await self._changed(scenario):
+                raise FixtureWritten(changed)
+            yield self._world(scenario)
+            # A cancelled trial only gives up its use. It has no result that a write could spoil.
+            changed = await self._changed(scenario)
+        if changed and use.had_company:
+            raise FixtureWritten(changed)
+        if changed:
+            self._lone_writers.add((scenario.id, number))
+
+    async def changed_by_others(self, scenario: Scenario, number: int) -> list[str]:
+        """The fixtures of a finished trial that a check can no longer trust."""
+        if (scenario.id, number) in self._lone_writers:
+            return []
+        return await self._changed(scenario)
+
+    def _world(self, scenario: Scenario) -> World:
+        seeds = {}
+        for name in scenario.fixtures:
+            seed = self._fixtures[name].state.seed
+            if seed is not None:
+                seeds[name] = seed
+        reachable = {name: self._fixtures[name].path for name in self._names(scenario)}
+        return World(
+            paths=fixture_paths(self._fixtures, scenario), seeds=seeds, tools=Tools(self._toolbox, reachable)
+        )
+
+    async def _changed(self, scenario: Scenario) -> list[str]:
+        return await self._watch.changed(self._names(scenario))
+
+    def _names(self, scenario: Scenario) -> list[str]:
+        return [*scenario.fixtures, *self._read_by_tools]

@@ -45,7 +45,7 @@ def kill_and_resume(space):
     process = space.start("run", "s", "--agent", "a", "--name", "resumed")
     wait_until(lambda: space.landed() > landed)
     process.kill()
-    process.communicate()
+    process.communicate(timeout=30)
     (space.root / "hold").unlink()
     assert space.cli("compare", "resumed").code == 2
     return space.cli("resume", "resumed", "--json")

@@ -142,7 +142,8 @@ def test_async_agents_do_not_queue_for_threads_and_a_hang_beside_them_gets_no_se
             return "ok"
     """
     result = space.configure(code).suite(scenarios(40), timeout=1.5).run("--concurrency", 40).json
-    assert (result["counts"]["passed"], space.grade().outcome) == (39, "failed")
+    assert result["counts"]["passed"] == 39
+    assert space.grade().outcome == "failed"
     assert len(space.read("calls")) == 40
 
 
@@ -164,9 +165,15 @@ def test_other_trials_go_on_while_a_huge_reply_is_checked(space):
 
 
 def test_a_reply_that_came_while_the_workbench_stalled_is_in_time(space):
+    # The request can arrive before the workbench has begun to wait for the reply, and only a stall
+    # during that wait is made up for. It is waiting once it has found time to log the agent's print.
     code = """
-        import os, signal, threading
+        import os, pathlib, signal, threading, time
         def answer(request):
+            print("asked")
+            log = pathlib.Path(".workbench/output.log")
+            while not (log.exists() and "asked" in log.read_text()):
+                time.sleep(0.001)
             os.kill(os.getppid(), signal.SIGSTOP)
             threading.Timer(0.7, os.kill, (os.getppid(), signal.SIGCONT)).start()
             return "ok"

@@ -146,7 +146,8 @@ def add_submodule(space, source, name):
 
 
 def test_submodules_are_checked_out_from_the_users_own_copies(space, tmp_path):
-    inner, outer = Space(tmp_path / "inner"), Space(tmp_path / "outer")
+    inner = Space(tmp_path / "inner")
+    outer = Space(tmp_path / "outer")
     for each in (inner, outer):
         each.write("word", "ok")
         each.commit()
@@ -209,8 +210,8 @@ def test_the_baseline_cannot_reach_the_working_tree_through_the_environment(spac
     monkeypatch.setenv("PWD", str(space.root))
     monkeypatch.setenv("CHECKOUT", str(space.root))
     space.configure("import os\ndef answer(request): return open(os.environ['PWD'] + '/word').read()")
-    for name, text in (("word", "ok"), ("src/bot.py", "print('ok')")):
-        space.suite(scenarios(3)).write(name, text)
+    space.suite(scenarios(3)).write("word", "ok")
+    space.write("src/bot.py", "print('ok')")
     space.commit()
     assert "the same commit" in paired(space).err
     space.write("word", "no")

@@ -15,10 +15,16 @@ SEEDED = """
         seed = f"{request['scenario']} {request['trial']} {open(request['fixtures']['f']).read()}"
         return random.Random(seed).choice(["ok", "no"])
 """
-JUDGE = (
-    "import json\ndef reply(r): return json.dumps({'pass': "
-    "json.loads(r['messages'][-1]['content'])['final_answer'] == 'ok'})"
-)
+JUDGE = """
+    import json
+    def reply(request):
+        asked = json.loads(request["messages"][-1]["content"])
+        return json.dumps({"pass": asked["final_answer"] == "ok"})
+"""
+
+
+def scores(run):
+    return {(grade.scenario, grade.trial): grade.score for grade in run.grades()}
 
 
 @pytest.fixture
@@ -53,10 +59,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cl
     assert process.returncode == 0, out + err
     monkeypatch.setenv("JUDGE_KEY", "only-on-workers")
     space.run(name="local")
-    remote, local = (
-        {(g.scenario, g.trial): g.score for g in space.stored(name).grades()} for name in ("remote", "local")
-    )
-    assert remote == local and set(local.values()) == {0, 100} and space.landed() == 120
+    local = scores(space.stored("local"))
+    assert scores(space.stored("remote")) == local
+    assert set(local.values()) == {0, 100}
+    assert space.landed() == 120
     calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
     assert {worker for worker, _, _ in calls} == {"1", "2"}
     assert all(folder != str(space.root) and has_env == "False" for _, folder, has_env in calls)
@@ -67,6 +73,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cl
     spoilt = space.stored("writes")
     assert spoilt.manifest.fixtures["f"].was_written
     assert (spoilt.counts.graded, spoilt.counts.errored) == (1, 59)
+
+    space.write("agent.py", "def answer(request): return 'ok'")
+    space.process("resume", "writes", "--dask", address)
+    mended = space.stored("writes")
+    assert not mended.manifest.fixtures["f"].was_written
+    assert (mended.counts.graded, mended.counts.errored) == (60, 0)
 
     # A key that only the workers have.
     monkeypatch.delenv("JUDGE_KEY")

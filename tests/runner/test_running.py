@@ -63,9 +63,9 @@ def test_stop_early_ends_a_clear_regression_and_keeps_its_verdict(space):
 
 
 def test_stop_early_is_off_when_one_cluster_is_large(space):
-    listed = [
-        scenario | ({"variant_group": "big"} if n < 10 else {}) for n, scenario in enumerate(scenarios(30))
-    ]
+    listed = scenarios(30)
+    for scenario in listed[:10]:
+        scenario["variant_group"] = "big"
     space.configure().suite(listed).run(name="base")
     assert "--stop-early was off" in space.run("--stop-early", "--baseline", "base").err
 
@@ -100,10 +100,8 @@ def test_paired_runs_interleave_two_commits_and_leave_the_working_tree_alone(spa
     assert len({pid for _, pid, _ in calls}) == 2
     assert space.git("status", "--porcelain") == status + "?? runs/\n"
     assert space.cli("compare", "run", "--json").json["delta"] == -100
-    assert (
-        space.run("--paired-with", "main").code == 1
-        and len(list(space.root.glob(".workbench/worktrees/*"))) == 1
-    )
+    assert space.run("--paired-with", "main").code == 1
+    assert len(list(space.root.glob(".workbench/worktrees/*"))) == 1
     space.run("--paired-with", "nope").assert_fails("no such commit")
 
 

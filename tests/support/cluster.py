@@ -36,4 +36,4 @@ def running_cluster(folder, **worker_environment):
     finally:
         for process in started:
             process.kill()
-            process.wait()
+            process.wait(timeout=30)

@@ -47,13 +47,27 @@ def test_an_agent_gets_one_request_a_turn_and_never_the_criteria(space):
     assert "noise" in space.read(".workbench/output.log")
 
 
-@pytest.mark.parametrize("kind", ["def", "async def"])
-def test_trials_run_at_the_same_time(space, kind):
-    barrier = "threading.Barrier(6).wait" if kind == "def" else "asyncio.Barrier(6).wait"
-    code = (
-        f"import asyncio, threading\nwait = {barrier}\n{kind} answer(r):\n    "
-        f"{'await ' * (kind != 'def')}wait()\n    return 'ok'"
-    )
+@pytest.mark.parametrize(
+    "code",
+    [
+        """
+        import threading
+        everyone = threading.Barrier(6)
+        def answer(request):
+            everyone.wait()
+            return "ok"
+        """,
+        """
+        import asyncio
+        everyone = asyncio.Barrier(6)
+        async def answer(request):
+            await everyone.wait()
+            return "ok"
+        """,
+    ],
+    ids=["def", "async def"],
+)
+def test_trials_run_at_the_same_time(space, code):
     assert space.configure(code).suite(scenarios(6), timeout=20).run("--concurrency", 6).json["mean"] == 100
 
 
@@ -112,10 +126,8 @@ def test_a_command_agent_answers_crashes_or_hangs_and_leaves_no_process(space):
     """
     space.configure(code, COMMAND).suite(scenarios(4), timeout=2).run()
     assert outcomes(space) == {"s0": "passed", "s1": "passed", "s2": "failed", "s3": "failed"}
-    assert (
-        "code 1: it broke" in space.grade("s2").reason
-        and space.stored().results["s1"].trials[0].output_tokens == 4
-    )
+    assert "code 1: it broke" in space.grade("s2").reason
+    assert space.stored().results["s1"].trials[0].output_tokens == 4
     wait_until(lambda: not any(map(is_alive, space.read("pids").split())))
 
 
@@ -167,9 +179,14 @@ def test_a_lone_surrogate_and_a_line_separator_still_save(space):
 
 
 @pytest.mark.parametrize(
-    "system", ["[]", "[{'role': 'system', 'content': 'its own'}]", "request['messages'][:1]"]
+    ("system", "prompts"),
+    [
+        ("[]", ["ours"]),
+        ("[{'role': 'system', 'content': 'its own'}]", ["its own", "ours"]),
+        ("request['messages'][:1]", ["ours"]),
+    ],
 )
-def test_a_returned_history_is_not_counted_twice(space, system):
+def test_a_returned_history_is_not_counted_twice(space, system, prompts):
     code = f"""
         def answer(request):
             history = [message for message in request["messages"] if message["role"] != "system"]
@@ -177,7 +194,7 @@ def test_a_returned_history_is_not_counted_twice(space, system):
     """
     space.configure(code, {"system_prompt": "ours"}).suite([{"id": "s0", "input": ["one", "two"]}]).run()
     said = [message.content for message in space.stored().trace("s0", 0).messages]
-    assert said == ["its own"] * ("its own" in system) + ["ours", "one", "ok", "two", "ok"]
+    assert said == [*prompts, "one", "ok", "two", "ok"]
 
 
 def test_a_crash_that_does_not_recur_is_reported(space):

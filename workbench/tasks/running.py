@@ -8,7 +8,8 @@ from workbench.compare.tags import check_targets
 from workbench.errors import WorkbenchError
 from workbench.runner.execute import Watcher, resume_command
 from workbench.runner.plan import RunRequest
-from workbench.runner.start import resume_run, start_run
+from workbench.runner.resume import resume_run
+from workbench.runner.start import start_run
 from workbench.store.layout import stored_folder
 from workbench.system.loop import run_to_end
 from workbench.tasks.choosing import open_baseline, with_baseline_choice, with_own_baseline

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from workbench.errors import WorkbenchError, clipped
-from workbench.files.tables import TableRow
+from workbench.files.rows import TableRow
 from workbench.records.suite import clean_id
 from workbench.records.trace import as_text
 
@@ -14,6 +14,8 @@ _YES = ("true", "yes", "y", "pass", "passed", "correct", "✓", "✔", "wahr", "
 _NO = ("false", "no", "n", "fail", "failed", "incorrect", "✗", "✘", "falsch", "faux")
 _WORDS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?")
+_COMMAS_FOR_THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
+_POINTS_FOR_THOUSANDS = re.compile(r"-?\d{1,3}(\.\d{3})+,\d+")
 _EMPTY = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
 
 
@@ -27,7 +29,9 @@ def word_truth(text: str) -> bool | None:
 
 def small_number(text: str) -> float | None:
     """A number that is too small to have thousands, so that a comma can only be decimal."""
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+    if not _NUMBER.fullmatch(text):
+        return None
+    return float(text.replace(",", "."))
 
 
 def read_boolean(row: TableRow, column: str) -> bool | None:
@@ -41,18 +45,24 @@ def read_boolean(row: TableRow, column: str) -> bool | None:
     raise bad_cell(row, column, "is neither yes nor no. Write pass/fail, yes/no, true/false or 1/0")
 
 
-def read_number(row: TableRow, column: str, point_may_be_thousands: bool = False) -> float:
+def read_number(row: TableRow, column: str, *, point_may_be_thousands: bool = False) -> float:
     text = re.sub(r"[\s']", "", row.text(column)).replace("−", "-")
-    marks = "[.,]" if point_may_be_thousands else ","
-    if isinstance(row.value(column), str) and re.fullmatch(rf"-?[1-9]\d{{0,2}}{marks}\d{{3}}", text):
+    separator = "[.,]" if point_may_be_thousands else ","
+    is_written_as_text = isinstance(row.value(column), str)
+    if is_written_as_text and re.fullmatch(rf"-?[1-9]\d{{0,2}}{separator}\d{{3}}", text):
         raise bad_cell(row, column, "could have decimals or thousands. Write it as 1234, or as 1.2340")
-    if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", text) and not text.lstrip("-").startswith("0"):
-        text = text.replace(",", "")
-    elif re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d+", text):
-        text = text.replace(".", "")
-    if (number := small_number(text)) is None:
+    number = small_number(_without_thousands(text))
+    if number is None:
         raise bad_cell(row, column, "is no number. Write it as 1234.5")
     return number
+
+
+def _without_thousands(text: str) -> str:
+    if _COMMAS_FOR_THOUSANDS.fullmatch(text) and not text.lstrip("-").startswith("0"):
+        return text.replace(",", "")
+    if _POINTS_FOR_THOUSANDS.fullmatch(text):
+        return text.replace(".", "")
+    return text
 
 
 def split_list(value: Any) -> list[str]:
@@ -61,7 +71,11 @@ def split_list(value: Any) -> list[str]:
         parts = [as_text(part) for part in value]
     else:
         parts = [part.replace("\\;", ";") for part in re.split(r"(?<!\\);", as_text(value))]
-    return list(dict.fromkeys(filter(None, map(clean_id, parts))))
+    items = []
+    for part in parts:
+        if item := clean_id(part):
+            items.append(item)
+    return list(dict.fromkeys(items))
 
 
 def cluster_name(text: str) -> str:

@@ -1,5 +1,6 @@
 """Records as JSON, and the append-only JSONL files that any process can tail."""
 
+import codecs
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -51,7 +52,9 @@ def parse_record(text: str | bytes, kind: type[Record], place: str) -> Record:
 
 def _damaged(place: str, error: ValidationError) -> WorkbenchError:
     first = error.errors()[0]
-    detail = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    detail = first["msg"]
+    if field := ".".join(str(part) for part in first["loc"]):
+        detail = f"{field}: {detail}"
     return WorkbenchError(f"{place} is damaged ({detail}). Mend it, or restore it from git or a backup.")
 
 
@@ -69,29 +72,35 @@ class Tail(Generic[Record]):
         return [record for batch in self.batches() for record in batch]
 
     def batches(self) -> Iterator[list[Record]]:
-        offset, number = self.offset, self._lines
+        """The lines count as read only once the last batch has been taken."""
+        offset = self.offset
+        lines_read = self._lines
         with self.path.open("rb") as file:
             file.seek(offset)
             while lines := file.readlines(_SCAN_BYTES):
-                whole = list(takewhile(lambda line: line.endswith(b"\n"), lines))
-                yield self._parse(whole, number + 1)
-                offset, number = offset + sum(map(len, whole)), number + len(whole)
+                whole = list(takewhile(_has_line_end, lines))
+                yield self._parse(whole, first_number=lines_read + 1)
+                offset += sum(len(line) for line in whole)
+                lines_read += len(whole)
                 if len(whole) < len(lines):
                     break
-        self.offset, self._lines = offset, number
+        self.offset = offset
+        self._lines = lines_read
 
-    def _parse(self, lines: list[bytes], first: int) -> list[Record]:
+    def _parse(self, lines: list[bytes], first_number: int) -> list[Record]:
         """As one array, which is quicker; line by line only to name a bad one."""
         with suppress(ValidationError):
-            records: list[Record] = self._many.validate_json(b"[%b]" % b",".join(lines))
-            return records
-        return _parse_lines(self.path, lines, self._kind, first)
+            at_once: list[Record] = self._many.validate_json(b"[%b]" % b",".join(lines))
+            return at_once
+        records = []
+        for number, line in enumerate(lines, first_number):
+            if line.strip():
+                records.append(parse_record(line, self._kind, f"{self.path}, line {number}"))
+        return records
 
 
-def _parse_lines(path: Path, lines: list[bytes], kind: type[Record], first: int = 1) -> list[Record]:
-    return [
-        parse_record(line, kind, f"{path}, line {at}") for at, line in enumerate(lines, first) if line.strip()
-    ]
+def _has_line_end(line: bytes) -> bool:
+    return line.endswith(b"\n")
 
 
 class Appender:
@@ -105,7 +114,8 @@ class Appender:
 
     def append(self, line: bytes) -> int:
         """Returns the line's offset."""
-        start, written = self.size, 0
+        start = self.size
+        written = 0
         try:
             while written < len(line):
                 written += os.write(self._file, line[written:])
@@ -123,12 +133,7 @@ class Appender:
 
     def _mend_last_line(self) -> None:
         """Trim what a kill tore; keep a whole record that only lacks its line end."""
-        start = self.size
-        while start:
-            scan_from = max(0, start - _SCAN_BYTES)
-            start = scan_from + os.pread(self._file, start - scan_from, scan_from).rfind(b"\n") + 1
-            if start > scan_from:
-                break
+        start = self._after_last_line_end()
         if start == self.size:
             return
         if _is_whole(os.pread(self._file, self.size - start, start)):
@@ -136,6 +141,17 @@ class Appender:
         else:
             os.ftruncate(self._file, start)
             self.size = start
+
+    def _after_last_line_end(self) -> int:
+        """Found by reading backwards, since the file may be large. 0 if it has no line end."""
+        end = self.size
+        while end:
+            start = max(0, end - _SCAN_BYTES)
+            position = os.pread(self._file, end - start, start).rfind(b"\n")
+            if position >= 0:
+                return start + position + 1
+            end = start
+        return 0
 
 
 def _is_whole(line: bytes) -> bool:
@@ -151,7 +167,7 @@ def append_shared(path: Path, *records: object) -> None:
     with locked(path):
         appender = Appender(path)
         try:
-            appender.append(b"".join(map(to_line, records)))
+            appender.append(b"".join(to_line(record) for record in records))
         finally:
             appender.close()
 
@@ -164,7 +180,7 @@ def shared_lines(path: Path) -> list[tuple[str, bytes]]:
     """Each with its place. Git merges such a file and editors touch it, so it may lack its last line end."""
     if not path.exists():
         return []
-    lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n")
     if not _is_whole(lines[-1]):
         lines.pop()
     return [(f"{path}, line {number}", line) for number, line in enumerate(lines, 1) if line.strip()]

@@ -7,20 +7,24 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list", "index_list"}
-Rows = tuple[list[str], list[tuple[Any, ...]]]
 _SECONDS = 30
 _CELL_BYTES = 10_000_000
+
+
+class QueryResult(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
 
 
 def open_read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
 
 
-async def query_in_thread(path: Path, sql: str, most_rows: int) -> Rows:
+async def query_in_thread(path: Path, sql: str, most_rows: int) -> QueryResult:
     """A cancelled query ends at once, so a runaway one cannot hold up Ctrl-C."""
     cancelled = threading.Event()
     try:
@@ -29,8 +33,8 @@ async def query_in_thread(path: Path, sql: str, most_rows: int) -> Rows:
         cancelled.set()
 
 
-def query(path: Path, sql: str, most_rows: int, cancelled: Callable[[], bool] = lambda: False) -> Rows:
-    """Column names and rows. Raises sqlite3.Error for anything but one reading statement."""
+def query(path: Path, sql: str, most_rows: int, cancelled: Callable[[], bool] = lambda: False) -> QueryResult:
+    """Raises sqlite3.Error for anything but one reading statement."""
     deadline = time.monotonic() + _SECONDS
     with closing(open_read_only(path)) as database:
         # Read-only mode alone still allows ATTACH and VACUUM INTO, which write other files.
@@ -38,11 +42,13 @@ def query(path: Path, sql: str, most_rows: int, cancelled: Callable[[], bool] = 
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _CELL_BYTES)
         database.set_progress_handler(lambda: cancelled() or time.monotonic() > deadline, 10_000)
         cursor = database.execute(sql)
-        return [column[0] for column in cursor.description or ()], cursor.fetchmany(most_rows)
+        columns = [column[0] for column in cursor.description or ()]
+        return QueryResult(columns, cursor.fetchmany(most_rows))
 
 
 def _authorize(action: int, name: str | None, *_: str | None) -> int:
-    reads = action in _READING or (
-        action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS
-    )
-    return sqlite3.SQLITE_OK if reads else sqlite3.SQLITE_DENY
+    if action in _READING:
+        return sqlite3.SQLITE_OK
+    if action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS:
+        return sqlite3.SQLITE_OK
+    return sqlite3.SQLITE_DENY

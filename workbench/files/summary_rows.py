@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from workbench.errors import WorkbenchError
+from workbench.files.rows import Table, TableRow, column_key
+
 _CLOSING_ROWS = 10
 _BEFORE = r"((grand|sub|weighted|macro|micro|overall|total|average|mean)[ -]?)?"
 _AFTER = r"( (scores?|results?|accuracy|pass rate|(of )?all( \w+)?))?\.?( ?\(.*\))? ?:?"
@@ -18,7 +21,47 @@ _STATISTIC = re.compile(
 )
 
 
-def summary_rows(labels: Sequence[str]) -> Iterator[int]:
+def refuse_summary_row(table: Table, prose: str | None) -> None:
+    """A row calls itself by its scenario, or in CSV by its first cell too."""
+    _refuse_by_labels(table, [row.text("scenario") for row in table.rows], prose)
+    if table.delimiter:
+        _refuse_by_labels(table, [_first_label(row) for row in table.rows], prose)
+
+
+def _refuse_by_labels(table: Table, labels: Sequence[str], prose: str | None) -> None:
+    for index in _summary_rows(labels):
+        row = table.rows[index]
+        label = labels[index]
+        if _has_own_words(row, label, prose) or _is_exported(row):
+            continue
+        raise WorkbenchError(
+            f"{row.place}: '{label}' looks like a summary row, which would count "
+            "as data. Delete it and any like it, or move it to the top if it is data."
+        )
+
+
+def _first_label(row: TableRow) -> str:
+    for column in row.cells:
+        # A run or a rubric may well be named "overall", on any number of rows.
+        if column in ("run", "rubric"):
+            continue
+        if text := row.text(column):
+            return text
+    return ""
+
+
+def _has_own_words(row: TableRow, label: str, prose: str | None) -> bool:
+    if not prose:
+        return False
+    words = row.text(column_key(prose))
+    return words != label and any(character.isalpha() for character in words)
+
+
+def _is_exported(row: TableRow) -> bool:
+    return any(row.text(column) for column in ("outcome", "simulated", "example"))
+
+
+def _summary_rows(labels: Sequence[str]) -> Iterator[int]:
     """The index of each row that reads like a closing row, given what each row calls itself."""
     for index in range(max(1, len(labels) - _CLOSING_ROWS), len(labels)):
         # A table that opens with the word uses it as a name.

@@ -39,11 +39,13 @@ def encode(text: str) -> bytes:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write, then rename, so that a reader or a kill never meets half a file."""
+    if isinstance(content, str):
+        content = encode(content)
     target = path.resolve()
     draft = target.with_name(f".staging-{os.getpid()}-{target.name}")
     try:
         with draft.open("wb") as file:
-            file.write(encode(content) if isinstance(content, str) else content)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

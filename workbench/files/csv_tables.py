@@ -1,0 +1,153 @@
+"""Tables as CSV, in the dialects that people and spreadsheets save."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.files import limits
+from workbench.files.rows import Table, TableRow, column_key
+from workbench.records.trace import as_text
+
+_DELIMITERS = ",;\t|"
+_HEADER_SEARCH_ROWS = 30
+_HEADER_SEARCH_CHARACTERS = 1_000_000
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+@dataclass(frozen=True)
+class _Header:
+    """A row that may be the header, as one delimiter splits it."""
+
+    line: int
+    delimiter: str
+    keys: list[str]
+    """One for each cell, so a column without a name has an empty one."""
+
+
+def read_csv(path: Path, text: str, wanted: set[str]) -> Table:
+    """Without a header that has every wanted column, the table has the likeliest columns and no rows."""
+    header = _find_header(path, text, wanted)
+    if header is None:
+        return Table(path, columns=[], rows=[])
+    columns = [key for key in header.keys if key]
+    table = Table(path, columns=columns, rows=[], delimiter=header.delimiter)
+    if not wanted.issubset(header.keys):
+        return table
+    _refuse_repeated_column(table, header)
+    _check_row_count(path, text, header)
+    for line, cells in _split_rows(path, text, header.delimiter, strict=True):
+        if line > header.line:
+            table.rows.append(_row(path, line, cells, header))
+        elif line < header.line and not table.notes:
+            table.notes.append(
+                f"{path.name}: the header is on line {header.line}; the rows above it are titles."
+            )
+    return table
+
+
+def format_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_MINIMAL)
+    writer.writerow(columns)
+    for row in rows:
+        writer.writerow([_guard(row.get(column)) for column in columns])
+    return out.getvalue()
+
+
+def _find_header(path: Path, text: str, wanted: set[str]) -> _Header | None:
+    """The row with the most wanted columns; of those, one with several cells, the earliest, the widest."""
+
+    def rank(header: _Header) -> tuple[int, ...]:
+        matched = len(wanted.intersection(header.keys))
+        width = len(header.keys)
+        return matched, width > 1, -header.line, width
+
+    opening = text[:_HEADER_SEARCH_CHARACTERS]
+    candidates = []
+    for delimiter in _DELIMITERS:
+        # Under the wrong delimiter, quotes that are right do not pair up.
+        rows = _split_rows(path, opening, delimiter, strict=False)
+        for line, cells in islice(rows, _HEADER_SEARCH_ROWS):
+            keys = [column_key(cell) for cell in cells]
+            candidates.append(_Header(line, delimiter, keys))
+    return max(candidates, key=rank, default=None)
+
+
+def _refuse_repeated_column(table: Table, header: _Header) -> None:
+    for key in table.columns:
+        if table.columns.count(key) > 1:
+            raise WorkbenchError(
+                f"{table.path}, line {header.line}: two columns are named '{key}'. Rename one."
+            )
+
+
+def _check_row_count(path: Path, text: str, header: _Header) -> None:
+    """Before any row is kept. A cell may hold line breaks, so many lines need not be many rows."""
+    if text.count("\n") > limits.TRIALS:
+        with_header = sum(1 for _ in _split_rows(path, text, header.delimiter, strict=True))
+        limits.check_trials(path, with_header - 1)
+
+
+def _split_rows(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """The first line and the cells of each row that is not blank."""
+    csv.field_size_limit(limits.FILE_BYTES)
+    source = io.StringIO(text)
+    reader = csv.reader(source, delimiter=delimiter, strict=strict, skipinitialspace=True)
+    while True:
+        line = reader.line_num + 1
+        start = source.tell()
+        try:
+            try:
+                cells = next(reader)
+            except csv.Error:
+                if reader.line_num != line:
+                    raise
+                cells = _split_with_lone_quotes(text[start : source.tell()], delimiter, strict=strict)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise WorkbenchError(
+                f"{path}, line {line}: the quotes do not pair up ({error}). "
+                'Close the quoted cell, and double each " inside it.'
+            ) from None
+        if any(cell.strip() for cell in cells):
+            yield line, cells
+
+
+def _split_with_lone_quotes(line: str, delimiter: str, *, strict: bool) -> list[str]:
+    """Within one line, a quote that borders no delimiter is taken for text that was not doubled."""
+    edge = re.escape(delimiter)
+    doubled = re.sub(rf'(?<=[^{edge}"])"(?=[^{edge}"\n])', '""', line)
+    return next(csv.reader([doubled], delimiter=delimiter, strict=strict, skipinitialspace=True))
+
+
+def _row(path: Path, line: int, cells: list[str], header: _Header) -> TableRow:
+    keys = header.keys
+    lacks_a_named_cell = any(keys[len(cells) :])
+    has_extra_text = any(cell.strip() for cell in cells[len(keys) :])
+    if lacks_a_named_cell or has_extra_text:
+        raise WorkbenchError(
+            f"{path}, line {line}: the row has {len(cells)} cells and the header has {len(keys)}. "
+            f"Give it one cell for each column, quote any cell that holds {header.delimiter!r}, "
+            "or delete the row if it is no data."
+        )
+    return TableRow(path, line, {key: _unguard(cell) for key, cell in zip(keys, cells, strict=False) if key})
+
+
+def _guard(value: Any) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return as_text(value)
+
+
+def _unguard(cell: str) -> str:
+    if cell.startswith("'") and _FORMULA.match(cell):
+        return cell[1:]
+    return cell

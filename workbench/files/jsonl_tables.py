@@ -1,0 +1,36 @@
+"""Tables as JSONL: one object a line."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.files import limits
+from workbench.files.documents import parse_json_lines
+from workbench.files.rows import Table, TableRow, column_key
+
+_EMPTY: tuple[object, ...] = ("", None, [], {})
+
+
+def read_jsonl(path: Path, text: str) -> Table:
+    limits.check_trials(path, text.count("\n{") + 1)
+    rows = []
+    keys: dict[str, str] = {}
+    for line, written in parse_json_lines(text, path):
+        for name in written.keys() - keys.keys():
+            keys[name] = column_key(name)
+        cells = {keys[name]: value for name, value in written.items()}
+        if len(cells) < len(written):
+            raise WorkbenchError(f"{path}, line {line}: two keys differ only in case or spacing. Rename one.")
+        rows.append(TableRow(path, line, cells))
+    return Table(path, columns=sorted(set(keys.values())), rows=rows)
+
+
+def format_jsonl(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:
+    """Empty cells are left out."""
+    lines = []
+    for row in rows:
+        filled = {column: row[column] for column in columns if row.get(column) not in _EMPTY}
+        lines.append(json.dumps(filled, default=str) + "\n")
+    return "".join(lines)

@@ -15,15 +15,16 @@ _OUT_OF_STEPS = (
 )
 
 
-def record_error(row: ImportedTrial, error: str) -> None:
+def record_error(trial: ImportedTrial, error: str) -> None:
     """For an error that ended the agent's work. Left ungraded, the agent's own would lift its mean."""
     if _is_agents_own(error):
-        row.score = 0.0
-        row.outcome = "failed"
-        row.criteria = [Criterion("agent", "agent", False, error), *row.criteria]
+        trial.score = 0.0
+        trial.outcome = "failed"
+        fault = Criterion(name="agent", kind="agent", passed=False, reason=error)
+        trial.criteria = [fault, *trial.criteria]
     else:
-        row.score = None
-        row.error = error
+        trial.score = None
+        trial.error = error
 
 
 def _is_agents_own(error: str) -> bool:

@@ -1,230 +1,187 @@
-"""From an importer's rows to a run."""
+"""From an imported run to the records of a run: its manifest, grading, trials, grades and traces."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-
-from workbench.errors import WorkbenchError, suggest
-from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions
+from workbench.errors import WorkbenchError
+from workbench.exchange.imported import ImportedRun, ImportedTrial
+from workbench.exchange.options import ImportOptions
+from workbench.exchange.scenarios import (
+    TrialsByScenario,
+    check_cluster_keys,
+    group_by_scenario,
+    stored_scenarios,
+)
 from workbench.files import limits
-from workbench.files.cells import cluster_name, split_list
-from workbench.files.records import adapter
-from workbench.files.tables import column_key
 from workbench.providers.families import families, shared_families
 from workbench.records.fingerprint import fingerprint
-from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario, now
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, now
 from workbench.records.run import Run, empty_results
-from workbench.records.suite import clean_id
-from workbench.records.trace import Trace, as_text
+from workbench.records.trace import Trace
 from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import FULL_SCORE, Grade, Outcome, Trial
 
 
-def build_run(path: Path, name: str, sheet: ImportedRun, options: ImportOptions) -> Run:
-    limits.check_trials(path, max(len(sheet.rows), sum(sheet.planned.values())))
-    if not any(row.score is not None or row.outcome or row.messages or not row.ran for row in sheet.rows):
+def build_run(path: Path, name: str, imported: ImportedRun, options: ImportOptions) -> Run:
+    limits.check_trials(path, max(len(imported.trials), sum(imported.planned.values())))
+    if all(_is_blank(trial) for trial in imported.trials):
         raise WorkbenchError(
             f"{path} has no scores. Fill them in, or name their column with --column score=HEADER."
         )
-    by_scenario: defaultdict[str, list[ImportedTrial]] = defaultdict(list)
-    for row in sheet.rows:
-        if not (scenario := clean_id(row.scenario)):
-            raise WorkbenchError(f"{row.place}: the scenario's id is empty. Fill it in, or delete the row.")
-        by_scenario[scenario].append(row)
-    _check_cluster_keys(path, sheet, options.cluster_by)
-    scenarios = [
-        _scenario(each, rows, sheet.planned.get(each, 0), options) for each, rows in by_scenario.items()
-    ]
-    scenarios += [
-        StoredScenario(each, trials) for each, trials in sheet.planned.items() if each not in by_scenario
-    ]
-    trials, grades = [], []
+    by_scenario = group_by_scenario(imported.trials)
+    check_cluster_keys(path, imported.trials, options.cluster_by)
+    scenarios = stored_scenarios(by_scenario, imported.planned, options.cluster_by)
+    manifest = _manifest(name, imported, options)
     traces = TracesInMemory()
-    for scenario, rows in by_scenario.items():
-        for number, row in _numbered(scenario, [row for row in rows if row.ran]):
-            trial = _trial(row, scenario, number)
-            if row.messages is not None:
-                trial.trace_offset = traces.add(Trace(scenario, number, row.messages, row.metadata))
-            trials.append(trial)
-            grades.append(_grade(row, trial))
-    manifest = _manifest(name, sheet, options)
-    grading = _grading(sheet, by_scenario, manifest)
-    run = Run(manifest, grading, empty_results(scenarios), traces)
+    run = Run(
+        manifest=manifest,
+        grading=_grading(imported, by_scenario, manifest),
+        results=empty_results(scenarios),
+        traces=traces,
+    )
     if manifest.ending:
         run.state = manifest.ending.state
-    run.absorb(trials, grades)
+    _add_trials(run, traces, by_scenario)
     return run
 
 
-def _manifest(name: str, sheet: ImportedRun, options: ImportOptions) -> Manifest:
+def _is_blank(trial: ImportedTrial) -> bool:
+    return trial.ran and trial.score is None and not trial.outcome and not trial.messages
+
+
+def _manifest(name: str, imported: ImportedRun, options: ImportOptions) -> Manifest:
     """An export's own manifest is the start, and the columns that people may edit overrule it."""
-    known = sheet.manifest or Manifest(
+    known = imported.manifest or Manifest(
         format=FORMAT_VERSION,
         id=name,
         name=name,
         created=now(),
-        source=sheet.source,
-        git_sha=sheet.git_sha,
-        git_dirty=sheet.git_dirty,
+        source=imported.source,
+        git_sha=imported.git_sha,
+        git_dirty=imported.git_dirty,
     )
-    model = options.model or sheet.model
-    only_the_judge = sheet.grading is not None and sheet.grading.judge_simulated and not known.simulated
+    model = options.model or imported.model
+    judge_is_simulated = imported.grading is not None and imported.grading.judge_simulated
+    only_the_judge = judge_is_simulated and not known.simulated
     return replace(
         known,
         format=FORMAT_VERSION,
         id=name,
         name=name,
         created=now(),
-        source=sheet.source if known.source == NATIVE else known.source,
-        suite=options.suite or sheet.suite,
-        suite_version=sheet.version,
+        source=imported.source if known.source == NATIVE else known.source,
+        suite=options.suite or imported.suite,
+        suite_version=imported.version,
         model=model,
         families=known.families if known.model == model else families(model),
-        simulated=sheet.simulated and not only_the_judge,
+        simulated=imported.simulated and not only_the_judge,
         ending=known.ending or Ending("finished"),
-        notes=list(dict.fromkeys([*known.notes, *sheet.notes])),
+        notes=list(dict.fromkeys(known.notes + imported.notes)),
     )
 
 
-def _grading(
-    sheet: ImportedRun, by_scenario: Mapping[str, Sequence[ImportedTrial]], manifest: Manifest
-) -> Grading:
-    known = sheet.grading or Grading(now(), scoring=sheet.scorer)
-    grading = replace(known, created=now(), judge=sheet.judge, scale=sheet.scale or known.scale)
-    check_code = {}
-    for scenario, rows in by_scenario.items():
-        if rows[0].criteria_fingerprint:
-            grading.fingerprints[scenario] = rows[0].criteria_fingerprint
-        digests = sorted({row.check_code for row in rows if row.check_code})
-        if len(digests) == 1:
-            check_code[scenario] = digests[0]
-        elif digests:
-            check_code[scenario] = f"{sheet.source}:{fingerprint(digests)}"
-    if check_code:
+def _grading(imported: ImportedRun, by_scenario: TrialsByScenario, manifest: Manifest) -> Grading:
+    known = imported.grading or Grading(created=now(), scoring=imported.scorer)
+    grading = replace(known, created=now(), judge=imported.judge, scale=imported.scale or known.scale)
+    for scenario, trials in by_scenario.items():
+        if trials[0].criteria_fingerprint:
+            grading.fingerprints[scenario] = trials[0].criteria_fingerprint
+    if check_code := _check_code(by_scenario, imported.source):
         grading.check_code = check_code
     favour = (
-        f"Its judge {sheet.judge} is of the same family as its agent {manifest.model}, and may favour it."
+        f"Its judge {imported.judge} is of the same family as its agent {manifest.model}, and may favour it."
     )
-    if shared_families(families(sheet.judge), manifest.families) and favour not in grading.notes:
+    if shared_families(families(imported.judge), manifest.families) and favour not in grading.notes:
         grading.notes.append(favour)
     return grading
 
 
-def _trial(row: ImportedTrial, scenario: str, number: int) -> Trial:
-    trial = replace(row.trial, scenario=scenario, trial=number)
-    if row.exported:
+def _check_code(by_scenario: TrialsByScenario, source: str) -> dict[str, str]:
+    """One digest for each scenario, even where its trials were graded differently."""
+    check_code = {}
+    for scenario, trials in by_scenario.items():
+        digests = sorted({trial.check_code for trial in trials if trial.check_code})
+        if len(digests) == 1:
+            check_code[scenario] = digests[0]
+        elif digests:
+            check_code[scenario] = f"{source}:{fingerprint(digests)}"
+    return check_code
+
+
+def _add_trials(run: Run, traces: TracesInMemory, by_scenario: TrialsByScenario) -> None:
+    trials = []
+    grades = []
+    for scenario, imported_trials in by_scenario.items():
+        for number, imported in _by_number(scenario, imported_trials).items():
+            trial = _trial(imported, scenario, number)
+            if imported.messages is not None:
+                trace = Trace(scenario, number, messages=imported.messages, metadata=imported.metadata)
+                trial.trace_offset = traces.add(trace)
+            trials.append(trial)
+            grades.append(_grade(imported, trial))
+    run.absorb(trials, grades)
+
+
+def _by_number(scenario: str, trials: Sequence[ImportedTrial]) -> dict[int, ImportedTrial]:
+    """Those that ran. Repeats without a number follow the others, in the file's order."""
+    numbered: dict[int, ImportedTrial] = {}
+    unnumbered = []
+    for trial in trials:
+        if not trial.ran:
+            continue
+        if trial.number is None:
+            unnumbered.append(trial)
+        elif trial.number in numbered:
+            raise WorkbenchError(
+                f"{trial.place}: trial {trial.number} of '{scenario}' is a duplicate "
+                f"of {numbered[trial.number].place}. "
+                "Remove one, or give it another trial number or id."
+            )
+        else:
+            numbered[trial.number] = trial
+    first_free = max(numbered, default=-1) + 1
+    for number, trial in enumerate(unnumbered, first_free):
+        numbered[number] = trial
+    return numbered
+
+
+def _trial(imported: ImportedTrial, scenario: str, number: int) -> Trial:
+    trial = replace(imported.summary, scenario=scenario, trial=number)
+    if imported.exported:
         return trial
-    faults = [each for each in row.criteria if each.kind == "agent" and not each.passed]
-    if row.error:
+    faults = [each for each in imported.criteria if each.kind == "agent" and not each.passed]
+    if imported.error:
         trial.status = "errored"
-        trial.error = row.error
+        trial.error = imported.error
     elif faults:
         trial.status = "agent-fault"
         trial.error = faults[0].reason
     return trial
 
 
-def check_types(path: Path, sheet: ImportedRun) -> None:
-    """Importers copy values from a file as they find them; a run must hold only what its format allows."""
-    try:
-        adapter(ImportedRun).dump_python(sheet, warnings="error")
-    except (ValueError, ValidationError) as error:
-        detail = next(iter(str(error).split("\n")[1:]), "").strip()
-        raise WorkbenchError(
-            f"{path} holds a value of the wrong type: {detail:.200}. Export it again."
-        ) from None
-
-
-def _grade(row: ImportedTrial, trial: Trial) -> Grade:
-    outcome: Outcome
-    if row.score is None:
-        outcome = "skipped-same-family" if row.outcome == "skipped-same-family" else "errored"
-    elif row.outcome in ("passed", "failed"):
-        outcome = row.outcome
-    else:
-        outcome = "passed" if row.score == FULL_SCORE else "failed"
-    error = row.error or row.grading_error
+def _grade(imported: ImportedTrial, trial: Trial) -> Grade:
+    outcome = _outcome(imported)
+    error = imported.error or imported.grading_error
     if outcome == "errored" and not error:
         error = "the file has no score for it"
     return Grade(
         scenario=trial.scenario,
         trial=trial.trial,
         outcome=outcome,
-        score=row.score,
-        criteria=tuple(row.criteria),
+        score=imported.score,
+        criteria=tuple(imported.criteria),
         error=error,
-        judge_tokens=row.judge_tokens,
-        judge_cost=row.judge_cost,
+        judge_tokens=imported.judge_tokens,
+        judge_cost=imported.judge_cost,
     )
 
 
-def _numbered(scenario: str, rows: Sequence[ImportedTrial]) -> list[tuple[int, ImportedTrial]]:
-    """Repeats without a number are trials in the file's order."""
-    seen: dict[int, ImportedTrial] = {}
-    for row in rows:
-        if row.number is not None and seen.setdefault(row.number, row) is not row:
-            raise WorkbenchError(
-                f"{row.place}: trial {row.number} of '{scenario}' is a duplicate "
-                f"of {seen[row.number].place}. "
-                "Remove one, or give it another trial number or id."
-            )
-    unnumbered = (row for row in rows if row.number is None)
-    return [*seen.items(), *enumerate(unnumbered, max(seen, default=-1) + 1)]
-
-
-def _scenario(
-    name: str, rows: Sequence[ImportedTrial], planned: int, options: ImportOptions
-) -> StoredScenario:
-    links = [link for row in rows for link in row.links]
-    if options.cluster_by:
-        links = [
-            f"cluster {cluster_name(key)}={value}"
-            for row in rows
-            for key in options.cluster_by
-            for value in _cluster_values(_lookup(row.metadata, key))
-        ]
-    # An export's metadata is whatever the agent sent, and says nothing of the scenario.
-    described = [row.metadata for row in rows if not row.exported]
-    tags = [tag for row in rows for tag in row.tags]
-    tags += [tag for metadata in described for tag in split_list(metadata.get("tags"))]
-    is_guardrail = any(row.guardrail for row in rows)
-    is_guardrail |= any(metadata.get("guardrail") is True for metadata in described)
-    return StoredScenario(
-        id=name,
-        trials=max(len(rows), planned),
-        input=list(rows[0].input),
-        persona=rows[0].persona,
-        tags=list(dict.fromkeys(tags)),
-        links=list(dict.fromkeys(links)),
-        guardrail=is_guardrail,
-        fingerprint=rows[0].input_fingerprint,
-    )
-
-
-def _cluster_values(value: Any) -> list[str]:
-    return [
-        text
-        for each in (value if isinstance(value, list) else [value])
-        if (text := cluster_name(as_text(each)))
-    ]
-
-
-def _lookup(metadata: Any, key: str) -> Any:
-    if not isinstance(metadata, dict):
-        return None
-    for spelling in (key, column_key(key)):
-        if spelling in metadata:
-            return metadata[spelling]
-    outer, _, inner = key.partition(".")
-    return _lookup(metadata.get(outer), inner) if inner else None
-
-
-def _check_cluster_keys(path: Path, sheet: ImportedRun, keys: Sequence[str]) -> None:
-    for key in keys:
-        if all(_lookup(row.metadata, key) is None for row in sheet.rows):
-            known = {name for row in sheet.rows for name in row.metadata}
-            raise WorkbenchError(f"--cluster-by {key}: no row of {path} has that key. {suggest(key, known)}")
+def _outcome(imported: ImportedTrial) -> Outcome:
+    if imported.score is None:
+        if imported.outcome == "skipped-same-family":
+            return "skipped-same-family"
+        return "errored"
+    if imported.outcome in ("passed", "failed"):
+        return imported.outcome
+    return "passed" if imported.score == FULL_SCORE else "failed"

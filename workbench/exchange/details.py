@@ -10,33 +10,34 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError
-from workbench.exchange.imported import TABLE
-from workbench.files import tables
+from workbench.exchange.columns import MEASURES
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
+from workbench.files.tables import TableRow
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
 
 Record = TypeVar("Record")
 
-RUN_DETAILS = "run_details"
-TRIAL_DETAILS = "trial_details"
-CHECK_CODE = "check_code"
-COUNTS = ("round_trips", "input_tokens", "output_tokens")
-AMOUNTS = ("seconds", "tool_seconds", "cost")
+TABLE = "table"
+"""The source of a run that was read from a score table."""
 NOT_RUN = "it did not run"
 """The reason on the row of a trial that was planned and has no grade."""
 
 
 @dataclass
 class RunDetails:
+    """The cell `run_details`, on a run's first row."""
+
     manifest: Manifest
     grading: Grading
 
 
 @dataclass
 class TrialDetails:
+    """The cell `trial_details`."""
+
     trial: Trial
     grading_error: str = ""
     judge_tokens: int | None = None
@@ -52,8 +53,9 @@ def run_details(run: Run) -> RunDetails:
     if manifest.ending is None:
         manifest.ending = Ending("stopped", "it was exported before it finished")
     # What goes by scenario has a column. An empty table still says that it was recorded.
-    check_code: dict[str, str] | None = None if run.grading.check_code is None else {}
-    grading = replace(run.grading, created="", expected={}, fingerprints={}, check_code=check_code)
+    grading = replace(run.grading, created="", expected={}, fingerprints={})
+    if grading.check_code is not None:
+        grading.check_code = {}
     if manifest.source == NATIVE:
         # It cannot be resumed from a table, whose scores stand until a regrade names a suite.
         manifest.source = TABLE
@@ -62,7 +64,7 @@ def run_details(run: Run) -> RunDetails:
 
 
 def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> TrialDetails:
-    in_columns: dict[str, Any] = dict.fromkeys((*COUNTS, *AMOUNTS))
+    in_columns: dict[str, Any] = dict.fromkeys(MEASURES)
     whole = trial or Trial(grade.scenario, grade.trial)
     return TrialDetails(
         trial=replace(whole, calls=(), trace_offset=None, **in_columns),
@@ -76,16 +78,18 @@ def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> Tri
 def write_cell(value: Any, kind: Any, form: str) -> Any:
     """In CSV as ASCII JSON, which no change of line ends or accents can touch."""
     values = plain(value, kind)
-    return values if form == "jsonl" else json.dumps(values, default=str)
+    if form == "jsonl":
+        return values
+    return json.dumps(values, default=str)
 
 
-def read_cell(row: tables.TableRow, column: str, kind: type[Record]) -> Record:
+def read_cell(row: TableRow, column: str, kind: type[Record]) -> Record:
     place = f"{row.place}, column {column}"
     value = row.value(column)
+    if isinstance(value, str):
+        value = parse_json(value, place)
     try:
-        record: Record = adapter(kind).validate_python(
-            parse_json(value, place) if isinstance(value, str) else value
-        )
+        record: Record = adapter(kind).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"]
         raise WorkbenchError(f"{place}: not as it was exported ({problem}). Export the run again.") from None

@@ -1,59 +1,56 @@
 """Recognising a file by its content, and reading it."""
 
-import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from workbench.errors import WorkbenchError
-from workbench.exchange.build import build_run, check_types
-from workbench.exchange.imported import ImportedRun, Importer, ImportOptions
-from workbench.exchange.importers import inspect_ai, promptfoo, pydantic_evals, table, tau, tau2
-from workbench.exchange.importers.eval_archive import read_archive
-from workbench.files.documents import parse_json
-from workbench.files.text import read_text
+from workbench.exchange.build import build_run
+from workbench.exchange.imported import ImportedRun
+from workbench.exchange.importers import IMPORTERS, Importer, table
+from workbench.exchange.input_file import InputFile, open_input
+from workbench.exchange.options import ImportOptions
+from workbench.files.records import adapter
 from workbench.records.run import Run
 
-IMPORTERS: tuple[Importer, ...] = (inspect_ai, promptfoo, pydantic_evals, tau2, tau)
+_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 def read_runs(path: Path, options: ImportOptions, name: str | None = None) -> list[Run]:
     """Each model, prompt or run in the file becomes a run."""
     try:
-        sheets = _read_sheets(path, options)
+        found = _read_file(path, options)
     except MemoryError:
         raise WorkbenchError(f"{path} does not fit in memory. Split it, or export only its scores.") from None
-    if not sheets:
+    if not found:
         raise WorkbenchError(f"{path} has no trials. Check that the run which wrote it got under way.")
-    if len(sheets) > 1 and options.model:
-        sheets = [sheet for sheet in sheets if options.model in (sheet.model, sheet.label)] or sheets
-        options = replace(options, model=options.model if not any(sheet.model for sheet in sheets) else None)
-    if len(sheets) == 1:
-        return [build_run(path, name or path.stem, sheets[0], options)]
-    return [build_run(path, f"{name or path.stem}#{sheet.label}", sheet, options) for sheet in sheets]
+    if len(found) > 1 and options.model:
+        # Among several runs, --model picks. It renames none that has a model of its own.
+        picked = [imported for imported in found if options.model in (imported.model, imported.label)]
+        found = picked or found
+        if any(imported.model for imported in found):
+            options = replace(options, model=None)
+    name = name or path.stem
+    runs = []
+    for position, imported in enumerate(found):
+        if len(found) == 1:
+            run = build_run(path, name, imported, options)
+        else:
+            run = build_run(path, f"{name}#{imported.label}", imported, options)
+            run.label = imported.label
+        run.file = (path.resolve(), position)
+        runs.append(run)
+    return runs
 
 
-def _read_sheets(path: Path, options: ImportOptions) -> list[ImportedRun]:
-    with path.open("rb") as file:
-        is_archive = file.read(4) == b"PK\x03\x04" or zipfile.is_zipfile(file)
-    if is_archive:
-        with _in_format(path, inspect_ai.FORMAT):
-            return _checked(path, inspect_ai.read(path, read_archive(path), options))
-    text = read_text(path)
-    is_json = re.match(r"\s*(\{|\[\s*[\[{\]])", text)
-    # In JSONL the first line is a whole object, and another follows it.
-    if not is_json or re.match(r"\s*\{[^\n]*\}[ \t]*\n\s*\{", text):
-        return table.read(path, text, options)
-    document = parse_json(text, path)
+def _read_file(path: Path, options: ImportOptions) -> list[ImportedRun]:
+    file = open_input(path)
     for importer in IMPORTERS:
-        if importer.recognises(document):
-            del text
-            with _in_format(path, importer.FORMAT):
-                return _checked(path, importer.read(path, document, options))
-    if isinstance(document, dict) and "\n" not in text.strip() and {"score", "scenario"} & document.keys():
-        return table.read(path, text, options)
+        if importer.recognises(file):
+            return _read_with(importer, file, options)
+    if file.text is not None:
+        return table.read(path, file.text, options)
     formats = ", ".join(importer.FORMAT for importer in IMPORTERS)
     raise WorkbenchError(
         f"{path} is JSON, but none of the formats that can be imported ({formats}). "
@@ -61,19 +58,33 @@ def _read_sheets(path: Path, options: ImportOptions) -> list[ImportedRun]:
     )
 
 
-def _checked(path: Path, sheets: list[ImportedRun]) -> list[ImportedRun]:
-    for sheet in sheets:
-        check_types(path, sheet)
-    return [sheet for sheet in sheets if sheet.rows]
-
-
-@contextmanager
-def _in_format(path: Path, name: str) -> Iterator[None]:
+def _read_with(importer: Importer, file: InputFile, options: ImportOptions) -> list[ImportedRun]:
     try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        problem = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
-        place = "".join(f", {note}" for note in getattr(error, "__notes__", ()))
+        found = importer.read(file, options)
+        for imported in found:
+            _check_types(file.path, imported)
+    except _WRONG_SHAPE as error:
+        raise _wrong_shape(file.path, importer, error) from None
+    return [imported for imported in found if imported.trials]
+
+
+def _check_types(path: Path, imported: ImportedRun) -> None:
+    """Importers copy values from a file as they find them; a run must hold only what its format allows."""
+    try:
+        adapter(ImportedRun).dump_python(imported, warnings="error")
+    except (ValueError, ValidationError) as error:
+        # pydantic gives these problems only as text: a heading, then one a line.
+        _, _, problems = str(error).partition("\n")
+        first = problems.partition("\n")[0].strip()
         raise WorkbenchError(
-            f"{path}{place}: not a whole {name} file ({problem:.200}). Export it again."
+            f"{path} holds a value of the wrong type: {first:.200}. Export it again."
         ) from None
+
+
+def _wrong_shape(path: Path, importer: Importer, error: Exception) -> WorkbenchError:
+    problem = str(error)
+    if isinstance(error, KeyError):
+        problem = f"the field {error} is missing"
+    # `fields.reading` notes which record it was.
+    place = ", ".join([str(path), *getattr(error, "__notes__", ())])
+    return WorkbenchError(f"{place}: not a whole {importer.FORMAT} file ({problem:.200}). Export it again.")

@@ -1,43 +1,50 @@
 """Runs as the score table that reads back into them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.exchange import details
-from workbench.exchange.details import CHECK_CODE, RUN_DETAILS, TRIAL_DETAILS
-from workbench.exchange.importers.table_rows import ROLES
+from workbench.exchange.columns import CHECK_CODE, EXPORTED, MEASURES, RUN_DETAILS, TRIAL_DETAILS
 from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
-from workbench.records.chat import (
-    to_lossless_chat,
-)
+from workbench.records.chat import to_lossless_chat
 from workbench.records.run import Run, ScenarioResult
-from workbench.records.trial import FULL_SCORE, Criterion
-
-_DETAILS = (CHECK_CODE, TRIAL_DETAILS, RUN_DETAILS)
-_COLUMNS = {"csv": (*ROLES[: ROLES.index("input")], "criteria", *_DETAILS), "jsonl": (*ROLES, *_DETAILS)}
+from workbench.records.trial import FULL_SCORE, Criterion, Grade, Trial
 
 
 def export_runs(runs: Sequence[Run], form: str) -> str:
     """One row a planned trial. JSONL also carries the input and the messages."""
-    folders = [run.folder for run in runs if run.folder]
-    if len(set(folders)) < len(folders):
+    _refuse_a_run_named_twice(runs)
+    return format_table(_rows(runs, form), EXPORTED[form], form)
+
+
+def _refuse_a_run_named_twice(runs: Sequence[Run]) -> None:
+    for run, other in combinations(runs, 2):
+        if not run.is_same_as(other):
+            continue
+        remedy = "Name the baseline by its id, which `workbench runs` lists."
+        if run.folder is None:
+            remedy = "Name another file as the baseline."
         raise WorkbenchError(
-            f"Both names stand for {runs[0].id}, and a run is not compared with itself. "
-            "Name the baseline by its id, which `workbench runs` lists."
+            f"Both names stand for {run.id}, and a run is not compared with itself. {remedy}"
         )
-    labels = [run.name for run in runs]
-    if len(set(labels)) < len(labels):
-        labels = [f"{number} {name}" for number, name in enumerate(labels, 1)]
-    rows = (row for run, label in zip(runs, labels, strict=True) for row in _run_rows(run, label, form))
-    return format_table(rows, _COLUMNS[form], form)
 
 
-def _run_rows(run: Run, label: str, form: str) -> Iterator[dict[str, Any]]:
+def _rows(runs: Sequence[Run], form: str) -> Iterator[dict[str, Any]]:
+    names = [run.name for run in runs]
+    # Rows that share a name would come back as one run.
+    if len(set(names)) < len(names):
+        names = [f"{number} {name}" for number, name in enumerate(names, 1)]
+    for run, name in zip(runs, names, strict=True):
+        yield from _run_rows(run, name, form)
+
+
+def _run_rows(run: Run, name: str, form: str) -> Iterator[dict[str, Any]]:
     about_run = {
-        "run": label,
+        "run": name,
         "suite": run.manifest.suite,
         "version": run.manifest.suite_version,
         "model": run.manifest.model,
@@ -74,29 +81,37 @@ def _scenario_rows(run: Run, result: ScenarioResult, form: str) -> Iterator[dict
 def _trial_row(run: Run, result: ScenarioResult, number: int, form: str) -> dict[str, Any]:
     grade = result.grades[number]
     trial = result.trials.get(number)
-    more = details.trial_details(trial, grade, result.scenario.persona)
-    row: dict[str, Any] = {
-        "trial": number,
-        "outcome": grade.outcome,
-        TRIAL_DETAILS: details.write_cell(more, details.TrialDetails, form),
-    }
-    if grade.score is not None:
-        row["score"] = round(grade.score / FULL_SCORE, 11)
-    if grade.outcome == "errored":
-        row["reason"] = grade.error
-    elif grade.failures:
-        row["reason"] = grade.reason
-    if grade.criteria:
-        row["criteria"] = details.write_cell(list(grade.criteria), list[Criterion], form)
+    trial_details = details.trial_details(trial, grade, result.scenario.persona)
+    row = _grade_cells(grade, form)
+    row["trial"] = number
+    row[TRIAL_DETAILS] = details.write_cell(trial_details, details.TrialDetails, form)
     if trial is None:
         return row
-    row |= {name: getattr(trial, name) for name in (*details.COUNTS, *details.AMOUNTS)}
+    for name in MEASURES:
+        row[name] = getattr(trial, name)
     if form == "jsonl":
         row["calls"] = [plain(call) for call in trial.calls]
-        try:
-            trace = run.trace_of(trial)
-        except WorkbenchError:
-            return row
-        row["messages"] = [to_lossless_chat(message) for message in trace.messages]
-        row["metadata"] = trace.metadata
+        row |= _trace_cells(run, trial)
     return row
+
+
+def _grade_cells(grade: Grade, form: str) -> dict[str, Any]:
+    cells: dict[str, Any] = {"outcome": grade.outcome}
+    if grade.score is not None:
+        cells["score"] = round(grade.score / FULL_SCORE, 11)
+    if grade.outcome == "errored":
+        cells["reason"] = grade.error
+    elif grade.failures:
+        cells["reason"] = grade.reason
+    if grade.criteria:
+        cells["criteria"] = details.write_cell(list(grade.criteria), list[Criterion], form)
+    return cells
+
+
+def _trace_cells(run: Run, trial: Trial) -> dict[str, Any]:
+    """A trial whose trace cannot be read is exported without it."""
+    try:
+        trace = run.trace_of(trial)
+    except WorkbenchError:
+        return {}
+    return {"messages": [to_lossless_chat(message) for message in trace.messages], "metadata": trace.metadata}

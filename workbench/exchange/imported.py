@@ -1,39 +1,35 @@
-"""The importer seam."""
+"""What an importer returns: runs and trials as a file records them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from workbench.errors import WorkbenchError, listed, suggest
+from workbench.exchange.options import ImportOptions
 from workbench.records.manifest import Grading, Manifest, Scale
 from workbench.records.trace import Message
 from workbench.records.trial import Criterion, Outcome, Trial
 
-TABLE = "table"
+__all__ = ["ImportOptions", "ImportedRun", "ImportedTrial", "blank_summary"]
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    suite: str | None = None
-    model: str | None = None
-    score: str | None = None
-    cluster_by: Sequence[str] = ()
-    scale: float | None = None
-    """The score that means 100 points."""
-    columns: Mapping[str, str] = field(default_factory=dict)
+def blank_summary() -> Trial:
+    """Its scenario and number are filled in when the run is built."""
+    return Trial(scenario="", trial=0)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class ImportedTrial:
-    """One trial as a file records it."""
+    """One trial as a file records it. What the file does not say keeps its default."""
 
     place: str
+    """The file and the record in it, for errors."""
     scenario: str
-    number: int | None
-    score: float | None
-    """In points, or as the file has it where the sheet says that it is unscaled."""
-    trial: Trial = field(default_factory=lambda: Trial("", 0))
+    number: int | None = None
+    """From 0. Without one, the trials of a scenario are numbered in the file's order."""
+    score: float | None = None
+    """As the file has it, until `scale.py` puts it into points. None makes the trial errored."""
+    summary: Trial = field(default_factory=blank_summary)
+    """The agent's tokens, time and cost."""
     outcome: Outcome | None = None
     """Given only where the file says more than the score does."""
     error: str = ""
@@ -41,7 +37,9 @@ class ImportedTrial:
     grading_error: str = ""
     """What kept a finished trial from being graded. A regrade can mend that."""
     criteria: Sequence[Criterion] = ()
+    """The first one that failed is shown as the reason."""
     messages: list[Message] | None = None
+    """None where the file has no trace."""
     input: Sequence[str] = ()
     input_fingerprint: str | None = None
     criteria_fingerprint: str | None = None
@@ -49,23 +47,25 @@ class ImportedTrial:
     """A fingerprint of what else decides the score. Apart, since the other two recipes are fixed."""
     persona: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    """--cluster-by looks here. Its keys `tags` and `guardrail` also describe the scenario."""
     tags: Sequence[str] = ()
     links: Sequence[str] = ()
     guardrail: bool = False
     judge_tokens: int | None = None
     judge_cost: float | None = None
     ran: bool = True
-    """False for a row that only holds the place of a planned trial."""
+    """False where the file only holds the place of a planned trial."""
     exported: bool = False
     """The workbench wrote it in full, so nothing about it is inferred."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ImportedRun:
-    """One run's worth of rows, and what the file says about them."""
+    """One run's trials, and what the file says about them."""
 
     source: str
-    rows: list[ImportedTrial]
+    """The format's name as a stored run's manifest keeps it."""
+    trials: list[ImportedTrial]
     label: str | None = None
     """What tells it from the file's other runs."""
     suite: str | None = None
@@ -83,32 +83,3 @@ class ImportedRun:
     manifest: Manifest | None = None
     grading: Grading | None = None
     """With `manifest`, the records of the run that an export was made from."""
-
-
-class Importer(Protocol):
-    """What a module must have to read a JSON format."""
-
-    FORMAT: str
-
-    def recognises(self, document: Any) -> bool: ...
-
-    def read(self, path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
-        """A document of the wrong shape may raise any lookup, type or value error."""
-
-
-def pick_scorer(path: Path, names: Iterable[str], options: ImportOptions, notes: list[str]) -> str:
-    """The one asked for, or else the first."""
-    known = list(dict.fromkeys(names))
-    if not known:
-        raise WorkbenchError(
-            f"{path} has no scores. Score it in the tool that wrote it, and import it again."
-        )
-    if options.score is not None:
-        if options.score not in known:
-            raise WorkbenchError(
-                f"{path} has no score named '{options.score}'. {suggest(options.score, known)}"
-            )
-        return options.score
-    if known[1:]:
-        notes.append(f"Scored by {known[0]}; --score picks another: {listed(known[1:], 8)}.")
-    return known[0]

@@ -27,27 +27,30 @@ def read_archive(path: Path) -> dict[str, Any]:
         with zipfile.ZipFile(path) as archive:
             # A name that was written twice, as for a retried sample, counts by its last entry.
             members = {member.filename: member for member in archive.infolist()}
-            limits.check_size(
-                path, sum(m.file_size for m in members.values()), limits.UNPACKED_BYTES, "unpacks to"
-            )
-            for name, member in members.items():
-                limits.check_size(f"{path}, {name}", member.file_size, limits.MEMBER_BYTES, "unpacks to")
-            # A killed run has no header, only the journal's start.
-            header = next((name for name in ("header.json", "_journal/start.json") if name in members), None)
-            if header is None:
-                is_workbook = "[Content_Types].xml" in members or "mimetype" in members
-                remedy = (
-                    'Save the sheet as "CSV UTF-8".' if is_workbook else "Unpack it, and name a file inside."
-                )
-                raise WorkbenchError(
-                    f"{path} is {'a spreadsheet' if is_workbook else 'a zip'}, not a log. {remedy}"
-                )
-            document = {"status": "killed"} | _member(archive, path, header)
+            _check_unpacked_sizes(path, members)
+            document = {"status": "killed"} | _member(archive, path, _header_name(path, members))
     except _BROKEN as error:
         raise _damaged(path, error) from None
     names = [name for name in members if name.startswith("samples/") and name.endswith(".json")]
     limits.check_trials(path, len(names))
     return {**document, "samples": _samples(path, names)}
+
+
+def _check_unpacked_sizes(path: Path, members: dict[str, zipfile.ZipInfo]) -> None:
+    total = sum(member.file_size for member in members.values())
+    limits.check_size(path, total, limits.UNPACKED_BYTES, "unpacks to")
+    for name, member in members.items():
+        limits.check_size(f"{path}, {name}", member.file_size, limits.MEMBER_BYTES, "unpacks to")
+
+
+def _header_name(path: Path, members: dict[str, zipfile.ZipInfo]) -> str:
+    # A killed run has no header, only the journal's start.
+    for name in ("header.json", "_journal/start.json"):
+        if name in members:
+            return name
+    if "[Content_Types].xml" in members or "mimetype" in members:
+        raise WorkbenchError(f'{path} is a spreadsheet, not a log. Save the sheet as "CSV UTF-8".')
+    raise WorkbenchError(f"{path} is a zip, not a log. Unpack it, and name a file inside.")
 
 
 def _samples(path: Path, names: list[str]) -> Iterator[Any]:

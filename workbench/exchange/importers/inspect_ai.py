@@ -1,23 +1,24 @@
-"""Inspect logs, old and current."""
+"""Inspect logs, old and current, as .json or as an .eval archive."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.exchange.blame import record_error
-from workbench.exchange.fields import IdCheck, each_record, optional_text, trial_of
-from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
+from workbench.exchange.fields import IdCheck, optional_text, reading
+from workbench.exchange.imported import ImportedRun, ImportedTrial
+from workbench.exchange.importers.eval_archive import read_archive
+from workbench.exchange.importers.inspect_events import agent_summary, reached_scoring, sample_usage
+from workbench.exchange.input_file import InputFile
+from workbench.exchange.options import ImportOptions
 from workbench.exchange.scale import scale_log
+from workbench.exchange.scorer import pick_scorer
 from workbench.files.cells import small_number, word_truth
-from workbench.providers.base import amount, whole_number
-from workbench.records.chat import (
-    content_text,
-    from_chat,
-)
+from workbench.records.chat import content_text, from_chat
 from workbench.records.fingerprint import fingerprint
 from workbench.records.trace import Message, as_text
-from workbench.records.trial import Call, Criterion, CriterionKind, known_sum
+from workbench.records.trial import Criterion
 
 FORMAT = "Inspect"
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -25,228 +26,261 @@ _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _NO_GRADE = "Grade not found in model output"
 _WORDING = ("template", "instructions")
 _JUDGE_OPTIONS = ("model", "model_role")
+_ATTACHMENT = "attachment://"
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Sample:
-    row: ImportedTrial
+    """A trial, and what is needed to score it once all samples are read and the scorer is chosen."""
+
+    trial: ImportedTrial
     values: dict[str, Any]
+    """By scorer."""
     judges: dict[str, str]
+    """By scorer."""
     target: Any
     choices: Any
     error: str
     """What Inspect recorded, whether the agent or a scorer met it."""
 
 
-def recognises(document: Any) -> bool:
-    return (
-        isinstance(document, dict) and isinstance(document.get("eval"), dict) and "task" in document["eval"]
-    )
+def recognises(file: InputFile) -> bool:
+    """Any zip too, since `read_archive` says what else one may be."""
+    if file.is_zip:
+        return True
+    log = file.document
+    return isinstance(log, dict) and isinstance(log.get("eval"), dict) and "task" in log["eval"]
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
-    spec, ids = document["eval"], IdCheck()
-    raw = document.get("samples") or ()
-    samples = list(each_record(path, "sample", raw, lambda sample, place: _sample(sample, place, spec, ids)))
+def read(file: InputFile, options: ImportOptions) -> list[ImportedRun]:
+    log = read_archive(file.path) if file.is_zip else file.document
+    spec = log["eval"]
+    ids = IdCheck()
+    samples = []
+    for number, raw in enumerate(log.get("samples") or (), 1):
+        with reading(file.path, f"sample {number}") as place:
+            samples.append(_read_sample(raw, place, spec, ids))
     if not samples:
         return []
-    notes: list[str] = []
-    names = [name for sample in samples for name, value in sample.values.items() if value is not None]
-    scorer = pick_scorer(path, names, options, notes)
-    declared = {each["name"]: each.get("options") or {} for each in spec.get("scorers") or ()}
-    settings = declared.get(scorer) or declared.get(scorer.partition(".")[0]) or {}
+    run = ImportedRun(source="inspect", trials=[sample.trial for sample in samples])
+    run.scorer = pick_scorer(file.path, _scorer_names(samples), options, run.notes)
+    settings = _scorer_settings(spec, run.scorer)
     for sample in samples:
-        _score(sample, scorer)
+        _score(sample, run.scorer)
         _take_fingerprints(sample, settings)
-    rows = [sample.row for sample in samples]
-    has_numbers = any(_is_number(sample.values.get(scorer)) for sample in samples)
-    scale = scale_log(rows, options.scale, notes, always_fractions=not has_numbers)
-    if (status := document.get("status")) != "success":
-        notes.append(f"The log's status is {as_text(status)}, so trials may be missing.")
-    role = (spec.get("model_roles") or {}).get("grader")
-    seen = (
-        sample.judges[name]
-        for sample in samples
-        for name in (scorer, *sample.judges)
-        if name in sample.judges
-    )
-    judge = next(seen, None) or settings.get("model") or (role["model"] if isinstance(role, dict) else role)
-    if (
-        not judge
-        and scorer.startswith("model_graded")
-        and spec.get("packages")
-        and declared.get(scorer) == {}
-    ):
-        judge = spec["model"]
-    revision = spec.get("revision") or {}
-    sheet = ImportedRun(
-        "inspect", rows, None, as_text(spec["task"]), optional_text(spec.get("task_version")), notes=notes
-    )
-    sheet.model, sheet.judge, sheet.scorer = optional_text(spec.get("model")), optional_text(judge), scorer
-    sheet.scale = scale
-    sheet.git_sha, sheet.git_dirty = optional_text(revision.get("commit")), revision.get("dirty")
+    has_numbers = any(_is_number(sample.values.get(run.scorer)) for sample in samples)
+    run.scale = scale_log(run.trials, options.scale, run.notes, always_fractions=not has_numbers)
+    run.judge = optional_text(_judge(samples, spec, run.scorer, settings))
+    _describe(run, spec)
+    status = log.get("status")
     if status != "success":
-        epochs = int((spec.get("config") or {}).get("epochs") or 1)
-        sheet.planned = {
-            as_text(each): epochs for each in (spec.get("dataset") or {}).get("sample_ids") or ()
-        }
-    return [sheet]
+        run.notes.append(f"The log's status is {as_text(status)}, so trials may be missing.")
+        run.planned = _planned(spec)
+    return [run]
+
+
+def _scorer_names(samples: list[_Sample]) -> Iterator[str]:
+    for sample in samples:
+        for name, value in sample.values.items():
+            if value is not None:
+                yield name
+
+
+def _declared_scorers(spec: Any) -> dict[str, Any]:
+    """Each one's options, by its name."""
+    return {scorer["name"]: scorer.get("options") or {} for scorer in spec.get("scorers") or ()}
+
+
+def _scorer_settings(spec: Any, scorer: str) -> Any:
+    """--score SCORER.KEY has the options of SCORER."""
+    declared = _declared_scorers(spec)
+    return declared.get(scorer) or declared.get(scorer.partition(".")[0]) or {}
+
+
+def _judge(samples: list[_Sample], spec: Any, scorer: str, settings: Any) -> Any:
+    """The model that graded, or else the one that the log says would."""
+    roles = spec.get("model_roles") or {}
+    grader = roles.get("grader")
+    if judge := _judge_in_events(samples, scorer) or settings.get("model"):
+        return judge
+    if isinstance(grader, dict):
+        grader = grader["model"]
+    if grader:
+        return grader
+    # Without options, Inspect's own model graders ask the agent's model.
+    if (
+        scorer.startswith("model_graded")
+        and spec.get("packages")
+        and _declared_scorers(spec).get(scorer) == {}
+    ):
+        return spec["model"]
+    return grader
+
+
+def _judge_in_events(samples: list[_Sample], scorer: str) -> str | None:
+    """In the first sample that has one: this scorer's, or else another's."""
+    for sample in samples:
+        if scorer in sample.judges:
+            return sample.judges[scorer]
+        if sample.judges:
+            return next(iter(sample.judges.values()))
+    return None
+
+
+def _describe(run: ImportedRun, spec: Any) -> None:
+    run.suite = as_text(spec["task"])
+    run.version = optional_text(spec.get("task_version"))
+    run.model = optional_text(spec.get("model"))
+    revision = spec.get("revision") or {}
+    run.git_sha = optional_text(revision.get("commit"))
+    run.git_dirty = revision.get("dirty")
+
+
+def _planned(spec: Any) -> dict[str, int]:
+    config = spec.get("config") or {}
+    epochs = int(config.get("epochs") or 1)
+    dataset = spec.get("dataset") or {}
+    return {as_text(sample_id): epochs for sample_id in dataset.get("sample_ids") or ()}
 
 
 def _score(sample: _Sample, scorer: str) -> None:
-    row = sample.row
-    row.criteria = sorted(row.criteria, key=lambda criterion: criterion.name != scorer)
+    trial = sample.trial
+    own = [criterion for criterion in trial.criteria if criterion.name == scorer]
+    others = [criterion for criterion in trial.criteria if criterion.name != scorer]
+    trial.criteria = own + others
     value = sample.values.get(scorer)
-    if row.error or row.grading_error:
+    if trial.error or trial.grading_error:
         return
     if sample.error:
-        record_error(row, sample.error)
-    elif row.criteria and row.criteria[0].name == scorer and row.criteria[0].reason.startswith(_NO_GRADE):
-        row.grading_error = f"{scorer}: {row.criteria[0].reason}"
+        record_error(trial, sample.error)
+    elif own and own[0].reason.startswith(_NO_GRADE):
+        trial.grading_error = f"{scorer}: {own[0].reason}"
     elif value is not None:
-        row.score = _number(value)
-        if row.score is None:
+        trial.score = _number(value)
+        if trial.score is None:
             raise WorkbenchError(
-                f"{row.place}: {scorer} is {value!r:.60}, which is no score. Pick another with --score."
+                f"{trial.place}: {scorer} is {value!r:.60}, which is no score. Pick another with --score."
             )
 
 
 def _take_fingerprints(sample: _Sample, settings: dict[str, Any]) -> None:
     wording = {key: settings[key] for key in _WORDING if settings.get(key)}
-    sample.row.criteria_fingerprint = f"inspect:{fingerprint(sample.target, wording)}"
-    others = {
-        key: value
-        for key, value in settings.items()
-        if key not in (*_WORDING, *_JUDGE_OPTIONS) and value is not None
-    }
-    sample.row.check_code = f"inspect:{fingerprint(sample.choices or None, others)}"
+    sample.trial.criteria_fingerprint = f"inspect:{fingerprint(sample.target, wording)}"
+    others = {}
+    for key, value in settings.items():
+        if key not in _WORDING and key not in _JUDGE_OPTIONS and value is not None:
+            others[key] = value
+    sample.trial.check_code = f"inspect:{fingerprint(sample.choices or None, others)}"
 
 
-def _sample(sample: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
-    attachments = sample.get("attachments") or {}
-    given = sample.get("input")
-    turns = (
-        [content_text(m["content"]) for m in given if m["role"] == "user"]
-        if isinstance(given, list)
-        else [given]
+def _read_sample(raw: Any, place: str, spec: Any, ids: IdCheck) -> _Sample:
+    attachments = raw.get("attachments") or {}
+    turns = [_attached(turn, attachments) for turn in _user_turns(raw.get("input"))]
+    trial = ImportedTrial(
+        place=place,
+        scenario=ids.text(raw["id"], place),
+        number=int(raw.get("epoch") or 1) - 1,
+        input=turns,
+        input_fingerprint=f"inspect:{fingerprint(turns)}",
+        metadata=dict(raw.get("metadata") or {}),
+        messages=[_message(message, attachments) for message in raw.get("messages") or ()],
     )
-    turns = [_attached(as_text(turn), attachments) for turn in turns]
-    row = ImportedTrial(
-        place, ids.text(sample["id"], place), int(sample.get("epoch") or 1) - 1, None, input=turns
+    values = {}
+    criteria = []
+    for scorer, score in _scores(raw).items():
+        for name, value in _named_values(scorer, score.get("value")).items():
+            values[name] = value
+            criteria.append(_criterion(name, value, score, raw.get("target"), attachments))
+    trial.criteria = criteria
+    usage = sample_usage(raw, spec.get("model"))
+    trial.summary = agent_summary(raw, usage)
+    trial.judge_tokens = usage.judge_tokens
+    error = _error_text(raw.get("error"))
+    if invalidation := raw.get("invalidation"):
+        trial.error = f"it was invalidated: {as_text(invalidation.get('reason')) or 'no reason given'}"
+        trial.criteria = ()
+    elif error and reached_scoring(raw):
+        trial.grading_error = error
+    return _Sample(
+        trial=trial,
+        values=values,
+        judges=usage.judges,
+        target=raw.get("target"),
+        choices=raw.get("choices"),
+        error=error,
     )
-    row.input_fingerprint = f"inspect:{fingerprint(turns)}"
-    row.metadata = dict(sample.get("metadata") or {})
-    row.messages = [_message(message, attachments) for message in sample.get("messages") or ()]
-    values, criteria = {}, []
-    scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
-    for name, score in scores.items():
-        value = score.get("value")
-        parts = (
-            {f"{name}.{key}": part for key, part in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        for label, part in parts.items():
-            values[label], number = part, _number(part)
-            reason = _attached(as_text(score.get("explanation")), attachments) or f"scored {as_text(part)}"
-            kind: CriterionKind = "rubric" if "grading" in (score.get("metadata") or {}) else "check"
-            passed = None if number is None or reason.startswith(_NO_GRADE) else number >= 1
-            criteria.append(Criterion(label, kind, passed, reason, truth=sample.get("target") or None))
-    row.criteria = criteria
-    judges = _measure(row, sample, spec)
-    raised = sample.get("error")
-    error = as_text(raised.get("message") if isinstance(raised, dict) else raised)
-    if invalidation := sample.get("invalidation"):
-        row.error = f"it was invalidated: {as_text(invalidation.get('reason')) or 'no reason given'}"
-        row.criteria = ()
-    elif error and _reached_scoring(sample):
-        row.grading_error = error
-    return _Sample(row, values, judges, sample.get("target"), sample.get("choices"), error)
 
 
-def _reached_scoring(sample: Any) -> bool:
-    """Before its error. Inspect can also score a sample after one."""
-    for event in _events(sample):
-        if event.get("event") == "error":
-            return False
-        if _begins_scorer(event):
-            return True
-    return False
+def _user_turns(given: Any) -> list[str]:
+    if isinstance(given, list):
+        return [content_text(message["content"]) for message in given if message["role"] == "user"]
+    return [as_text(given)]
 
 
-def _events(sample: Any) -> Any:
-    return sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
+def _scores(raw: Any) -> Any:
+    """By scorer. An old log has one score, without a name."""
+    if raw.get("scores"):
+        return raw["scores"]
+    if raw.get("score"):
+        return {"score": raw["score"]}
+    return {}
 
 
-def _begins_scorer(event: Any) -> bool:
-    return event.get("event") in ("span_begin", "step") and event.get("type") == "scorer"
+def _named_values(scorer: str, value: Any) -> dict[str, Any]:
+    """Each part of a dict is a score of its own."""
+    if isinstance(value, dict):
+        return {f"{scorer}.{key}": part for key, part in value.items()}
+    return {scorer: value}
 
 
-def _measure(row: ImportedTrial, sample: Any, spec: Any) -> dict[str, str]:
-    """Set the row's usage and timings, keeping the judge's apart. Returns each scorer's model."""
-    calls, judge_calls, tool_seconds, judges = [], [], [], {}
-    scorer = None
-    for event in _events(sample):
-        kind = event.get("event")
-        if _begins_scorer(event):
-            scorer = as_text(event.get("name"))
-        elif kind == "model" and not event.get("error"):
-            output = event.get("output") or {}
-            call = _call(output.get("usage"), event.get("working_time") or output.get("time"))
-            if scorer is not None or event.get("role") == "grader":
-                judges[scorer or ""] = as_text(event.get("model"))
-                judge_calls.append(call)
-            else:
-                calls.append(call)
-        elif kind == "tool":
-            tool_seconds.append(amount(event.get("working_time")))
-    if not calls and (usage := (sample.get("model_usage") or {}).get(spec.get("model"))):
-        calls = [_call(usage, None)]
-    spent = known_sum(tool_seconds) if calls else None
-    row.trial = trial_of(calls, known_sum([*(call.seconds for call in calls), spent]), tool_seconds=spent)
-    row.trial.seconds = row.trial.seconds or amount(sample.get("working_time") or sample.get("total_time"))
-    row.judge_tokens = known_sum(
-        count for call in judge_calls for count in (call.input_tokens, call.output_tokens)
+def _criterion(name: str, value: Any, score: Any, target: Any, attachments: Any) -> Criterion:
+    number = _number(value)
+    reason = _attached(as_text(score.get("explanation")), attachments) or f"scored {as_text(value)}"
+    metadata = score.get("metadata") or {}
+    passed = None
+    if number is not None and not reason.startswith(_NO_GRADE):
+        passed = number >= 1
+    return Criterion(
+        name=name,
+        kind="rubric" if "grading" in metadata else "check",
+        passed=passed,
+        reason=reason,
+        truth=target or None,
     )
-    return judges
 
 
-def _call(usage: Any, seconds: Any) -> Call:
-    usage = usage or {}
-    taken, given, total = (whole_number(usage.get(f"{kind}_tokens")) for kind in ("input", "output", "total"))
-    cached = whole_number(usage.get("input_tokens_cache_read")) or 0
-    written = whole_number(usage.get("input_tokens_cache_write")) or 0
-    reasoning = whole_number(usage.get("reasoning_tokens")) or 0
-    if taken is not None and given is not None and total is not None:
-        # Whether the counts hold cached and reasoning tokens varies by provider; the total settles it.
-        taken += cached + written if total >= taken + given + cached + written else 0
-        given = max(given, total - taken)
-    return Call(taken, given, cached, written, reasoning, amount(seconds))
+def _error_text(error: Any) -> str:
+    if isinstance(error, dict):
+        return as_text(error.get("message"))
+    return as_text(error)
 
 
 def _message(raw: Any, attachments: Any) -> Message:
-    content = raw.get("content")
-    parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    shown = [
-        part | {"text": _attached(as_text(part["text"]), attachments)} if "text" in part else part
-        for part in parts
-    ]
-    message = from_chat(raw | {"content": [part for part in shown if part.get("type") != "reasoning"]})
-    thoughts = (part for part in parts if part.get("type") == "reasoning" and not part.get("redacted"))
-    message.reasoning += "\n".join(
-        _attached(as_text(part.get("reasoning")), attachments) for part in thoughts
-    )
-    if isinstance(error := raw.get("error"), dict):
-        message.content = message.content or f"Error: {as_text(error.get('message'))}"
+    parts = raw.get("content")
+    if not isinstance(parts, list):
+        parts = [{"type": "text", "text": parts}]
+    shown = []
+    thoughts = []
+    for part in parts:
+        if "text" in part:
+            part = part | {"text": _attached(as_text(part["text"]), attachments)}
+        if part.get("type") != "reasoning":
+            shown.append(part)
+        elif not part.get("redacted"):
+            thoughts.append(_attached(as_text(part.get("reasoning")), attachments))
+    message = from_chat(raw | {"content": shown})
+    message.reasoning += "\n".join(thoughts)
+    error = raw.get("error")
+    if isinstance(error, dict) and not message.content:
+        message.content = f"Error: {_error_text(error)}"
     return message
 
 
 def _attached(text: str, attachments: Any) -> str:
-    return (
-        as_text(attachments.get(text.removeprefix("attachment://"), text))
-        if text.startswith("attachment://")
-        else text
-    )
+    """Inspect keeps a long text once, and leaves a reference in its place."""
+    if not text.startswith(_ATTACHMENT):
+        return text
+    return as_text(attachments.get(text.removeprefix(_ATTACHMENT), text))
 
 
 def _is_number(value: Any) -> bool:
@@ -259,5 +293,8 @@ def _number(value: Any) -> float | None:
         return float(value)
     if not isinstance(value, str):
         return None
-    truth = word_truth(value)
-    return _LETTERS.get(value, small_number(value) if truth is None else float(truth))
+    if value in _LETTERS:
+        return _LETTERS[value]
+    if (truth := word_truth(value)) is not None:
+        return float(truth)
+    return small_number(value)

@@ -1,91 +1,143 @@
 """Score tables: CSV in its many dialects, and plain JSONL with optional messages."""
 
 import re
-from collections import defaultdict
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.exchange.details import RUN_DETAILS, RunDetails, read_cell
-from workbench.exchange.imported import TABLE, ImportedRun, ImportedTrial, ImportOptions
-from workbench.exchange.importers.table_rows import ROLES, RowReader
-from workbench.files import cells, tables
+from workbench.exchange.columns import ROLES, RUN_DETAILS
+from workbench.exchange.details import TABLE, RunDetails, read_cell
+from workbench.exchange.imported import ImportedRun, ImportedTrial
+from workbench.exchange.importers.table_rows import RowReader
+from workbench.exchange.options import ImportOptions
+from workbench.files import cells
+from workbench.files.tables import Table, TableRow, read_table
 
 _REMEDY = "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct."
 _REPEAT = re.compile(r"(r|run|rep|repeat|trial|attempt|epoch|seed)?[\s_#-]*\d{1,4}(\.0)?", re.IGNORECASE)
 
 
+@dataclass
+class _Group:
+    """The rows that share a run's name and a model, and the trial of each."""
+
+    name: str
+    model: str
+    rows: list[TableRow] = field(default_factory=list)
+    trials: list[ImportedTrial] = field(default_factory=list)
+
+
 def read(path: Path, text: str, options: ImportOptions) -> list[ImportedRun]:
-    for role in options.columns:
-        if role not in ROLES:
-            raise WorkbenchError(f"--column {role}=…: there is no such role. {suggest(role, ROLES)}")
-    headers = {"scenario": "scenario", "score": options.score or "score", **options.columns}
-    table = tables.read_table(path, list(headers.values()), _REMEDY, text)
-    named = {role: table.require(header) for role, header in headers.items()}
-    column = {role: role for role in ROLES if role in table.columns and role not in named.values()} | named
+    headers = _required_headers(options)
+    table = read_table(path, list(headers.values()), _REMEDY, text)
+    columns = _columns_by_role(table, headers)
     notes = list(table.notes)
-    if "run" not in named and (repeats := _repeat_numbers(table, column)):
-        del column["run"]
+    if "run" not in headers and (repeats := _repeat_numbers(table, columns)):
+        del columns["run"]
         notes.append(
             f"The column run only numbers repeats ({listed(repeats)}), so they are trials of one run. "
             "If they are different runs, pass --column run=run."
         )
-    reader = RowReader(column, options.cluster_by)
-    groups: defaultdict[tuple[str, str], list[tuple[tables.TableRow, ImportedTrial]]] = defaultdict(list)
-    for source in table.rows:
-        groups[reader.text(source, "run"), reader.text(source, "model")].append((source, reader.row(source)))
+    reader = RowReader(columns, options.cluster_by)
+    groups = _read_groups(table, reader)
     scale = reader.finish(options.scale, notes)
-    sheets = []
-    for (run, model), members in groups.items():
-        label = f"{run} {model}" if sum(name == run for name, _ in groups) > 1 else run
-        sheet = ImportedRun(
-            TABLE,
-            [row for _, row in members],
-            label=label.strip() or model or "unnamed",
-            model=model or None,
+    models_by_name = Counter(group.name for group in groups)
+    runs = []
+    for group in groups:
+        run = ImportedRun(
+            source=TABLE,
+            trials=group.trials,
+            label=_label(group, name_is_shared=models_by_name[group.name] > 1),
+            model=group.model or None,
             scale=scale,
             notes=list(notes),
         )
-        _describe(sheet, [source for source, _ in members], column)
-        sheets.append(sheet)
-    return sheets
+        _describe(run, group.rows, columns)
+        _restore_export(run, group.rows)
+        runs.append(run)
+    return runs
 
 
-def _repeat_numbers(table: tables.Table, column: dict[str, str]) -> list[str]:
+def _required_headers(options: ImportOptions) -> dict[str, str]:
+    """By role."""
+    for role in options.columns:
+        if role not in ROLES:
+            raise WorkbenchError(f"--column {role}=…: there is no such role. {suggest(role, ROLES)}")
+    return {"scenario": "scenario", "score": options.score or "score", **options.columns}
+
+
+def _columns_by_role(table: Table, headers: dict[str, str]) -> dict[str, str]:
+    """A column that is named after a role has it, unless it was given another."""
+    named = {role: table.require(header) for role, header in headers.items()}
+    by_default = {role: role for role in ROLES if role in table.columns and role not in named.values()}
+    return by_default | named
+
+
+def _repeat_numbers(table: Table, columns: dict[str, str]) -> list[str]:
     """The values of a `run` column that does the job of `trial`; otherwise none."""
-    if "run" not in column:
+    if "run" not in columns:
         return []
-    if "trial" in column and any(row.text(column["trial"]) for row in table.rows):
+    if "trial" in columns and any(row.text(columns["trial"]) for row in table.rows):
         return []
-    values = list(dict.fromkeys(row.text(column["run"]) for row in table.rows))
-    if len(values) > 1 and all(map(_REPEAT.fullmatch, values)):
+    values = list(dict.fromkeys(row.text(columns["run"]) for row in table.rows))
+    if len(values) > 1 and all(_REPEAT.fullmatch(value) for value in values):
         return values
     return []
 
 
-def _describe(sheet: ImportedRun, sources: list[tables.TableRow], column: dict[str, str]) -> None:
-    sheet.suite = _the_one(sources, column.get("suite"))
-    sheet.version = _the_one(sources, column.get("version"))
-    sheet.judge = _the_one(sources, column.get("judge"))
-    if "simulated" in column:
-        sheet.simulated = any(cells.read_boolean(source, column["simulated"]) for source in sources)
-    detailed = [source for source in sources if source.text(RUN_DETAILS)]
-    for source in detailed[1:]:
-        if source.value(RUN_DETAILS) != detailed[0].value(RUN_DETAILS):
+def _read_groups(table: Table, reader: RowReader) -> list[_Group]:
+    groups: dict[tuple[str, str], _Group] = {}
+    for row in table.rows:
+        name = reader.text(row, "run")
+        model = reader.text(row, "model")
+        if (name, model) not in groups:
+            groups[name, model] = _Group(name, model)
+        group = groups[name, model]
+        group.rows.append(row)
+        group.trials.append(reader.trial(row))
+    return list(groups.values())
+
+
+def _label(group: _Group, *, name_is_shared: bool) -> str:
+    label = group.name
+    if name_is_shared:
+        label = f"{group.name} {group.model}".strip()
+    return label or group.model or "unnamed"
+
+
+def _describe(run: ImportedRun, rows: list[TableRow], columns: dict[str, str]) -> None:
+    run.suite = _all_values(rows, columns.get("suite"))
+    run.version = _all_values(rows, columns.get("version"))
+    run.judge = _all_values(rows, columns.get("judge"))
+    if "simulated" in columns:
+        run.simulated = any(cells.read_boolean(row, columns["simulated"]) for row in rows)
+
+
+def _all_values(rows: list[TableRow], column: str | None) -> str | None:
+    """Of a column that should hold only one."""
+    if not column:
+        return None
+    values = {row.text(column) for row in rows} - {""}
+    return " + ".join(sorted(values)) or None
+
+
+def _restore_export(run: ImportedRun, rows: list[TableRow]) -> None:
+    detailed = [row for row in rows if row.text(RUN_DETAILS)]
+    if not detailed:
+        if any(trial.exported for trial in run.trials):
+            run.notes.append(
+                f"The export has lost the row with its {RUN_DETAILS}, so its fixtures, "
+                "its filter and its ending are unchecked."
+            )
+        return
+    first, *others = detailed
+    for row in others:
+        if row.value(RUN_DETAILS) != first.value(RUN_DETAILS):
             raise WorkbenchError(
-                f"{source.place}: another export begins here, under the run name of line {detailed[0].line}. "
+                f"{row.place}: another export begins here, under the run name of line {first.line}. "
                 "Give each its own name in the column run."
             )
-    if detailed:
-        exported = read_cell(detailed[0], RUN_DETAILS, RunDetails)
-        sheet.manifest = exported.manifest
-        sheet.grading = exported.grading
-    elif any(row.exported for row in sheet.rows):
-        sheet.notes.append(
-            f"The export has lost the row with its {RUN_DETAILS}, so its fixtures, "
-            "its filter and its ending are unchecked."
-        )
-
-
-def _the_one(rows: list[tables.TableRow], column: str | None) -> str | None:
-    values = sorted({row.text(column) for row in rows} - {""}) if column else []
-    return " + ".join(values) or None
+    exported = read_cell(first, RUN_DETAILS, RunDetails)
+    run.manifest = exported.manifest
+    run.grading = exported.grading

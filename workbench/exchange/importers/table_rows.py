@@ -9,209 +9,237 @@ from pydantic import ValidationError
 from workbench.errors import WorkbenchError, counted
 from workbench.exchange import details
 from workbench.exchange.blame import record_error
-from workbench.exchange.details import AMOUNTS, CHECK_CODE, COUNTS, RUN_DETAILS, TRIAL_DETAILS
-from workbench.exchange.fields import IdCheck, exchange
+from workbench.exchange.columns import AMOUNTS, CHECK_CODE, COUNTS, EXPORT_ONLY, MEASURES, TRIAL_DETAILS
+from workbench.exchange.fields import IdCheck, question_and_answer
 from workbench.exchange.imported import ImportedTrial
-from workbench.exchange.scale import scale_to_points
-from workbench.files import cells, tables
+from workbench.exchange.scale import rescale, scale_to_points
+from workbench.files import cells
 from workbench.files.records import adapter
-from workbench.records.chat import (
-    from_lossless_chat,
-)
+from workbench.files.rows import TableRow, column_key
+from workbench.providers.base import amount
+from workbench.records.chat import from_lossless_chat
 from workbench.records.manifest import Scale
 from workbench.records.trace import as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome
 
-ROLES = (
-    *("run", "suite", "version", "model", "judge", "simulated"),
-    *("scenario", "trial", "score", "outcome", "cluster", "tags", "guardrail", "reason"),
-    *(*COUNTS, *AMOUNTS, "input_fingerprint", "criteria_fingerprint"),
-    *("input", "output", "error", "criteria", "calls", "messages", "metadata"),
-)
 _PLAIN_ROLES = {"scenario", "trial", "score", "cluster", "tags", "guardrail"}
 _ERROR_WORDS = ("error", "errored")
+_OUTCOMES: dict[str, Outcome] = {outcome: outcome for outcome in get_args(Outcome)}
 
 
 class RowReader:
     """Reads rows one by one; `finish` then settles what depends on all of them."""
 
-    def __init__(self, column: dict[str, str], cluster_by: Sequence[str]) -> None:
-        self._not_metadata = {*column.values(), CHECK_CODE, TRIAL_DETAILS, RUN_DETAILS}
-        self._not_metadata -= set(map(tables.column_key, cluster_by))
-        self._column = column
+    def __init__(self, columns: dict[str, str], cluster_by: Sequence[str]) -> None:
+        self._columns = columns
+        """By role."""
+        self._is_plain = columns.keys() <= _PLAIN_ROLES
+        self._not_metadata = set(columns.values()) | set(EXPORT_ONLY)
+        self._not_metadata -= {column_key(key) for key in cluster_by}
         self._ids = IdCheck()
-        self._bare: list[ImportedTrial] = []
-        """Rows whose score is a plain number, of a scale yet to be settled."""
-        self._percent: ImportedTrial | None = None
+        self._unscaled: list[ImportedTrial] = []
+        """Trials whose score is a plain number, of a scale yet to be settled."""
+        self._first_percentage: ImportedTrial | None = None
         self._has_words = False
         self._explained: list[tuple[ImportedTrial, Criterion]] = []
-        """Rows whose reason became a criterion, which passes or fails once the scale is settled."""
+        """Trials whose reason became a criterion, which passes or fails once the scale is settled."""
         self._zeros_with_errors = 0
 
-    def text(self, source: tables.TableRow, role: str) -> str:
-        return source.text(self._column[role]) if role in self._column else ""
+    def text(self, row: TableRow, role: str) -> str:
+        if role not in self._columns:
+            return ""
+        return row.text(self._columns[role])
 
-    def row(self, source: tables.TableRow) -> ImportedTrial:
-        scenario = self._ids.text(self._value(source, "scenario"), source.place)
-        row = ImportedTrial(source.place, scenario, self._count(source, "trial"), None)
-        row.exported = bool(source.text(TRIAL_DETAILS))
-        self._score(source, row)
-        row.tags = cells.split_list(self._value(source, "tags"))
-        row.links = [_link(name) for name in cells.split_list(self._value(source, "cluster"))]
-        if "guardrail" in self._column:
-            row.guardrail = bool(cells.read_boolean(source, self._column["guardrail"]))
-        row.metadata = {key: value for key, value in source.cells.items() if key not in self._not_metadata}
-        if self._column.keys() - _PLAIN_ROLES:
-            self._describe(source, row)
-        if row.exported:
-            self._restore(source, row)
+    def trial(self, row: TableRow) -> ImportedTrial:
+        trial = ImportedTrial(
+            place=row.place,
+            scenario=self._ids.text(self._value(row, "scenario"), row.place),
+            number=self._count(row, "trial"),
+            exported=bool(row.text(TRIAL_DETAILS)),
+        )
+        self._score(row, trial)
+        trial.tags = cells.split_list(self._value(row, "tags"))
+        trial.links = [_link(name) for name in cells.split_list(self._value(row, "cluster"))]
+        if "guardrail" in self._columns:
+            trial.guardrail = bool(cells.read_boolean(row, self._columns["guardrail"]))
+        trial.metadata = {key: value for key, value in row.cells.items() if key not in self._not_metadata}
+        # Most large tables are plain, and are read quicker without these steps.
+        if not self._is_plain:
+            self._describe(row, trial)
+            self._read_transcript(row, trial)
+        if trial.exported:
+            _restore(row, trial)
         else:
-            self._explain(source, row)
-        return row
+            self._explain(row, trial)
+        return trial
 
     def finish(self, given: float | None, notes: list[str]) -> Scale | None:
         """Put the scores into points, and say how the table was read."""
-        highest = max((row.score or 0 for row in self._bare), default=0)
-        if self._percent and given is None and 0 < highest <= 1:
-            unclear = next(row for row in self._bare if row.score)
-            raise WorkbenchError(
-                f"{unclear.place}: {unclear.score:g} could be a fraction or a percentage, "
-                f"since {self._percent.place} "
-                "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
-            )
-        scale = scale_to_points(self._bare, given, notes)
-        for row, criterion in self._explained:
-            criterion.passed = row.outcome == "passed" if row.outcome else row.score == FULL_SCORE
-        if self._bare:
+        if given is None:
+            self._refuse_fractions_beside_percentages()
+        scale = scale_to_points(self._unscaled, given, notes)
+        for trial, criterion in self._explained:
+            if trial.outcome:
+                criterion.passed = trial.outcome == "passed"
+            else:
+                criterion.passed = trial.score == FULL_SCORE
+        if self._unscaled:
             notes.append(f"Scores were read as {scale or Scale(given or 1)}.")
-        elif self._percent:
+        elif self._first_percentage:
             notes.append("Scores were read as percentages.")
         elif self._has_words:
             notes.append("Scores were read as pass or fail.")
         if self._zeros_with_errors:
             notes.append(
                 f"Errored, for an error beside a score of 0: {counted(self._zeros_with_errors, 'row')}. "
-                f"If that column says why the agent failed, pass --column reason={self._column['error']}."
+                f"If that column says why the agent failed, pass --column reason={self._columns['error']}."
             )
         return scale
 
-    def _value(self, source: tables.TableRow, role: str) -> Any:
-        return source.value(self._column[role]) if role in self._column else None
+    def _refuse_fractions_beside_percentages(self) -> None:
+        if self._first_percentage is None:
+            return
+        highest = max((trial.score or 0 for trial in self._unscaled), default=0)
+        if 0 < highest <= 1:
+            unclear = next(trial for trial in self._unscaled if trial.score)
+            raise WorkbenchError(
+                f"{unclear.place}: {unclear.score:g} could be a fraction or a percentage, "
+                f"since {self._first_percentage.place} "
+                "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
+            )
 
-    def _score(self, source: tables.TableRow, row: ImportedTrial) -> None:
-        text = self.text(source, "score")
+    def _value(self, row: TableRow, role: str) -> Any:
+        if role not in self._columns:
+            return None
+        return row.value(self._columns[role])
+
+    def _score(self, row: TableRow, trial: ImportedTrial) -> None:
+        text = self.text(row, "score")
         if cells.is_empty(text):
             return
         if (truth := cells.word_truth(text)) is not None:
-            row.score = FULL_SCORE * truth
+            trial.score = FULL_SCORE if truth else 0.0
             self._has_words = True
             return
-        row.score = cells.small_number(text.removesuffix("%").strip())
-        if row.score is None:
+        trial.score = cells.small_number(text.removesuffix("%").strip())
+        if trial.score is None:
             problem = "is no score. Write a number, 80%, pass or fail; or leave it empty if ungraded"
-            raise cells.bad_cell(source, self._column["score"], problem)
+            raise cells.bad_cell(row, self._columns["score"], problem)
         if text.endswith("%"):
-            scale_to_points([row], FULL_SCORE, [])
-            self._percent = self._percent or row
-        elif row.exported and self._column["score"] == "score":
+            rescale(trial, full=FULL_SCORE)
+            self._first_percentage = self._first_percentage or trial
+        elif trial.exported and self._columns["score"] == "score":
             # An export is in fractions, whatever --scale says of the file that it is compared with.
-            scale_to_points([row], 1, [])
+            rescale(trial, full=1)
         else:
-            self._bare.append(row)
+            self._unscaled.append(trial)
 
-    def _count(self, source: tables.TableRow, role: str) -> int | None:
-        if cells.is_empty(self.text(source, role)):
+    def _count(self, row: TableRow, role: str) -> int | None:
+        if cells.is_empty(self.text(row, role)):
             return None
-        number = cells.read_number(source, self._column[role])
+        number = cells.read_number(row, self._columns[role])
         if not (number.is_integer() and 0 <= number < 2**53):
-            raise cells.bad_cell(source, self._column[role], "is no whole number from 0 up. Mend it")
+            raise cells.bad_cell(row, self._columns[role], "is no whole number from 0 up. Mend it")
         return int(number)
 
-    def _amount(self, source: tables.TableRow, role: str) -> float | None:
-        number = cells.small_number(self.text(source, role).strip("$€ "))
-        return number if number is not None and 0 <= number < 2**53 else None
+    def _amount(self, row: TableRow, role: str) -> float | None:
+        return amount(cells.small_number(self.text(row, role).strip("$€ ")))
 
-    def _describe(self, source: tables.TableRow, row: ImportedTrial) -> None:
-        outcome = self.text(source, "outcome")
-        row.outcome = next((known for known in get_args(Outcome) if known == outcome), None)
-        measures: dict[str, Any] = {role: self._count(source, role) for role in COUNTS}
-        measures |= {role: self._amount(source, role) for role in AMOUNTS}
-        row.trial = replace(row.trial, **measures)
-        row.input_fingerprint = self.text(source, "input_fingerprint") or None
-        row.criteria_fingerprint = self.text(source, "criteria_fingerprint") or None
-        if row.criteria_fingerprint:
-            row.check_code = source.text(CHECK_CODE) or None
-        given = self._value(source, "input")
-        row.input = [as_text(turn) for turn in (given if isinstance(given, list) else [given]) if turn]
-        if isinstance(metadata := self._value(source, "metadata"), dict):
-            row.metadata |= metadata
+    def _describe(self, row: TableRow, trial: ImportedTrial) -> None:
+        trial.outcome = _OUTCOMES.get(self.text(row, "outcome"))
+        for role in COUNTS:
+            setattr(trial.summary, role, self._count(row, role))
+        for role in AMOUNTS:
+            setattr(trial.summary, role, self._amount(row, role))
+        trial.input_fingerprint = self.text(row, "input_fingerprint") or None
+        trial.criteria_fingerprint = self.text(row, "criteria_fingerprint") or None
+        if trial.criteria_fingerprint:
+            trial.check_code = row.text(CHECK_CODE) or None
+        metadata = self._value(row, "metadata")
+        if isinstance(metadata, dict):
+            trial.metadata |= metadata
+
+    def _read_transcript(self, row: TableRow, trial: ImportedTrial) -> None:
+        """The input, and the lists that only JSONL can hold: criteria, calls and messages."""
+        turns = self._value(row, "input")
+        if not isinstance(turns, list):
+            turns = [turns]
+        trial.input = [as_text(turn) for turn in turns if turn]
+        messages = self._value(row, "messages")
         try:
-            row.criteria = self._records(source, "criteria", Criterion)
-            row.trial.calls = self._records(source, "calls", Call)
-            if isinstance(messages := self._value(source, "messages"), list):
-                row.messages = [from_lossless_chat(message) for message in messages]
-        except (ValidationError, ValueError) as error:
-            problem = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-            raise WorkbenchError(f"{row.place}: {problem}. Mend its messages, criteria or calls.") from None
-        if row.messages is None and self.text(source, "output"):
-            row.messages = exchange("\n".join(row.input), self._value(source, "output"))
+            trial.criteria = self._records(row, "criteria", Criterion)
+            trial.summary.calls = self._records(row, "calls", Call)
+            if isinstance(messages, list):
+                trial.messages = [from_lossless_chat(message) for message in messages]
+        except ValueError as error:
+            problem = str(error)
+            if isinstance(error, ValidationError):
+                problem = error.errors()[0]["msg"]
+            raise WorkbenchError(f"{trial.place}: {problem}. Mend its messages, criteria or calls.") from None
+        if trial.messages is None and self.text(row, "output"):
+            trial.messages = question_and_answer("\n".join(trial.input), self._value(row, "output"))
 
-    def _restore(self, source: tables.TableRow, row: ImportedTrial) -> None:
-        """An exported row says exactly how its trial ended."""
-        exported = details.read_cell(source, TRIAL_DETAILS, details.TrialDetails)
-        in_columns = {name: getattr(row.trial, name) for name in (*COUNTS, *AMOUNTS, "calls")}
-        row.trial = replace(exported.trial, trace_offset=None, **in_columns)
-        row.grading_error = exported.grading_error
-        row.judge_tokens = exported.judge_tokens
-        row.judge_cost = exported.judge_cost
-        row.persona = exported.persona
-        if not row.criteria and source.text("criteria"):
-            row.criteria = details.read_cell(source, "criteria", list[Criterion])
-
-    def _explain(self, source: tables.TableRow, row: ImportedTrial) -> None:
-        """Any other row says it in its outcome, error and reason."""
-        reason = self.text(source, "reason")
-        error = self._error(source)
+    def _explain(self, row: TableRow, trial: ImportedTrial) -> None:
+        """A row that is no export says how its trial ended in its outcome, error and reason."""
+        reason = self.text(row, "reason")
+        error = self._error(row)
         # Scripts write a 0 beside an error. A higher score shows that the trial got over it.
-        has_only_zero = row.score == 0 and row.outcome not in ("passed", "failed")
-        states = (self.text(source, "outcome"), source.text("status"))
-        if row.score is None and row.number is None and reason == details.NOT_RUN:
-            row.ran = False
-        elif not row.score and any(state.casefold() in _ERROR_WORDS for state in states):
-            row.score = None
-            row.error = error or reason or "the file records an error"
-        elif error and (row.score is None or has_only_zero):
-            record_error(row, error)
-            if has_only_zero and row.error:
+        has_only_zero = trial.score == 0 and trial.outcome not in ("passed", "failed")
+        if trial.score is None and trial.number is None and reason == details.NOT_RUN:
+            trial.ran = False
+        elif not trial.score and self._says_errored(row):
+            trial.score = None
+            trial.error = error or reason or "the file records an error"
+        elif error and (trial.score is None or has_only_zero):
+            record_error(trial, error)
+            if has_only_zero and trial.error:
                 self._zeros_with_errors += 1
-        elif row.score is None:
-            if row.outcome != "skipped-same-family":
-                row.error = reason
-        elif reason and not row.criteria:
-            criterion = _criterion(reason, is_named=row.outcome is not None)
-            row.criteria = [criterion]
-            self._explained.append((row, criterion))
+        elif trial.score is None:
+            if trial.outcome != "skipped-same-family":
+                trial.error = reason
+        elif reason and not trial.criteria:
+            criterion = _criterion(reason, is_named=trial.outcome is not None)
+            trial.criteria = [criterion]
+            self._explained.append((trial, criterion))
 
-    def _error(self, source: tables.TableRow) -> str:
-        text = self.text(source, "error")
+    def _says_errored(self, row: TableRow) -> bool:
+        states = (self.text(row, "outcome"), row.text("status"))
+        return any(state.casefold() in _ERROR_WORDS for state in states)
+
+    def _error(self, row: TableRow) -> str:
+        text = self.text(row, "error")
         if cells.is_empty(text) or text in ("{}", "[]"):
             return ""
         if cells.word_truth(text) is False or cells.small_number(text) == 0:
             return ""
         return text
 
-    def _records(self, source: tables.TableRow, role: str, kind: type) -> tuple[Any, ...]:
-        listed = self._value(source, role)
+    def _records(self, row: TableRow, role: str, kind: type) -> tuple[Any, ...]:
+        listed = self._value(row, role)
         if not isinstance(listed, list):
             return ()
         return tuple(adapter(kind).validate_python(each) for each in listed)
 
 
-def _criterion(reason: str, is_named: bool) -> Criterion:
+def _restore(row: TableRow, trial: ImportedTrial) -> None:
+    """An exported row says exactly how its trial ended."""
+    exported = details.read_cell(row, TRIAL_DETAILS, details.TrialDetails)
+    in_columns = {name: getattr(trial.summary, name) for name in MEASURES}
+    trial.summary = replace(exported.trial, trace_offset=None, calls=trial.summary.calls, **in_columns)
+    trial.grading_error = exported.grading_error
+    trial.judge_tokens = exported.judge_tokens
+    trial.judge_cost = exported.judge_cost
+    trial.persona = exported.persona
+    if not trial.criteria and row.text("criteria"):
+        trial.criteria = details.read_cell(row, "criteria", list[Criterion])
+
+
+def _criterion(reason: str, *, is_named: bool) -> Criterion:
+    """An export without a `criteria` column has the criterion's name in front of its reason."""
     name, colon, rest = reason.partition(": ")
     if is_named and colon:
-        return Criterion(name, "check", None, rest)
-    return Criterion("score", "check", None, reason)
+        return Criterion(name=name, kind="check", passed=None, reason=rest)
+    return Criterion(name="score", kind="check", passed=None, reason=reason)
 
 
 def _link(name: str) -> str:

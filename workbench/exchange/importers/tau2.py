@@ -1,19 +1,19 @@
 """tau2-bench result files."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from workbench.exchange.fields import IdCheck, each_record, optional_text, trial_of
-from workbench.exchange.imported import ImportedRun, ImportedTrial, ImportOptions, pick_scorer
+from workbench.exchange.fields import IdCheck, optional_text, reading, summary_of
+from workbench.exchange.imported import ImportedRun, ImportedTrial
+from workbench.exchange.input_file import InputFile
+from workbench.exchange.options import ImportOptions
 from workbench.exchange.scale import scale_log
+from workbench.exchange.scorer import pick_scorer
 from workbench.providers.base import read_usage
-from workbench.records.chat import (
-    from_chat,
-)
+from workbench.records.chat import from_chat
 from workbench.records.fingerprint import fingerprint
-from workbench.records.trace import as_text
-from workbench.records.trial import Criterion
+from workbench.records.trace import Message, as_text
+from workbench.records.trial import Call, Criterion
 
 FORMAT = "tau2-bench"
 _NOT_THE_AGENTS = {
@@ -21,107 +21,150 @@ _NOT_THE_AGENTS = {
     "unexpected_error": "the simulation ended in an unexpected error",
     "user_error": "the simulated user made an error",
 }
+# What a task's `reward_basis` calls each kind of check.
+_BASIS_NAMES = {
+    "database": "DB",
+    "communicate": "COMMUNICATE",
+    "environment": "ENV_ASSERTION",
+    "judge": "NL_ASSERTION",
+    "action": "ACTION",
+}
 
 
-def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("simulations"), list)
+def recognises(file: InputFile) -> bool:
+    return isinstance(file.document, dict) and isinstance(file.document.get("simulations"), list)
 
 
-def read(path: Path, document: Any, options: ImportOptions) -> list[ImportedRun]:
+def read(file: InputFile, options: ImportOptions) -> list[ImportedRun]:
     notes: list[str] = []
-    scorer, ids = pick_scorer(path, ["reward"], options, notes), IdCheck()
-    tasks = {as_text(task["id"]): task for task in document.get("tasks") or ()}
-    rows = list(
-        each_record(
-            path, "simulation", document["simulations"], lambda each, place: _row(each, place, tasks, ids)
-        )
+    scorer = pick_scorer(file.path, ["reward"], options, notes)
+    tasks = {as_text(task["id"]): task for task in file.document.get("tasks") or ()}
+    ids = IdCheck()
+    trials = []
+    for number, simulation in enumerate(file.document["simulations"], 1):
+        with reading(file.path, f"simulation {number}") as place:
+            trials.append(_trial(simulation, place, tasks, ids))
+    scale = scale_log(trials, options.scale, notes, always_fractions=True)
+    info = file.document.get("info") or {}
+    environment = info.get("environment_info") or {}
+    agent = info.get("agent_info") or {}
+    run = ImportedRun(
+        source="tau2-bench",
+        trials=trials,
+        suite=optional_text(environment.get("domain_name")),
+        model=optional_text(agent.get("llm")),
+        scorer=scorer,
+        git_sha=optional_text(info.get("git_commit")),
+        notes=notes,
+        scale=scale,
     )
-    scale = scale_log(rows, options.scale, notes, always_fractions=True)
-    info = document.get("info") or {}
-    sheet = ImportedRun(
-        "tau2-bench", rows, scorer=scorer, git_sha=optional_text(info.get("git_commit")), notes=notes
-    )
-    sheet.scale = scale
-    sheet.suite = optional_text((info.get("environment_info") or {}).get("domain_name"))
-    sheet.model = optional_text((info.get("agent_info") or {}).get("llm"))
-    return [sheet]
+    return [run]
 
 
-def _row(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> ImportedTrial:
+def _trial(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> ImportedTrial:
     reward = simulation.get("reward_info") or {}
-    row = ImportedTrial(place, ids.text(simulation["task_id"], place), simulation.get("trial"), None)
-    row.score = None if reward.get("reward") is None else float(reward["reward"])
     ended = as_text(simulation.get("termination_reason"))
-    if ended in _NOT_THE_AGENTS:
-        row.score = None
-        row.error = _NOT_THE_AGENTS[ended]
-    elif row.score is None and _is_agent_fault(ended):
-        row.score = 0.0
-    # What decides the reward comes first, so that a failure is explained by its cause.
-    row.criteria = sorted(
-        _criteria(reward, ended), key=lambda criterion: criterion.name.endswith("(not scored)")
+    trial = ImportedTrial(
+        place=place,
+        scenario=ids.text(simulation["task_id"], place),
+        number=simulation.get("trial"),
+        metadata={"termination_reason": ended, "seed": simulation.get("seed")},
     )
-    raw = [
-        each
-        for message in simulation.get("messages") or ()
-        for each in message.get("tool_messages") or [message]
-    ]
-    row.messages = [from_chat(m | {"tool_call_id": m.get("id")} if m["role"] == "tool" else m) for m in raw]
-    calls = [
-        read_usage(message["usage"])
-        for message in raw
-        if message["role"] == "assistant" and message.get("usage")
-    ]
-    row.trial = trial_of(calls, simulation.get("duration"), simulation.get("agent_cost"))
-    row.metadata = {"termination_reason": ended, "seed": simulation.get("seed")}
-    if task := tasks.get(row.scenario):
-        instructions = (task.get("user_scenario") or {}).get("instructions")
-        row.input = [
-            as_text(instructions.get("reason_for_call") if isinstance(instructions, dict) else instructions)
-        ]
-        row.input_fingerprint = (
-            f"tau2-bench:{fingerprint(task.get('user_scenario'), task.get('initial_state'))}"
-        )
-        row.criteria_fingerprint = f"tau2-bench:{fingerprint(task.get('evaluation_criteria'))}"
-    return row
+    _score(trial, reward, ended)
+    trial.criteria = _criteria(reward, ended)
+    messages = _ungrouped_messages(simulation)
+    trial.messages = [_message(message) for message in messages]
+    trial.summary = summary_of(
+        calls=_agent_calls(messages), seconds=simulation.get("duration"), cost=simulation.get("agent_cost")
+    )
+    if task := tasks.get(trial.scenario):
+        _describe_task(trial, task)
+    return trial
+
+
+def _score(trial: ImportedTrial, reward: Any, ended: str) -> None:
+    if reward.get("reward") is not None:
+        trial.score = float(reward["reward"])
+    if ended in _NOT_THE_AGENTS:
+        trial.score = None
+        trial.error = _NOT_THE_AGENTS[ended]
+    elif trial.score is None and _is_agent_fault(ended):
+        trial.score = 0.0
 
 
 def _is_agent_fault(ended: str) -> bool:
     return bool(ended) and not ended.endswith("_stop") and ended not in _NOT_THE_AGENTS
 
 
-def _criteria(reward: Any, ended: str) -> Iterator[Criterion]:
-    basis = reward.get("reward_basis")
-
-    def named(name: str, part: str) -> str:
-        return name if not basis or part in basis else f"{name} (not scored)"
-
+def _criteria(reward: Any, ended: str) -> list[Criterion]:
+    """What decides the reward comes first, so that a failure is explained by its cause."""
+    deciding = []
+    others = []
     if _is_agent_fault(ended):
-        yield Criterion("agent", "agent", False, f"the conversation ended by {ended}")
+        reason = f"the conversation ended by {ended}"
+        deciding.append(Criterion(name="agent", kind="agent", passed=False, reason=reason))
+    basis = reward.get("reward_basis")
+    for criterion in _checks(reward):
+        if not basis or _BASIS_NAMES[criterion.name] in basis:
+            deciding.append(criterion)
+        else:
+            criterion.name += " (not scored)"
+            others.append(criterion)
+    return deciding + others
+
+
+def _checks(reward: Any) -> Iterator[Criterion]:
     if database := reward.get("db_check"):
-        matches = bool(database["db_match"])
-        reason = f"the final database {'matches' if matches else 'differs from'} the expected one"
-        yield Criterion(named("database", "DB"), "check", matches, reason)
+        passed = bool(database["db_match"])
+        verb = "matches" if passed else "differs from"
+        reason = f"the final database {verb} the expected one"
+        yield Criterion(name="database", kind="check", passed=passed, reason=reason)
     for check in reward.get("communicate_checks") or ():
-        yield Criterion(
-            named("communicate", "COMMUNICATE"),
-            "check",
-            bool(check["met"]),
-            as_text(check.get("justification")),
-        )
+        passed = bool(check["met"])
+        reason = as_text(check.get("justification"))
+        yield Criterion(name="communicate", kind="check", passed=passed, reason=reason)
     for check in reward.get("env_assertions") or ():
-        yield Criterion(
-            named("environment", "ENV_ASSERTION"),
-            "check",
-            bool(check["met"]),
-            as_text(check.get("env_assertion")),
-        )
+        passed = bool(check["met"])
+        reason = as_text(check.get("env_assertion"))
+        yield Criterion(name="environment", kind="check", passed=passed, reason=reason)
     for check in reward.get("nl_assertions") or ():
         reason = f"“{as_text(check.get('nl_assertion'))}” {as_text(check.get('justification'))}"
-        yield Criterion(named("judge", "NL_ASSERTION"), "rubric", bool(check["met"]), reason)
+        yield Criterion(name="judge", kind="rubric", passed=bool(check["met"]), reason=reason)
     for check in reward.get("action_checks") or ():
-        action, made = check["action"], bool(check["action_match"])
-        reason = (
-            f"{'called' if made else 'expected'} {as_text(action['name'])} {as_text(action.get('arguments'))}"
-        )
-        yield Criterion(named("action", "ACTION"), "check", made, reason)
+        action = check["action"]
+        passed = bool(check["action_match"])
+        verb = "called" if passed else "expected"
+        reason = f"{verb} {as_text(action['name'])} {as_text(action.get('arguments'))}"
+        yield Criterion(name="action", kind="check", passed=passed, reason=reason)
+
+
+def _ungrouped_messages(simulation: Any) -> list[Any]:
+    """tau2-bench wraps the results of parallel tool calls in one message."""
+    messages: list[Any] = []
+    for message in simulation.get("messages") or ():
+        messages.extend(message.get("tool_messages") or [message])
+    return messages
+
+
+def _message(raw: Any) -> Message:
+    if raw["role"] == "tool":
+        return from_chat(raw | {"tool_call_id": raw.get("id")})
+    return from_chat(raw)
+
+
+def _agent_calls(messages: list[Any]) -> list[Call]:
+    calls = []
+    for message in messages:
+        if message["role"] == "assistant" and message.get("usage"):
+            calls.append(read_usage(message["usage"]))
+    return calls
+
+
+def _describe_task(trial: ImportedTrial, task: Any) -> None:
+    user = task.get("user_scenario")
+    instructions = (user or {}).get("instructions")
+    if isinstance(instructions, dict):
+        instructions = instructions.get("reason_for_call")
+    trial.input = [as_text(instructions)]
+    trial.input_fingerprint = f"tau2-bench:{fingerprint(user, task.get('initial_state'))}"
+    trial.criteria_fingerprint = f"tau2-bench:{fingerprint(task.get('evaluation_criteria'))}"

@@ -1,4 +1,6 @@
+import importlib
 import json
+import pkgutil
 import resource
 from statistics import fmean
 
@@ -8,29 +10,62 @@ from hypothesis import strategies as st
 
 from tests.support import logs
 from tests.support.server import JUDGE, verdict
+from workbench.exchange import importers
+from workbench.exchange.detect import read_runs
 from workbench.exchange.importers.eval_archive import zipfile
+from workbench.exchange.options import ImportOptions
 from workbench.files import limits
 
 
 @pytest.mark.parametrize("kind", logs.FILES)
 def test_each_format_is_recognised_by_content_and_computed_from_its_rows(space, kind):
     space.write("log", logs.FILES[kind]())
-    shown = space.cli("show", "log", "--json").json
+    unstored = shown(space, "log")
     assert [path.name for path in space.root.iterdir()] == ["log"]
     stored = space.configure().cli("import", "log", "--name", "run", "--json").json
-    for result in (shown, stored):
-        assert (result["mean"], result["counts"]) == (
-            62.5,
-            {"passed": 4, "failed": 3, "errored": 1, "skipped_same_family": 0},
-        )
+    for result in (unstored, stored):
+        assert result["mean"] == 62.5
+        assert result["counts"] == {"passed": 4, "failed": 3, "errored": 1, "skipped_same_family": 0}
     trace = space.stored().trace("1", 1)
-    assert (trace.answer, trace.tool_calls[0].name, trace.tool_calls[0].parsed()) == (
-        "answer",
-        "search",
-        {"q": 1},
-    )
-    assert kind == "tau" or "the reason" in space.grade("1", 1).reason
+    assert trace.answer == "answer"
+    assert trace.tool_calls[0].name == "search"
+    assert trace.tool_calls[0].parsed() == {"q": 1}
+    if kind != "tau":
+        assert "the reason" in space.grade("1", 1).reason
     assert space.cli("compare", "run", "--baseline", "log", "--allow-partial", "--json").json["delta"] == 0
+
+
+def test_every_module_that_names_a_format_is_listed():
+    names = [found.name for found in pkgutil.iter_modules(importers.__path__, f"{importers.__name__}.")]
+    modules = [importlib.import_module(name) for name in names]
+    assert {module for module in modules if hasattr(module, "FORMAT")} == set(importers.IMPORTERS)
+
+
+def test_other_json_is_refused_with_the_formats_unless_it_is_one_row_of_a_table(space):
+    space.cli("show", space.write("other", {"id": "a"})).assert_fails("none of the formats", "tau2-bench")
+    assert space.cli("show", space.write("row", {"scenario": "a", "score": 1}), "--json").json["mean"] == 100
+
+
+def test_a_record_of_the_wrong_shape_is_named(space):
+    log = logs.tau2_log()
+    del log["simulations"][2]["task_id"]
+    space.cli("show", space.write("log", log)).assert_fails("log, simulation 3", "'task_id' is missing")
+
+
+def test_each_run_of_a_file_knows_its_label_and_its_place(space):
+    path = space.write("log", logs.promptfoo_log(("gpt-5", "qwen #3")))
+    runs = read_runs(path, ImportOptions())
+    assert [run.label for run in runs] == ["gpt-5", "qwen #3"]
+    assert [run.file for run in runs] == [(path.resolve(), 0), (path.resolve(), 1)]
+
+
+def test_tau2_explains_a_failure_by_a_check_that_decides_the_reward(space):
+    log = logs.tau2_log()
+    reward = log["simulations"][3]["reward_info"]
+    reward |= {"db_check": {"db_match": False}, "reward_basis": ["NL_ASSERTION"]}
+    [run] = read_runs(space.write("log", log), ImportOptions())
+    criteria = run.results["1"].grades[1].criteria
+    assert [criterion.name for criterion in criteria] == ["judge", "database (not scored)"]
 
 
 def test_inspect_keeps_the_judges_usage_apart_and_takes_score_and_cluster_keys(space):
@@ -64,9 +99,9 @@ def test_refusals_and_the_family_warning_work_on_imports(space):
 def test_a_killed_log_shows_what_is_missing(space):
     space.write("log", logs.eval_archive(logs.inspect_log(trials=logs.TRIALS[:3]), killed=True))
     result = space.cli("show", "log", "--json").json
-    assert (result["counts"]["passed"], result["planned"]) == (3, 8) and any(
-        "killed" in note for note in result["notes"]
-    )
+    assert result["counts"]["passed"] == 3
+    assert result["planned"] == 8
+    assert any("killed" in note for note in result["notes"])
 
 
 def test_ids_that_differ_only_in_type_are_refused_naming_both(space):
@@ -121,9 +156,12 @@ def test_limits_refuse_under_a_memory_cap(space, monkeypatch):
 
 def places(value, path=()):
     yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(min(2, len(value))):
-            yield from places(value[key], (*path, key))
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from places(inner, (*path, key))
+    elif isinstance(value, list):
+        for index, inner in enumerate(value[:2]):
+            yield from places(inner, (*path, index))
 
 
 ODD = st.sampled_from(
@@ -168,68 +206,86 @@ def test_a_log_of_any_wrong_shape_ends_in_a_result_or_a_clear_error(space, make,
 def test_damaged_bytes_end_in_a_result_or_a_clear_error(space, kind, where, junk, cut):
     content = logs.FILES[kind]()
     at = int(where * len(content))
-    assert_result_or_clear_error(
-        space.configure(), content[:at] + junk + (b"" if cut else content[at + len(junk) :])
-    )
+    damaged = content[:at] + junk
+    if not cut:
+        damaged += content[at + len(junk) :]
+    assert_result_or_clear_error(space.configure(), damaged)
 
 
 def expected(folder):
-    return json.loads((folder / "expected.json").read_text())
+    figures = json.loads((folder / "expected.json").read_text())
+    assert figures
+    return figures
 
 
-def test_public_inspect_logs(space, shared):
-    for folder in (shared / "data/inspect-logs", shared / "data/inspect-vitals-models"):
-        for name, log in expected(folder)["logs"].items():
-            if not log["computed"]:
-                space.cli("show", folder / "logs" / name).assert_fails("has no scores")
-            for scorer, figures in log["computed"].items():
-                assert space.cli("show", folder / "logs" / name, "--score", scorer, "--json").json[
-                    "mean"
-                ] == pytest.approx(100 * figures["mean"], abs=1e-3)
+def shown(space, path, *flags):
+    return space.cli("show", path, "--json", *flags).json
+
+
+@pytest.mark.parametrize("source", ["inspect-logs", "inspect-vitals-models"])
+def test_public_inspect_logs(space, shared, source):
+    folder = shared / "data" / source
+    listed = expected(folder)["logs"]
+    assert any(log["computed"] for log in listed.values())
+    for name, log in listed.items():
+        path = folder / "logs" / name
+        if not log["computed"]:
+            space.cli("show", path).assert_fails("has no scores")
+        for scorer, figures in log["computed"].items():
+            mean = shown(space, path, "--score", scorer)["mean"]
+            assert mean == pytest.approx(100 * figures["mean"], abs=1e-3)
+
+
+def test_inspect_logs_give_inspects_own_mean_for_each_sample(space, shared):
     folder = shared / "peer-logs/inspect"
     for name, log in expected(folder).items():
-        for scores in (each for each in log["per_scenario"] if each["reducer"] in (None, "mean")):
-            result = space.cli("show", folder / name, "--score", scores["scorer"], "--json").json
-            assert {s["id"]: s["mean"] / 100 for s in result["scenarios"]} == pytest.approx(scores["values"])
+        averaged = [scores for scores in log["per_scenario"] if scores["reducer"] in (None, "mean")]
+        assert averaged
+        for scores in averaged:
+            scenarios = shown(space, folder / name, "--score", scores["scorer"])["scenarios"]
+            means = {scenario["id"]: scenario["mean"] / 100 for scenario in scenarios}
+            assert means == pytest.approx(scores["values"])
 
 
-def test_public_promptfoo_pydantic_and_tau_logs(space, shared):
-    space.configure()
-    for name, log in expected(shared / "peer-logs/promptfoo").items():
+def test_promptfoo_means_leave_errors_out(space, shared):
+    folder = shared / "peer-logs/promptfoo"
+    for name, log in expected(folder).items():
         means = log["derived_not_tool_reported"]["per_scenario_mean_score_errors_excluded"].values()
-        assert space.cli("show", shared / "peer-logs/promptfoo" / name, "--json").json[
-            "mean"
-        ] == pytest.approx(100 * fmean(means))
-    for name, log in expected(shared / "data/promptfoo-outputs").items():
-        if name.endswith(".json"):
-            counts = [
-                run["counts"]
-                for run in space.cli("import", shared / "data/promptfoo-outputs" / name, "--json").json[
-                    "runs"
-                ]
-            ]
-            assert (sum(c["passed"] for c in counts), sum(sum(c.values()) for c in counts)) == (
-                log["passes"],
-                log["results"],
-            )
-    for name, log in expected(shared / "peer-logs/pydantic-evals").items():
-        for scorer, mean in {"assertions": log["run"]["assertions"], **log["run"]["scores"]}.items():
-            assert space.cli(
-                "show", shared / "peer-logs/pydantic-evals" / name, "--score", scorer, "--json"
-            ).json["mean"] == pytest.approx(100 * mean)
+        assert shown(space, folder / name)["mean"] == pytest.approx(100 * fmean(means))
+
+
+def test_public_promptfoo_logs(space, shared):
+    space.configure()
+    folder = shared / "data/promptfoo-outputs"
+    listed = {name: log for name, log in expected(folder).items() if name.endswith(".json")}
+    assert listed
+    for name, log in listed.items():
+        runs = space.cli("import", folder / name, "--json").json["runs"]
+        assert sum(run["counts"]["passed"] for run in runs) == log["passes"]
+        assert sum(sum(run["counts"].values()) for run in runs) == log["results"]
+
+
+def test_pydantic_reports_give_their_own_means(space, shared):
+    folder = shared / "peer-logs/pydantic-evals"
+    for name, log in expected(folder).items():
+        means = {"assertions": log["run"]["assertions"]} | log["run"]["scores"]
+        for scorer, mean in means.items():
+            assert shown(space, folder / name, "--score", scorer)["mean"] == pytest.approx(100 * mean)
+
+
+def test_public_tau2_logs(space, shared):
     results = shared / "data/tau2-airline-finetune/results"
-    result = space.cli(
-        "compare", results / "gpt-4.1-finetuned.json", "--baseline", results / "gpt-4.1.json", "--json"
-    ).json
-    assert (result["delta"], result["verdict"]) == (15, "no-reliable-change")
+    candidate = results / "gpt-4.1-finetuned.json"
+    result = space.cli("compare", candidate, "--baseline", results / "gpt-4.1.json", "--json").json
+    assert result["delta"] == 15
+    assert result["verdict"] == "no-reliable-change"
 
 
 def test_promptfoo_tests_that_differ_only_in_their_assertions_are_not_merged(space):
     log = logs.promptfoo_log()
     log["results"]["results"][1]["testCase"]["assert"] = [{"type": "contains", "value": "x"}]
-    assert [each["id"] for each in space.cli("show", space.write("log", log), "--json").json["scenarios"]][
-        :2
-    ] == ["0", "0 (2)"]
+    scenarios = shown(space, space.write("log", log))["scenarios"]
+    assert [scenario["id"] for scenario in scenarios[:2]] == ["0", "0 (2)"]
 
 
 def test_flags_for_reading_a_file_are_not_silently_ignored_for_a_stored_run(space):

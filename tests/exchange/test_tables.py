@@ -12,12 +12,7 @@ CLEAN = "scenario,score\ncafé,1\nb,0\nc,0.5\nd,\n"
 
 
 def means(space, content, *flags):
-    done = space.cli(
-        "show",
-        space.write("t.csv", content if isinstance(content, bytes) else content.encode()),
-        "--json",
-        *flags,
-    )
+    done = space.cli("show", space.write("t.csv", content.encode()), "--json", *flags)
     return {scenario["id"]: scenario["mean"] for scenario in done.json["scenarios"]}
 
 
@@ -138,16 +133,12 @@ def test_an_export_imports_back_unchanged_and_holds_no_formula(space, form):
         assert back[key] == direct[key]
     space.cli("export", "cand", "-o", f"one.{form}")
     space.cli("import", f"one.{form}", "--name", "cand")
-    assert space.cli("export", "cand", "--format", form).out.replace("\r\n", "\n") == space.read(
-        f"one.{form}"
-    ).lstrip("\ufeff")
+    again = space.cli("export", "cand", "--format", form).out.replace("\r\n", "\n")
+    assert again == space.read(f"one.{form}").lstrip("\ufeff")
     if form == "csv":
-        assert not [
-            cell
-            for row in csv.reader(io.StringIO(space.read("out.csv")))
-            for cell in row
-            if cell.startswith(tuple("=+-@"))
-        ]
+        cells = [cell for row in csv.reader(io.StringIO(space.read("out.csv"))) for cell in row]
+        assert "'=1+1" in cells
+        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
 
 
 def test_spellings_of_one_cluster_are_one_cluster(space):

@@ -71,7 +71,15 @@ def store_varied_run(space, ending):
         check_code={"a": "k"},
     )
     listed = [
-        StoredScenario("a", 7, ["q"], "a child", ["t"], ["fixture db"], fingerprint="workbench:4"),
+        StoredScenario(
+            id="a",
+            trials=7,
+            input=["q"],
+            persona="a child",
+            tags=["t"],
+            links=["fixture db"],
+            fingerprint="workbench:4",
+        ),
         StoredScenario("guard", 1, ["q"], guardrail=True),
         StoredScenario("total", 2, ["q"], links=["variant group Near"]),
     ]
@@ -128,7 +136,8 @@ def test_cut_off_replies_personas_and_refusals_come_back(space):
 
 @FORMS
 def test_exports_of_runs_on_different_fixtures_are_refused(space, form):
-    listed = [scenario | {"fixtures": ["db"] * (scenario["id"] == "s0")} for scenario in scenarios(3)]
+    listed = scenarios(3)
+    listed[0]["fixtures"] = ["db"]
     for seed in (1, 2):
         space.configure().suite(listed, fixtures={"db": {"seed": seed}}).run(name=f"seed{seed}")
     space.cli("export", "seed2", "--baseline", "seed1", "-o", f"out.{form}")
@@ -168,6 +177,12 @@ def test_an_edited_export_says_what_it_lost(space):
 def test_a_run_is_not_exported_as_its_own_baseline(space):
     store_varied_run(space, Ending("finished"))
     space.cli("export", "run", "--baseline", "run").assert_fails("itself")
+
+
+def test_a_files_run_is_not_exported_as_its_own_baseline(space):
+    space.write("log", logs.promptfoo_log(("gpt-5", "qwen3")))
+    space.cli("export", "log#2", "--baseline", "./log#2").assert_fails("log#qwen3", "itself", "another file")
+    assert space.cli("export", "log#2", "--baseline", "log#1").code == 0
 
 
 JUDGE = 'def reply(request):\n    return \'{"reason": "fine", "pass": true}\'\n'

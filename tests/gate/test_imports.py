@@ -193,10 +193,9 @@ GRADING_EDITS = [
 
 @pytest.mark.parametrize(("before", "after"), GRADING_EDITS)
 def test_all_that_did_the_grading_is_fingerprinted_beside_the_released_digest(space, before, after):
-    old, same, new = (
-        imported(space, log, name=name).grading
-        for name, log in {"old": before, "same": before, "new": after}.items()
-    )
+    old = imported(space, before, name="old").grading
+    same = imported(space, before, name="same").grading
+    new = imported(space, after, name="new").grading
     assert old.fingerprints == new.fingerprints
     assert old.check_code == same.check_code
     assert all(old.check_code[name] != new.check_code[name] for name in "0123")
@@ -213,12 +212,15 @@ def test_scales_clash_when_they_differ_and_one_was_guessed(space):
     def scale(name, scores, *flags):
         return imported(space, table(scores), *flags, name=name).grading.scale
 
-    marks, lower_marks = scale("marks", [2, 1, 2]), scale("lower", [1, 0, 1])
-    assert marks.clashes_with(lower_marks)
-    assert scale("told", [2, 1, 2], "--scale", 2).clashes_with(lower_marks)
+    out_of_two = scale("two", [2, 1, 2])
+    without_a_two = scale("lower", [1, 0, 1])
+    assert out_of_two.clashes_with(without_a_two)
+    assert scale("told", [2, 1, 2], "--scale", 2).clashes_with(without_a_two)
     assert not scale("five", [5, 1], "--scale", 5).clashes_with(scale("ten", [10, 2], "--scale", 10))
-    assert not marks.clashes_with(scale("points", [80, 1]))
-    assert [scale("zeros", [0, 0]), scale("words", ["pass", "fail"]), scale("shares", ["8%"])] == [None] * 3
+    assert not out_of_two.clashes_with(scale("points", [80, 1]))
+    assert scale("zeros", [0, 0]) is None
+    assert scale("words", ["pass", "fail"]) is None
+    assert scale("shares", ["8%"]) is None
     assert imported(space, logs.inspect_log(), name="letters").grading.scale is None
 
 

@@ -33,7 +33,7 @@ def inspect_log(version=1, judge="anthropic/claude-haiku-4-5", status="success",
             "graded": {"value": "C" if passed else "I", "explanation": "the reason"},
             "parts": {"value": {"a": 1, "b": 0.5}},
         }
-        return {
+        record = {
             "id": scenario,
             "epoch": trial + 1,
             "input": f"q{scenario}",
@@ -51,7 +51,10 @@ def inspect_log(version=1, judge="anthropic/claude-haiku-4-5", status="success",
                 {"event": "span_begin", "type": "scorer", "name": "graded"},
                 {"event": "model", "model": judge, "output": {"usage": usage}},
             ],
-        } | ({"error": {"message": "it broke"}, "scores": {}} if passed is None else {"scores": scores})
+        }
+        if passed is None:
+            return record | {"error": {"message": "it broke"}, "scores": {}}
+        return record | {"scores": scores}
 
     spec = {
         "task": "t",
@@ -186,8 +189,8 @@ def tau2_log():
 
 def plain_rows():
     return [
-        {"scenario": s, "trial": t, "score": passed, "reason": "the reason", "messages": CHAT}
-        for s, t, passed in TRIALS
+        {"scenario": scenario, "trial": trial, "score": passed, "reason": "the reason", "messages": CHAT}
+        for scenario, trial, passed in TRIALS
     ]
 
 

@@ -16,7 +16,7 @@ from workbench.calibration.evidence import (
     measure,
 )
 from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
-from workbench.calibration.runs import pinned_and_newest
+from workbench.calibration.scope import pinned_and_newest
 from workbench.errors import WorkbenchError, suggest
 from workbench.grading.judge import judge_settings
 from workbench.grading.judge_choice import named_judge

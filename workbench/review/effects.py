@@ -13,7 +13,7 @@ from workbench.calibration.evidence import (
     measure,
 )
 from workbench.calibration.noise import saved_noise
-from workbench.calibration.runs import pinned_and_newest
+from workbench.calibration.scope import pinned_and_newest
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted

@@ -6,8 +6,13 @@ import pytest
 from tests.support import logs
 from tests.support.space import Space, scenarios
 from workbench.calibration.queue import LabelQueue, pick_for_labelling
+from workbench.errors import WorkbenchError
 from workbench.records.trace import Trace
 from workbench.store.labels import read_labels
+from workbench.system.loop import no_progress
+from workbench.tasks.calibrating import Calibrator
+from workbench.tasks.labelling import switch_mode
+from workbench.tasks.reviewing import Reviewer, run_to_end, start_review
 from workbench.workspace.load_suite import load_suite
 
 AGENT = """
@@ -70,6 +75,11 @@ def report(space, *flags):
     return space.cli("calibrate", "s", "--json", *flags).json["reports"][0]
 
 
+def true_pass_rate(run):
+    good = [run.trace_of(trial).answer.startswith("good") for trial in run.trials()]
+    return 100 * sum(good) / len(good)
+
+
 def test_agreement_from_a_public_table(space, shared):
     table = shared / "data/nq301-judges/labels.csv"
     result = space.cli(
@@ -103,11 +113,8 @@ def test_a_planted_lean_is_found_and_sized_and_corrected_for(space):
     found = report(space)
     assert (found["lean"]["lenient_to"], found["lean"]["compared_with"]) == ("qwen", "glm")
     assert 0 < found["lean"]["ci"][0] < 10 < found["lean"]["ci"][1] < 20
-    truths = [
-        sum(run.trace_of(t).answer.startswith("good") for t in run.trials()) / 6
-        for run in map(space.stored, ("glm-5", "qwen3"))
-    ]
-    corrected, true_delta = found["corrected"], truths[1] - truths[0]
+    corrected = found["corrected"]
+    true_delta = true_pass_rate(space.stored("qwen3")) - true_pass_rate(space.stored("glm-5"))
     assert corrected["ci"][0] < true_delta < corrected["ci"][1]
     assert abs(corrected["delta"] - true_delta) < 4 < abs(corrected["judged_delta"] - true_delta)
 
@@ -143,6 +150,8 @@ def test_undo_skip_reconfirm_and_a_second_opinion(space):
     space.replace("suites/s/suite.toml", "It is good.", "It is quite good.")
     assert report(space)["stale_labels"] == 24
     again = label(queue(space, mode="reconfirm"), 12)
+    assert switch_mode(space.workspace, again, "second-opinion").mode == "second-opinion"
+    assert switch_mode(space.workspace, again, "reconfirm").mode == "new"
     assert again.undo() and len(labels(space)) == 24 and report(space)["stale_labels"] == 13
 
 
@@ -174,12 +183,11 @@ def test_labels_outlive_their_runs_and_merge_in_git(space):
     space.git("merge", "-q", "--no-edit", "one")
     space.git("rm", "-rqf", "runs")
     assert len(labels(space)) == 21
-    judges = space.cli("calibrate", "s", "--judge", "claude-a", "--judge", "gemini-b", "--json").json[
-        "reports"
-    ]
-    assert [each["judge"] for each in judges] == ["claude-a", "gemini-b"] and judges[0][
-        "agreement"
-    ] == judges[1]["agreement"]
+    both = space.cli("calibrate", "s", "--judge", "claude-a", "--judge", "gemini-b", "--json")
+    first, second = both.json["reports"]
+    assert (first["judge"], second["judge"]) == ("claude-a", "gemini-b")
+    assert first["agreement"]["n"] > 0
+    assert first["agreement"] == second["agreement"]
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])
@@ -250,19 +258,14 @@ def test_review_shows_cost_then_flips_and_changes_no_run_until_accepted(space, w
     }
     (effect,) = result["labels"]
     assert (effect["fixed"], effect["broken"]) == (len(result["flips"]), 0)
-    assert (
-        effect["tuning"]["before"]["kappa"]
-        < effect["tuning"]["after"]["kappa"]
-        == effect["held_out"]["after"]["kappa"]
-        == 1
-    )
+    assert effect["tuning"]["before"]["kappa"] < 1
+    assert effect["tuning"]["after"]["kappa"] == effect["held_out"]["after"]["kappa"] == 1
     assert any("prompt rule in prompt.md did not" in note for note in result["notes"])
     assert space.cli("review", "s", "--accept", "--json").json["accepted"] and len(space.read("calls")) == 120
     assert json.loads(space.read("runs/baselines.json"))["s"]["glm-5"]["grading"] == "2"
     compared = space.cli("compare", "qwen3", "--json").json
-    assert compared["candidate"]["mean"] == result["runs"][1]["after"] and not any(
-        "judge" in note for note in compared["notes"]
-    )
+    assert compared["candidate"]["mean"] == result["runs"][1]["after"]
+    assert not any("judge" in note for note in compared["notes"])
 
 
 def test_review_covers_a_change_of_judge_or_of_one_scenarios_criteria(space):
@@ -327,3 +330,36 @@ def test_verdicts_and_noise_go_with_an_edit_to_a_module_of_the_judge(space):
         del line["example"]["judge_code"]
     file.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     assert report(space)["agreement"]["kappa"] == pytest.approx(1)
+
+
+def test_a_reviewer_calls_the_judge_only_after_a_plan_and_cannot_discard_what_was_accepted(space):
+    graded(space, 2, 1).write("calls", "")
+    reviewer = Reviewer(space.workspace, space.root / "suites/s")
+    as_it_was = start_review(space.workspace, "s", [])
+    reviewer.save(reviewer.draft(scenario=None, rubric="r"), "It is quite good.")
+    assert run_to_end(as_it_was.plan()).edit.changes == []
+
+    plan = run_to_end(reviewer.ask_judge(None))
+    assert (plan.calls_needed, space.read("calls")) == (4, "")
+    review = run_to_end(reviewer.ask_judge(plan))
+    assert review.is_finished and len(space.read("calls")) == 4
+
+    accepted = reviewer.accept(review)
+    assert (accepted.runs_regraded, accepted.pins_moved) == (2, 1)
+    assert reviewer.commit_offer(review) is None
+    with pytest.raises(WorkbenchError, match="No edit was made"):
+        reviewer.discard()
+
+
+def test_a_calibrator_makes_the_calls_that_it_planned_and_no_others(space):
+    label(queue(graded(space, 2, 1)), 3)
+    space.write("calls", "")
+    calibrator = Calibrator(space.workspace, space.root / "suites/s")
+    calibrator.toggle_all_judges()
+    reports = run_to_end(calibrator.measure(calibrator.free_request, no_progress))
+    assert [each.judge for each in reports] == ["claude-a", "gemini-b"]
+
+    plan = calibrator.plan_unseen(reports)
+    assert (plan.calls, space.read("calls")) == (3, "")
+    run_to_end(calibrator.measure(plan.request, no_progress))
+    assert len(space.read("calls")) == 3

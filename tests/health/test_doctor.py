@@ -1,13 +1,13 @@
 import pytest
 
 from tests.support.space import WRONG_ON_SOME, scenarios
+from workbench.tasks.doctor import examine_suites, remedy_for
+from workbench.tasks.reviewing import Reviewer
 
 
 def found(space, *flags):
-    return {
-        (f["kind"], f["scenario"] or f["rubric"])
-        for f in space.cli("doctor", "--json", *flags).json["findings"]
-    }
+    findings = space.cli("doctor", "--json", *flags).json["findings"]
+    return {(finding["kind"], finding["scenario"] or finding["rubric"]) for finding in findings}
 
 
 def test_a_sound_suite_has_no_findings(space):
@@ -56,9 +56,9 @@ def test_faults_in_one_scenario(space, scenario, kind):
 
 
 def test_a_large_cluster(space):
-    listed = [
-        scenario | ({"variant_group": "big"} if n < 5 else {}) for n, scenario in enumerate(scenarios(15))
-    ]
+    listed = scenarios(15)
+    for scenario in listed[:5]:
+        scenario["variant_group"] = "big"
     assert found(space.configure().suite(listed)) == {("large-cluster", "s0")}
 
 
@@ -72,9 +72,8 @@ def test_rubrics_that_are_unused_or_out_of_step_with_their_prompt_rule(space):
         return found(space.suite(scenarios(1, rubrics=["r"]), rubrics=rubrics)) - {("unused-rubric", "spare")}
 
     space.configure()
-    assert write("Is brief.", "Be brief.", "Hello. Be\nbrief.") == set() and found(space) == {
-        ("unused-rubric", "spare")
-    }
+    assert write("Is brief.", "Be brief.", "Hello. Be\nbrief.") == set()
+    assert found(space) == {("unused-rubric", "spare")}
     space.commit()
     assert write("Is brief.", "Be brief.", "Hello.") == {("prompt-rule-gone", "r")}
     assert write("Is terse.", "Be brief.", "Be brief.") == {("prompt-rule-drift", "r")}
@@ -98,6 +97,17 @@ def test_failures_under_a_checks_earlier_module_are_no_finding(space):
     space.write("checks.py", "import taste\ndef check(trial): return taste.PASSES")
     space.write("taste.py", "PASSES = False")
     space.run()
-    assert "always-fails" in space.cli("doctor", "s").out
+    assert found(space) == {("always-fails", "s0")}
     space.write("taste.py", "PASSES = True")
-    assert "always-fails" not in space.cli("doctor", "s").out
+    assert found(space) == set()
+
+
+def test_a_finding_leads_to_the_line_of_its_criterion_which_its_json_leaves_out(space):
+    space.configure().suite(scenarios(1, contains="ok", not_regex="quest"))
+    (health,) = examine_suites(space.workspace, "s", promote=False)
+    (finding,) = health.findings
+    assert remedy_for(finding) == "review"
+    draft = Reviewer(space.workspace, health.suite.folder).draft(finding.scenario, finding.rubric)
+    assert draft.text.splitlines()[draft.line_of(finding.criterion)] == 'not_regex = ["quest"]'
+    (printed,) = space.cli("doctor", "--json").json["findings"]
+    assert list(printed) == ["kind", "message", "scenario", "rubric", "evidence", "suite"]

@@ -9,34 +9,32 @@ from math import hypot
 from workbench.calibration.correction import Corrected, correct
 from workbench.calibration.evidence import (
     JudgedExample,
-    Labelled,
     as_stored,
     consensus,
     judge_examples,
     measure,
 )
 from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
-from workbench.calibration.scope import pinned_and_newest
-from workbench.errors import WorkbenchError, suggest
+from workbench.calibration.scope import chosen_rubrics, pinned_and_newest
 from workbench.grading.judge import judge_settings
 from workbench.grading.judge_choice import named_judge
 from workbench.grading.judge_code import judge_code
-from workbench.grading.resources import open_resources
+from workbench.grading.resources import Resources, open_resources
 from workbench.providers.base import has_key
-from workbench.records.config import DEFAULT_COVERAGE, Config, JudgeConfig
+from workbench.records.config import DEFAULT_COVERAGE, JudgeConfig
 from workbench.records.label import Label, rubric_version
 from workbench.records.run import Run, covers
-from workbench.stats.agreement import Agreement, simple_agreement
+from workbench.stats.agreement import Agreement, Interval, simple_agreement
 from workbench.store.labels import read_labels
 from workbench.system.loop import Progress, no_progress
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
-POOR_KAPPA = 0.6
-
 
 @dataclass(frozen=True)
 class CalibrationRequest:
+    """What to measure. By default: every rubric, with the judges that graded the runs."""
+
     rubric: str | None = None
     judges: Sequence[str] = ()
     repeats: int = 0
@@ -46,14 +44,23 @@ class CalibrationRequest:
 
 @dataclass(frozen=True)
 class FamilyLean:
+    """How much more lenient a judge is to one family of agent than to another."""
+
     lenient_to: str
     compared_with: str
     points: float
-    ci: tuple[float, float]
+    ci: Interval
+
+    @property
+    def is_reliable(self) -> bool:
+        low, _ = self.ci
+        return low > 0
 
 
 @dataclass(frozen=True)
 class JudgeReport:
+    """One judge on one rubric, against the labels."""
+
     rubric: str
     judge: str
     simulated: bool
@@ -70,11 +77,9 @@ class JudgeReport:
     @property
     def for_gate(self) -> Agreement | None:
         """None when the judge answered for too few of the labels to be held to a bar."""
-        return (
-            self.agreement
-            if covers(len(self.judged), len(self.judged) + self.unjudged, DEFAULT_COVERAGE)
-            else None
-        )
+        if covers(len(self.judged), len(self.judged) + self.unjudged, DEFAULT_COVERAGE):
+            return self.agreement
+        return None
 
     @property
     def disagreements(self) -> list[JudgedExample]:
@@ -85,93 +90,121 @@ class JudgeReport:
         """The widest gap in leniency between two families of agent."""
         if len(self.by_family) < 2:
             return None
-        (strict, low), *_, (lenient, high) = sorted(self.by_family.items(), key=lambda item: item[1].leniency)
-        gap = high.leniency - low.leniency
-        reach = hypot(*((each.leniency_ci[1] - each.leniency_ci[0]) / 2 for each in (low, high)))
-        return FamilyLean(lenient, strict, gap, (gap - reach, gap + reach))
+        ranked = sorted(self.by_family, key=lambda family: self.by_family[family].leniency)
+        strictest = self.by_family[ranked[0]]
+        most_lenient = self.by_family[ranked[-1]]
+        gap = most_lenient.leniency - strictest.leniency
+        reach = hypot(_half_width(strictest.leniency_ci), _half_width(most_lenient.leniency_ci))
+        return FamilyLean(
+            lenient_to=ranked[-1], compared_with=ranked[0], points=gap, ci=(gap - reach, gap + reach)
+        )
 
 
 async def calibrate(
     workspace: Workspace, suite: Suite, request: CalibrationRequest, progress: Progress = no_progress
 ) -> list[JudgeReport]:
     """Here alone a judge may see its own family's traces: that is how self-preference shows."""
-    if request.rubric is not None and request.rubric not in suite.rubrics:
-        raise WorkbenchError(
-            f"{suite.folder} has no rubric '{request.rubric}'. {suggest(request.rubric, suite.rubrics)}"
-        )
-    labels, runs = read_labels(suite.folder), pinned_and_newest(workspace, suite)
+    rubrics = chosen_rubrics(suite, request.rubric)
+    labels = read_labels(suite.folder)
+    runs = pinned_and_newest(workspace, suite)
     reports = []
     async with open_resources(workspace, "normal" if request.may_call else "only") as resources:
-        for rubric in [request.rubric] if request.rubric else suite.rubrics:
-            text, examples = suite.rubrics[rubric].text, consensus(labels, rubric)
-            for name, config in _judges(
-                workspace.config.for_suite(suite.name), request, examples, runs
-            ).items():
-                noise = saved_noise(workspace, suite, rubric, config) if config else None
-                if config and has_key(workspace.config.providers[config.provider].api_key_env):
-                    judged = await judge_examples(examples, resources.judge(config), text, progress)
-                    if request.repeats:
-                        noise = await measure_noise(
-                            workspace, suite, rubric, config, runs, request.repeats, progress
-                        )
-                elif config:
-                    code = judge_code(workspace, config).digest
-                    judged = as_stored(examples, name, text, judge_settings(workspace, config), code)
-                else:
-                    judged = as_stored(examples, name, text)
-                own_labels = [label for label in labels if label.example.rubric == rubric]
-                reports.append(
-                    JudgeReport(
-                        rubric=rubric,
-                        judge=name,
-                        simulated=bool(config and workspace.config.providers[config.provider].simulated),
-                        judged=judged,
-                        unjudged=len(examples) - len(judged),
-                        stale_labels=sum(
-                            label.rubric_version != rubric_version(text) for label in own_labels
-                        ),
-                        agreement=measure(judged),
-                        held_out=measure(each for each in judged if each.example.held_out),
-                        between_labellers=_between_labellers(own_labels),
-                        by_family=_by_family(judged),
-                        noise=noise,
-                        corrected=correct(
-                            [run for run in runs if run.grading.judge == name], rubric, examples
-                        ),
-                    )
-                )
+        for rubric in rubrics:
+            calibration = _RubricCalibration(resources, suite, rubric, labels, runs)
+            for name, config in calibration.judges(request.judges).items():
+                reports.append(await calibration.report(name, config, request.repeats, progress))
     return reports
 
 
-def gate(agreements: Sequence[Agreement | None], min_kappa: float | None) -> int:
-    """The exit code: 1 for a kappa below the bar, 2 when one could not be measured."""
-    if min_kappa is None:
-        return 0
-    kappas = [each.kappa if each else None for each in agreements]
-    if any(kappa is not None and kappa < min_kappa for kappa in kappas):
-        return 1
-    return 2 if None in kappas or not kappas else 0
+class _RubricCalibration:
+    """One rubric's labels, against which each judge is measured in turn."""
+
+    def __init__(
+        self, resources: Resources, suite: Suite, rubric: str, labels: Sequence[Label], runs: Sequence[Run]
+    ) -> None:
+        self._resources = resources
+        self._workspace = resources.workspace
+        self._suite = suite
+        self._rubric = rubric
+        self._text = suite.rubrics[rubric].text
+        self._labels = [label for label in labels if label.example.rubric == rubric]
+        self._examples = consensus(labels, rubric)
+        self._runs = runs
+
+    def judges(self, asked_for: Sequence[str]) -> dict[str, JudgeConfig | None]:
+        """Those asked for, or else the ones that graded the runs, or the labelled examples, or the first.
+
+        A judge that has left workbench.toml has None for its settings.
+        """
+        config = self._workspace.config.for_suite(self._suite.name)
+        if asked_for:
+            return {name: named_judge(config, name) for name in asked_for}
+        names = [run.grading.judge for run in self._runs if run.grading.judge]
+        if not names:
+            names = [each.example.judge for each in self._examples if each.example.judge]
+        if not names and config.judges:
+            names = [config.judges[0].model]
+        # Reversed, so that the first of two entries for one model wins.
+        configured = {judge.model: judge for judge in reversed(config.judges)}
+        return {name: configured.get(name) for name in names}
+
+    async def report(
+        self, name: str, config: JudgeConfig | None, repeats: int, progress: Progress
+    ) -> JudgeReport:
+        if config is None:
+            return self._summarise(name, as_stored(self._examples, name, self._text))
+        workspace = self._workspace
+        provider = workspace.config.providers[config.provider]
+        noise = saved_noise(workspace, self._suite, self._rubric, config)
+        if has_key(provider.api_key_env):
+            judged = await judge_examples(self._examples, self._resources.judge(config), self._text, progress)
+            if repeats:
+                noise = await measure_noise(
+                    workspace, self._suite, self._rubric, config, self._runs, repeats, progress
+                )
+        else:
+            code = judge_code(workspace, config).digest
+            judged = as_stored(self._examples, name, self._text, judge_settings(workspace, config), code)
+        return self._summarise(name, judged, noise, simulated=provider.simulated)
+
+    def _summarise(
+        self,
+        name: str,
+        judged: list[JudgedExample],
+        noise: JudgeNoise | None = None,
+        *,
+        simulated: bool = False,
+    ) -> JudgeReport:
+        version = rubric_version(self._text)
+        own_runs = [run for run in self._runs if run.grading.judge == name]
+        return JudgeReport(
+            rubric=self._rubric,
+            judge=name,
+            simulated=simulated,
+            judged=judged,
+            unjudged=len(self._examples) - len(judged),
+            stale_labels=sum(label.rubric_version != version for label in self._labels),
+            agreement=measure(judged),
+            held_out=measure(each for each in judged if each.example.held_out),
+            between_labellers=_between_labellers(self._labels),
+            by_family=_by_family(judged),
+            noise=noise,
+            corrected=correct(own_runs, self._rubric, self._examples),
+        )
 
 
-def _judges(
-    config: Config, request: CalibrationRequest, examples: Sequence[Labelled], runs: Sequence[Run]
-) -> dict[str, JudgeConfig | None]:
-    """Those asked for, or else the ones that graded the runs and the labelled examples."""
-    if request.judges:
-        return {name: named_judge(config, name) for name in request.judges}
-    configured = {judge.model: judge for judge in reversed(config.judges)}
-    names = [run.grading.judge for run in runs if run.grading.judge]
-    names = names or [each.example.judge for each in examples if each.example.judge]
-    return {name: configured.get(name) for name in names or [judge.model for judge in config.judges[:1]]}
+def _half_width(interval: Interval) -> float:
+    low, high = interval
+    return (high - low) / 2
 
 
 def _between_labellers(labels: Sequence[Label]) -> Agreement | None:
-    by_example: defaultdict[str, list[Label]] = defaultdict(list)
+    by_example: defaultdict[str, list[bool]] = defaultdict(list)
     for label in sorted(labels, key=lambda label: label.author):
-        by_example[label.example.id].append(label)
-    pairs = [
-        (bool(a.passed), bool(b.passed)) for given in by_example.values() for a, b in combinations(given, 2)
-    ]
+        by_example[label.example.id].append(bool(label.passed))
+    pairs: list[tuple[bool, bool]] = []
+    for given in by_example.values():
+        pairs.extend(combinations(given, 2))
     return simple_agreement(pairs) if pairs else None
 
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from workbench.calibration.evidence import Labelled
+from workbench.calibration.evidence import Labelled, verdict_on
 from workbench.records.label import example_id
 from workbench.records.run import Run
-from workbench.records.trial import rubric_criterion
 from workbench.stats.calibrated import cluster_interval
 from workbench.stats.clusters import find_clusters
 from workbench.stats.correction import JudgedTrial, corrected_scores
@@ -17,6 +16,8 @@ from workbench.stats.estimate import MIN_CLUSTERS, Estimate
 
 @dataclass(frozen=True)
 class CorrectedRate:
+    """One run's pass rate on a rubric: as the judge has it, and corrected."""
+
     run: str
     judged: float
     estimate: Estimate
@@ -30,7 +31,9 @@ class Corrected:
 
 
 @dataclass(frozen=True)
-class _Arm:
+class _RunRates:
+    """One run's pass rate for each scenario: as the judge has it, and corrected."""
+
     run: Run
     judged: dict[str, float]
     corrected: dict[str, float]
@@ -40,35 +43,53 @@ class _Arm:
 def correct(runs: Sequence[Run], rubric: str, examples: Sequence[Labelled]) -> Corrected | None:
     """The first run is the baseline and the last the candidate. Each needs a label on both verdicts."""
     sampled = {each.example.id: each for each in examples if each.example.selection == "queue"}
-    arms = [arm for run in runs if (arm := _arm(run, rubric, sampled))]
-    rates = [
-        CorrectedRate(arm.run.name, fmean(arm.judged.values()), estimate)
-        for arm in arms
-        if (estimate := _interval(arm.run, arm.corrected, arm.added_variance))
-    ]
-    if len(arms) < 2:
-        return Corrected(rates, None, None) if rates else None
-    before, after = arms[0], arms[-1]
+    corrected_runs = []
+    rates = []
+    for run in runs:
+        own = _run_rates(run, rubric, sampled)
+        if own is None:
+            continue
+        corrected_runs.append(own)
+        if estimate := _interval(run, own.corrected, own.added_variance):
+            rates.append(CorrectedRate(run.name, fmean(own.judged.values()), estimate))
+    if len(corrected_runs) >= 2:
+        return _with_delta(rates, before=corrected_runs[0], after=corrected_runs[-1])
+    if rates:
+        return Corrected(rates, judged_delta=None, delta=None)
+    return None
+
+
+def _with_delta(rates: list[CorrectedRate], before: _RunRates, after: _RunRates) -> Corrected:
     shared = before.corrected.keys() & after.corrected.keys()
     deltas = {name: after.corrected[name] - before.corrected[name] for name in shared}
     delta = _interval(after.run, deltas, before.added_variance + after.added_variance)
-    return Corrected(
-        rates, fmean(after.judged[n] - before.judged[n] for n in shared) if delta else None, delta
-    )
+    if delta is None:
+        return Corrected(rates, judged_delta=None, delta=None)
+    judged_delta = fmean(after.judged[name] - before.judged[name] for name in shared)
+    return Corrected(rates, judged_delta, delta)
 
 
-def _arm(run: Run, rubric: str, sampled: Mapping[str, Labelled]) -> _Arm | None:
-    names, trials = [], []
+def _run_rates(run: Run, rubric: str, sampled: Mapping[str, Labelled]) -> _RunRates | None:
+    names = []
+    trials = []
     for grade in run.grades():
-        if (criterion := grade.criterion(rubric_criterion(rubric))) and criterion.passed is not None:
-            found = sampled.get(example_id(run.address(grade.scenario, grade.trial), rubric))
-            label, chance = (found.passed, found.example.probability) if found else (None, None)
-            names.append(grade.scenario)
-            trials.append(JudgedTrial(criterion.passed, label, chance or 1.0))
+        verdict = verdict_on(grade, rubric)
+        if verdict is None:
+            continue
+        names.append(grade.scenario)
+        if labelled := sampled.get(example_id(run.address(grade.scenario, grade.trial), rubric)):
+            trials.append(JudgedTrial(verdict, labelled.passed, labelled.example.probability or 1.0))
+        else:
+            trials.append(JudgedTrial(verdict))
     if not trials or (result := corrected_scores(trials)) is None:
         return None
-    judged = _by_scenario(names, [100.0 * trial.verdict for trial in trials])
-    return _Arm(run, judged, _by_scenario(names, result[0]), result[1])
+    scores, added_variance = result
+    return _RunRates(
+        run=run,
+        judged=_by_scenario(names, [100.0 * trial.verdict for trial in trials]),
+        corrected=_by_scenario(names, scores),
+        added_variance=added_variance,
+    )
 
 
 def _by_scenario(names: Sequence[str], scores: Sequence[float]) -> dict[str, float]:

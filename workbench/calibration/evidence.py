@@ -4,21 +4,30 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.grading.judge import Judge, JudgeError, JudgeUsage
 from workbench.providers.base import AccessLost
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.trace import Trace
-from workbench.stats.agreement import FEW_LABELS, Agreement, Stratum, agreement
+from workbench.records.trial import Grade, rubric_criterion
+from workbench.stats.agreement import Agreement, Stratum, agreement
 from workbench.system.loop import Progress, for_each, no_progress
 
-Verdict = tuple[bool, str]
 _AT_ONCE = 8
+_NEARLY_ALL = 0.99
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    reason: str
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """An example with all the labels that it was given."""
+
     example: Example
     passed: bool
     """By the majority of its labellers."""
@@ -35,6 +44,8 @@ class Labelled:
 
 @dataclass(frozen=True)
 class JudgedExample:
+    """A labelled example with one judge's verdict on it."""
+
     labelled: Labelled
     passed: bool
     reason: str
@@ -48,14 +59,25 @@ class JudgedExample:
         return self.passed == self.labelled.passed
 
 
+def verdict_on(grade: Grade, rubric: str) -> bool | None:
+    """None when the rubric does not apply to the trial, or the judge did not decide it."""
+    criterion = grade.criterion(rubric_criterion(rubric))
+    return criterion.passed if criterion else None
+
+
 def consensus(labels: Iterable[Label], rubric: str) -> list[Labelled]:
     """An example on which the labellers tie has no truth, and is left out."""
     by_example: defaultdict[str, list[Label]] = defaultdict(list)
     for label in labels:
         if label.example.rubric == rubric:
             by_example[label.example.id].append(label)
-    leads = ((given, sum(1 if label.passed else -1 for label in given)) for given in by_example.values())
-    return [Labelled(given[0].example, lead > 0, given) for given, lead in leads if lead]
+    examples = []
+    for given in by_example.values():
+        passes = sum(bool(label.passed) for label in given)
+        fails = len(given) - passes
+        if passes != fails:
+            examples.append(Labelled(given[0].example, passed=passes > fails, labels=given))
+    return examples
 
 
 def as_stored(
@@ -69,14 +91,17 @@ def as_stored(
 
     A verdict that was stored with no digest of the code is taken to be of this code.
     """
-    return [
-        JudgedExample(each, example.judge_passed, example.judge_reason)
-        for each in examples
-        if (example := each.example).judge_passed is not None
-        and (example.judge, example.judge_rubric_version) == (judge, rubric_version(text))
-        and settings in (None, example.judge_settings)
-        and (code is None or example.judge_code in (None, code))
-    ]
+    version = rubric_version(text)
+    judged = []
+    for labelled in examples:
+        example = labelled.example
+        if example.judge_passed is None or example.judge != judge or example.judge_rubric_version != version:
+            continue
+        same_settings = settings is None or example.judge_settings == settings
+        same_code = code is None or example.judge_code in (None, code)
+        if same_settings and same_code:
+            judged.append(JudgedExample(labelled, example.judge_passed, example.judge_reason))
+    return judged
 
 
 async def judge_examples(
@@ -85,28 +110,30 @@ async def judge_examples(
     text: str,
     progress: Progress = no_progress,
 ) -> list[JudgedExample]:
-    """Examples that get no verdict are left out."""
+    """Asks only about those that do not carry this judge's verdict. Any that get none are left out."""
     stored = as_stored(examples, judge.config.model, text, judge.settings, judge.code)
     judged = {each.example.id: each for each in stored}
     missing = [each for each in examples if each.example.id not in judged]
-    for each, verdict in zip(
-        missing, await ask_all(judge, text, [m.trace for m in missing], progress), strict=True
-    ):
+    verdicts = await ask_all(judge, text, [each.trace for each in missing], progress)
+    for each, verdict in zip(missing, verdicts, strict=True):
         if verdict:
-            judged[each.example.id] = JudgedExample(each, *verdict)
+            judged[each.example.id] = JudgedExample(each, verdict.passed, verdict.reason)
     return [judged[each.example.id] for each in examples if each.example.id in judged]
 
 
 async def ask_all(
     judge: Judge, text: str, traces: Sequence[Trace], progress: Progress
 ) -> list[Verdict | None]:
+    """In the order of the traces, with None where the judge gave no verdict."""
     verdicts: dict[int, Verdict | None] = {}
 
     async def ask(index: int) -> None:
         try:
-            verdicts[index] = await judge.verdict(text, traces[index], JudgeUsage())
+            passed, reason = await judge.verdict(text, traces[index], JudgeUsage())
         except JudgeError:
             verdicts[index] = None
+        else:
+            verdicts[index] = Verdict(passed, reason)
         progress(len(verdicts), len(traces))
 
     try:
@@ -116,60 +143,52 @@ async def ask_all(
     return [verdicts[index] for index in range(len(traces))]
 
 
-def measure(judged: Iterable[JudgedExample], within_family: bool = False) -> Agreement | None:
+def measure(judged: Iterable[JudgedExample], *, within_family: bool = False) -> Agreement | None:
     """Hand-picked examples stay out: they were chosen for being odd."""
-    sampled = [each for each in judged if each.example.selection != "picked"]
-    groups: defaultdict[bool | None, list[JudgedExample]] = defaultdict(list)
-    for each in sampled:
-        groups[each.example.judge_passed if each.example.selection == "queue" else None].append(each)
-    plain = groups.pop(None, [])
-    shares = {verdict: _share(members, within_family) for verdict, members in groups.items()}
-    if len(shares) == 1 and min(shares.values()) < 0.99:
-        shares = {}  # The other verdict has no label yet, so these say nothing of the whole.
-    balanced = sum(len(groups[verdict]) for verdict in shares)
-    strata = [Stratum(len(plain), _cells(plain))] if plain else []
-    strata += [
-        Stratum(balanced * s / sum(shares.values()), _cells(groups[v]), v, _pool_size(groups[v]))
-        for v, s in sorted(shares.items(), key=str)
-    ]
+    plain = []
+    by_verdict: defaultdict[bool, list[JudgedExample]] = defaultdict(list)
+    for each in judged:
+        example = each.example
+        if example.selection == "queue" and example.judge_passed is not None:
+            by_verdict[example.judge_passed].append(each)
+        elif example.selection != "picked":
+            plain.append(each)
+    strata = []
+    if plain:
+        strata.append(Stratum(share=len(plain), judged=_verdicts_and_labels(plain)))
+    strata += _balanced_strata(by_verdict, within_family=within_family)
     return agreement(strata) if strata else None
 
 
-def _share(members: list[JudgedExample], within_family: bool) -> float:
-    return fmean(
-        (m.example.family_verdict_share if within_family else m.example.verdict_share) or 0.5 for m in members
-    )
+def _balanced_strata(by_verdict: dict[bool, list[JudgedExample]], *, within_family: bool) -> list[Stratum]:
+    """The queue draws passes and fails equally often. This gives each its real share back."""
+    shares = {
+        verdict: _share_of_pool(members, within_family=within_family)
+        for verdict, members in by_verdict.items()
+    }
+    if len(shares) == 1 and min(shares.values()) < _NEARLY_ALL:
+        return []  # The other verdict has no label yet, so these say nothing of the whole.
+    labelled = sum(len(members) for members in by_verdict.values())
+    return [
+        Stratum(
+            share=labelled * shares[verdict] / sum(shares.values()),
+            judged=_verdicts_and_labels(by_verdict[verdict]),
+            verdict=verdict,
+            size=_pool_size(by_verdict[verdict]),
+        )
+        for verdict in sorted(shares)
+    ]
+
+
+def _share_of_pool(members: list[JudgedExample], *, within_family: bool) -> float:
+    if within_family:
+        return fmean(member.example.family_verdict_share or 0.5 for member in members)
+    return fmean(member.example.verdict_share or 0.5 for member in members)
 
 
 def _pool_size(members: list[JudgedExample]) -> float:
     return fmean(0.5 / (member.example.probability or 0.5) for member in members)
 
 
-def _cells(members: list[JudgedExample]) -> list[tuple[bool, bool]]:
+def _verdicts_and_labels(members: list[JudgedExample]) -> list[tuple[bool, bool]]:
     return [(each.passed, each.labelled.passed) for each in members]
-
-
-def reading(result: Agreement) -> str:
-    """What the figures mean, by the lower end of kappa's interval as well as its middle."""
-    if result.kappa is None or result.kappa_ci is None:
-        return "Kappa is undefined: every verdict and label is the same. Label examples of the other kind."
-    if result.n < FEW_LABELS:
-        return "These are too few labels to read anything from. Label 50 or more."
-    low, high = (_band(bound) for bound in result.kappa_ci)
-    said = (
-        f"Agreement is {low}."
-        if low == high
-        else f"Agreement looks {_band(result.kappa)}, and could be {low} to {high}."
-    )
-    if result.leniency_ci[0] > 0 or result.leniency_ci[1] < 0:
-        said += (
-            f" The judge is {'lenient' if result.leniency > 0 else 'strict'} by "
-            f"{abs(result.leniency):.0f} points."
-        )
-    if result.more_labels:
-        said += f" About {result.more_labels:,} more labels would narrow kappa to ±0.1."
-    return said
-
-
-def _band(kappa: float) -> str:
-    return "poor" if kappa < 0.4 else "moderate" if kappa < 0.6 else "good" if kappa < 0.8 else "very good"

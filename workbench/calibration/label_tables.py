@@ -1,6 +1,6 @@
 """Labels to and from tables, and agreement from any table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,10 +12,7 @@ from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
 from workbench.files.tables import TableRow, format_table, read_table
 from workbench.providers.families import families
-from workbench.records.chat import (
-    from_chat,
-    to_chat,
-)
+from workbench.records.chat import from_chat, to_chat
 from workbench.records.fingerprint import fingerprint
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
@@ -36,50 +33,81 @@ class TableAgreement:
     """Rows that lack one of the two verdicts."""
 
 
+@dataclass(frozen=True)
+class ImportedLabels:
+    added: int
+    left_out: int
+    """Rows that have no label, or one that was there already."""
+
+
 def table_agreement(path: Path, human: str, judge: str) -> TableAgreement:
     table = read_table(path, [human, judge], "Name two of its columns with --human and --judge.")
-    columns = table.require(judge), table.require(human)
-    verdicts = [[read_boolean(row, column) for column in columns] for row in table.rows]
-    pairs = [(verdict, label) for verdict, label in verdicts if verdict is not None and label is not None]
+    judge_column = table.require(judge)
+    human_column = table.require(human)
+    pairs = []
+    left_out = 0
+    for row in table.rows:
+        verdict = read_boolean(row, judge_column)
+        label = read_boolean(row, human_column)
+        if verdict is None or label is None:
+            left_out += 1
+        else:
+            pairs.append((verdict, label))
     if not pairs:
         raise WorkbenchError(f"{path} has no row with both {human} and {judge} filled in. Check the columns.")
-    return TableAgreement(simple_agreement(pairs), len(verdicts) - len(pairs))
+    return TableAgreement(simple_agreement(pairs), left_out)
 
 
 def export_labels(suite: Suite, form: str) -> str:
-    return format_table(map(_exported, read_labels(suite.folder)), _EXPORTED, form)
+    rows = (_exported(label) for label in read_labels(suite.folder))
+    return format_table(rows, _EXPORTED, form)
 
 
 def import_labels(
     suite: Suite, path: Path, author: str, rubric: str | None, columns: Mapping[str, str]
-) -> tuple[int, int]:
-    """All rows or none. Returns how many were added, and how many were empty or already there."""
+) -> ImportedLabels:
+    """All rows or none. `author` and `rubric` are for the rows that name none."""
+    rows = _rows_by_role(path, columns)
+    if not rubric:
+        rubric = _only_rubric(suite)
+    labels = [_label(suite, row, author, rubric) for row in rows if read_boolean(row, "label") is not None]
+    new = _new_or_changed(labels, stored=read_labels(suite.folder))
+    if new:
+        add_labels(suite.folder, new)
+    return ImportedLabels(added=len(new), left_out=len(rows) - len(new))
+
+
+def _only_rubric(suite: Suite) -> str | None:
+    return next(iter(suite.rubrics)) if len(suite.rubrics) == 1 else None
+
+
+def _rows_by_role(path: Path, columns: Mapping[str, str]) -> list[TableRow]:
+    """The table's rows, with each cell under its role and not under its header."""
     for role in columns:
         if role not in (*ROLES, "messages"):
             raise WorkbenchError(f"--column {role}=…: there is no such role. {suggest(role, ROLES)}")
     headers = {"label": "label", **columns}
     table = read_table(path, list(headers.values()), "Name the right one with --column ROLE=HEADER.")
-    column = {role: role for role in (*_EXPORTED, "messages")} | {
-        r: table.require(h) for r, h in headers.items()
-    }
-    only_rubric = next(iter(suite.rubrics)) if len(suite.rubrics) == 1 else None
-    rows = [
-        TableRow(path, row.line, {role: row.value(key) for role, key in column.items()}) for row in table.rows
-    ]
-    labels = [
-        _label(suite, row, author, rubric or only_rubric)
-        for row in rows
-        if read_boolean(row, "label") is not None
-    ]
-    held = {(each.example.id, each.author): (each.passed, each.note) for each in read_labels(suite.folder)}
-    new = [
-        replace(label, at=now()) if key in held else label
-        for label in labels
-        if held.get(key := (label.example.id, label.author)) != (label.passed, label.note)
-    ]
-    if new:
-        add_labels(suite.folder, new)
-    return len(new), len(rows) - len(new)
+    column_of = {role: role for role in (*_EXPORTED, "messages")}
+    for role, header in headers.items():
+        column_of[role] = table.require(header)
+    rows = []
+    for row in table.rows:
+        cells = {role: row.value(column) for role, column in column_of.items()}
+        rows.append(TableRow(path, row.line, cells))
+    return rows
+
+
+def _new_or_changed(labels: Sequence[Label], stored: Sequence[Label]) -> list[Label]:
+    held = {(label.example.id, label.author): label for label in stored}
+    new = []
+    for label in labels:
+        earlier = held.get((label.example.id, label.author))
+        if earlier is None:
+            new.append(label)
+        elif earlier.passed != label.passed or earlier.note != label.note:
+            new.append(replace(label, at=now()))  # An author's latest label is the one that counts.
+    return new
 
 
 def _exported(label: Label) -> dict[str, Any]:
@@ -141,4 +169,12 @@ def _example(row: TableRow, rubric: str) -> Example:
     model = row.text("model") or None
     identity = fingerprint(rubric, model, [as_text(to_chat(message)) for message in messages])
     scenario = row.text("scenario") or f"q-{fingerprint(row.text('input') or identity)[:10]}"
-    return Example(identity, rubric, messages, "imported", scenario, model=model, families=families(model))
+    return Example(
+        id=identity,
+        rubric=rubric,
+        messages=messages,
+        selection="imported",
+        scenario=scenario,
+        model=model,
+        families=families(model),
+    )

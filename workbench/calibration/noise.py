@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from math import sqrt
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from workbench.calibration.evidence import ask_all
+from workbench.calibration.evidence import Verdict, ask_all, verdict_on
 from workbench.compare.pairing import Pairing
 from workbench.errors import WorkbenchError
 from workbench.files.records import read_record, write_record
@@ -18,7 +19,7 @@ from workbench.grading.resources import open_resources
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
 from workbench.records.run import Run
-from workbench.records.trial import Grade, rubric_criterion
+from workbench.records.trial import Grade
 from workbench.stats.calibrated import cluster_interval, mde_factor
 from workbench.stats.estimate import MIN_CLUSTERS
 from workbench.stats.power import split_noise
@@ -31,6 +32,8 @@ MOST_TRACES = 100
 
 @dataclass(frozen=True)
 class JudgeNoise:
+    """How much a judge wavers on one rubric. It is saved in the cache."""
+
     traces: int
     repeats: int
     disagreement: float
@@ -46,7 +49,22 @@ class JudgeNoise:
 
     @property
     def flip_rate_ci(self) -> tuple[float, float]:
-        return _flip_rate(self.disagreement_ci[0]), _flip_rate(self.disagreement_ci[1])
+        low, high = self.disagreement_ci
+        return _flip_rate(low), _flip_rate(high)
+
+    def expected_flips(self, verdicts: int) -> float:
+        """How many of these verdicts would flip if they were graded again with nothing edited."""
+        return self.disagreement * verdicts
+
+    def explains(self, flips: int, verdicts: int) -> bool:
+        """Whether so many flips are at most two standard deviations above those expected."""
+        expected = self.expected_flips(verdicts)
+        return flips <= expected + 2 * sqrt(expected * (1 - self.disagreement))
+
+
+class _MdeCost(NamedTuple):
+    mde: float | None
+    due_to_judge: float | None
 
 
 async def measure_noise(
@@ -65,14 +83,25 @@ async def measure_noise(
         verdicts = await ask_all(
             resources.judge(config), suite.rubrics[rubric].text, traces * repeats, progress
         )
-    gradings = ([v[0] for v in verdicts[at :: len(traces)] if v] for at in range(len(traces)))
-    chances = [2 * sum(g) * (len(g) - sum(g)) / (len(g) * (len(g) - 1)) for g in gradings if len(g) > 1]
+    chances = []
+    for position in range(len(traces)):
+        chance = _chance_of_differing(verdicts[position :: len(traces)])
+        if chance is not None:
+            chances.append(chance)
     if len(chances) < MIN_CLUSTERS:
         return None
     # One disagreement's worth of variance, so that seeing none does not read as proof of none.
     estimate = cluster_interval([[chance] for chance in chances], (2 / repeats / len(chances)) ** 2)
-    ci = max(0.0, estimate.low), min(1.0, estimate.high)
-    noise = JudgeNoise(len(chances), repeats, fmean(chances), ci, *_mde_cost(runs, rubric, fmean(chances)))
+    disagreement = fmean(chances)
+    cost = _mde_cost(runs, rubric, disagreement)
+    noise = JudgeNoise(
+        traces=len(chances),
+        repeats=repeats,
+        disagreement=disagreement,
+        disagreement_ci=(max(0.0, estimate.low), min(1.0, estimate.high)),
+        mde=cost.mde,
+        mde_cost=cost.due_to_judge,
+    )
     write_record(_path(workspace, suite, rubric, config), noise)
     return noise
 
@@ -92,8 +121,17 @@ def _path(workspace: Workspace, suite: Suite, rubric: str, config: JudgeConfig) 
 
 
 def _judged(run: Run, rubric: str) -> list[Grade]:
-    found = ((grade, grade.criterion(rubric_criterion(rubric))) for grade in run.grades())
-    return [grade for grade, criterion in found if criterion and criterion.passed is not None]
+    return [grade for grade in run.grades() if verdict_on(grade, rubric) is not None]
+
+
+def _chance_of_differing(verdicts: Sequence[Verdict | None]) -> float | None:
+    """For two of one trace's verdicts, drawn at random. None when the judge gave fewer than two."""
+    given = [verdict.passed for verdict in verdicts if verdict]
+    count = len(given)
+    if count < 2:
+        return None
+    passes = sum(given)
+    return 2 * passes * (count - passes) / (count * (count - 1))
 
 
 def _flip_rate(disagreement: float) -> float:
@@ -101,15 +139,20 @@ def _flip_rate(disagreement: float) -> float:
     return (1 - sqrt(max(0.0, 1 - 2 * disagreement))) / 2
 
 
-def _mde_cost(runs: Sequence[Run], rubric: str, disagreement: float) -> tuple[float | None, float | None]:
-    pairing = Pairing(runs[-1], runs[0])
+def _mde_cost(runs: Sequence[Run], rubric: str, disagreement: float) -> _MdeCost:
+    baseline = runs[0]
+    candidate = runs[-1]
+    pairing = Pairing(candidate, baseline)
     if len(pairing.sizes) < MIN_CLUSTERS:
-        return None, None
+        return _MdeCost(mde=None, due_to_judge=None)
     noise = split_noise(pairing.scores, "calibrated")
     trials = sum(len(pair.scores[1]) for pair in pairing.scored)
     scored = {pair.id for pair in pairing.scored}
-    judged = sum(grade.scenario in scored for run in (runs[0], runs[-1]) for grade in _judged(run, rubric))
-    total = noise.between + (noise.within or 0.0)
-    from_judge = min(total, 100**2 * disagreement / 2 * judged / trials**2)
+    grades = _judged(baseline, rubric) + _judged(candidate, rubric)
+    judged = sum(grade.scenario in scored for grade in grades)
+    variance = noise.between + (noise.within or 0.0)
+    from_judge = min(variance, 100**2 * disagreement / 2 * judged / trials**2)
     factor = mde_factor(noise.freedom)
-    return factor * sqrt(total), factor * (sqrt(total) - sqrt(total - from_judge))
+    return _MdeCost(
+        mde=factor * sqrt(variance), due_to_judge=factor * (sqrt(variance) - sqrt(variance - from_judge))
+    )

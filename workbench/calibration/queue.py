@@ -4,14 +4,17 @@ import getpass
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from workbench.errors import WorkbenchError, suggest
+from workbench.calibration.evidence import as_stored, consensus, measure, verdict_on
+from workbench.calibration.scope import chosen_rubrics
+from workbench.errors import WorkbenchError
 from workbench.records.label import Example, Label, example_id, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
 from workbench.records.trial import Grade, rubric_criterion
+from workbench.stats.agreement import Agreement
 from workbench.store.catalog import Catalog
 from workbench.store.labels import add_labels, add_picked, read_labels, read_picked
 from workbench.store.reader import load_run
@@ -23,12 +26,22 @@ QueueMode = Literal["new", "reconfirm", "second-opinion"]
 _NEWEST_RUNS = 20
 
 
+@dataclass(frozen=True)
+class RunningAgreement:
+    """How a judge stands against the labels on one rubric so far."""
+
+    agreeing: int
+    judged: int
+    agreement: Agreement | None
+
+
 def default_author(workspace: Workspace) -> str:
     return (ask_git(workspace.root, "config", "user.name") or "").strip() or getpass.getuser()
 
 
 def example_of(run: Run, grade: Grade, rubric: str) -> Example:
-    verdict, stored = grade.criterion(rubric_criterion(rubric)), run.grading.rubrics.get(rubric)
+    verdict = grade.criterion(rubric_criterion(rubric))
+    stored = run.grading.rubrics.get(rubric)
     example = Example(
         id=example_id(run.address(grade.scenario, grade.trial), rubric),
         rubric=rubric,
@@ -42,10 +55,12 @@ def example_of(run: Run, grade: Grade, rubric: str) -> Example:
         simulated=run.manifest.simulated,
     )
     if verdict and stored and verdict.passed is not None:
-        example.judge, example.judge_rubric_version = run.grading.judge, rubric_version(stored.text)
+        example.judge = run.grading.judge
+        example.judge_rubric_version = rubric_version(stored.text)
         example.judge_settings = run.grading.judge_settings
         example.judge_code = run.grading.judge_code
-        example.judge_passed, example.judge_reason = verdict.passed, verdict.reason
+        example.judge_passed = verdict.passed
+        example.judge_reason = verdict.reason
     return example
 
 
@@ -61,7 +76,10 @@ def pick_for_labelling(workspace: Workspace, suite: Suite, run: Run, grade: Grad
 
 
 class LabelQueue:
-    """Each draw takes the judge's pass or its fail by a coin, so the order gives no verdict away."""
+    """The examples that one person is asked to label, one at a time. Each label is stored as it is given.
+
+    Each draw takes the judge's pass or its fail by a coin, so the order gives no verdict away.
+    """
 
     def __init__(
         self,
@@ -73,76 +91,106 @@ class LabelQueue:
         runs: Sequence[Run] = (),
         seed: int | None = None,
     ) -> None:
-        if rubric is not None and rubric not in suite.rubrics:
-            raise WorkbenchError(f"{suite.folder} has no rubric '{rubric}'. {suggest(rubric, suite.rubrics)}")
-        self.suite, self.author, self.mode = suite, author, mode
-        self.rubrics = [rubric] if rubric else list(suite.rubrics)
+        self.suite = suite
+        self.author = author
+        self.mode = mode
+        self.rubrics = chosen_rubrics(suite, rubric)
         self.labels = read_labels(suite.folder)
         self.given: list[Label] = []
+        # For each label in `given`, the author's earlier one that it replaced.
         self._replaced: list[Label | None] = []
         self._random = random.Random(seed)
-        wanted = [label for label in self.labels if label.example.rubric in self.rubrics]
-        mine = {label.example.id for label in wanted if label.author == author}
-        self._pools: dict[str, _Pool] = {}
-        if mode == "reconfirm":
-            self._front = [
-                label.example for label in wanted if label.author == author and self._is_stale(label)
-            ]
-        elif mode == "second-opinion":
-            self._front = list(
-                {each.example.id: each.example for each in wanted if each.example.id not in mine}.values()
-            )
+        # These examples come first, in order. Then the pools are drawn from.
+        self._front: list[Example] = []
+        self._pools: list[_Pool] = []
+        self._fill(workspace, runs)
+        self.current = self._next()
+
+    def _fill(self, workspace: Workspace, runs: Sequence[Run]) -> None:
+        labels = [label for label in self.labels if label.example.rubric in self.rubrics]
+        own_labels = [label for label in labels if label.author == self.author]
+        labelled = {label.example.id for label in own_labels}
+        if self.mode == "reconfirm":
+            self._front = [label.example for label in own_labels if self._is_stale(label)]
+        elif self.mode == "second-opinion":
+            examples = {label.example.id: label.example for label in labels}
+            self._front = [example for example in examples.values() if example.id not in labelled]
             self._random.shuffle(self._front)
         else:
-            picked = read_picked(workspace.cache(), suite.name)
-            self._front = [
-                example for example in picked if example.id not in mine and example.rubric in self.rubrics
-            ]
-            sources = list(runs) or list(_runs_with_traces(workspace, suite))
-            taken = mine | {example.id for example in self._front}
-            self._pools = {name: _Pool(name, sources, taken, self._random) for name in self.rubrics}
-        self.current = self._next()
+            picked = read_picked(workspace.cache(), self.suite.name)
+            self._front = [each for each in picked if each.id not in labelled and each.rubric in self.rubrics]
+            sampled_runs = list(runs) or list(_runs_with_traces(workspace, self.suite))
+            taken = labelled | {example.id for example in self._front}
+            self._pools = [_Pool(rubric, sampled_runs, taken, self._random) for rubric in self.rubrics]
 
     @property
     def waiting(self) -> int:
-        return bool(self.current) + len(self._front) + sum(pool.waiting for pool in self._pools.values())
+        """How many examples are left, with the one in view."""
+        behind = len(self._front) + sum(pool.waiting for pool in self._pools)
+        return behind + 1 if self.current else behind
 
     @property
     def stale(self) -> int:
+        """How many of the author's labels were given under an older wording."""
         return sum(label.author == self.author and self._is_stale(label) for label in self.labels)
 
     def answer(self, passed: bool, note: str = "") -> None:
-        if example := self.current:
-            earlier = (
-                each for each in self.labels if (each.example.id, each.author) == (example.id, self.author)
-            )
-            replaced = next(earlier, None)
-            version = rubric_version(self.suite.rubrics[example.rubric].text)
-            self.given.append(
-                self._save(Label(FORMAT_VERSION, now(), self.author, example, version, passed, note))
-            )
-            self._replaced.append(replaced)
-            self.current = self._next()
+        example = self.current
+        if example is None:
+            return
+        replaced = self._own_label(example)
+        label = Label(
+            format=FORMAT_VERSION,
+            at=now(),
+            author=self.author,
+            example=example,
+            rubric_version=rubric_version(self.suite.rubrics[example.rubric].text),
+            passed=passed,
+            note=note,
+        )
+        self._save(label)
+        self.given.append(label)
+        self._replaced.append(replaced)
+        self.current = self._next()
 
     def skip(self) -> None:
         self.current = self._next()
 
-    def undo(self) -> bool:
-        """Take back the last label, restoring any that it replaced, and show its example again."""
+    def undo(self) -> Label | None:
+        """Takes back the last label and returns it, restores any that it replaced, and shows its example."""
         if not self.given:
-            return False
-        self._save(replace(self._replaced[-1] or replace(self.given[-1], passed=None), at=now()))
+            return None
+        last = self.given[-1]
+        restored = self._replaced[-1] or replace(last, passed=None)
+        self._save(replace(restored, at=now()))
+        self.given.pop()
         self._replaced.pop()
-        self._front[:0] = [self.current] if self.current else []
-        self.current = self.given.pop().example
-        return True
+        if self.current:
+            self._front.insert(0, self.current)
+        self.current = last.example
+        return last
 
-    def _save(self, label: Label) -> Label:
+    def running_agreement(self, example: Example) -> RunningAgreement:
+        """Of this example's judge on its rubric, from the verdicts that the labels carry."""
+        labelled = consensus(self.labels, example.rubric)
+        text = self.suite.rubrics[example.rubric].text
+        judged = as_stored(labelled, example.judge, text, example.judge_settings, example.judge_code)
+        return RunningAgreement(
+            agreeing=sum(each.agrees for each in judged), judged=len(judged), agreement=measure(judged)
+        )
+
+    def _own_label(self, example: Example) -> Label | None:
+        for label in self.labels:
+            if label.example.id == example.id and label.author == self.author:
+                return label
+        return None
+
+    def _save(self, label: Label) -> None:
         add_labels(self.suite.folder, [label])
-        key = label.example.id, label.author
-        self.labels = [each for each in self.labels if (each.example.id, each.author) != key]
-        self.labels += [] if label.passed is None else [label]
-        return label
+        earlier = self._own_label(label.example)
+        self.labels = [each for each in self.labels if each is not earlier]
+        if label.passed is not None:
+            self.labels.append(label)
 
     def _is_stale(self, label: Label) -> bool:
         rubric = self.suite.rubrics.get(label.example.rubric)
@@ -151,7 +199,7 @@ class LabelQueue:
     def _next(self) -> Example | None:
         if self._front:
             return self._front.pop(0)
-        pools = [pool for pool in self._pools.values() if pool.waiting]
+        pools = [pool for pool in self._pools if pool.waiting]
         return self._random.choice(pools).draw() if pools else None
 
 
@@ -159,7 +207,8 @@ class _Pool:
     """One rubric's trials, by the judge's verdict."""
 
     def __init__(self, rubric: str, runs: Sequence[Run], taken: set[str], chance: random.Random) -> None:
-        self._rubric, self._random = rubric, chance
+        self._rubric = rubric
+        self._random = chance
         self._left: defaultdict[bool | None, list[tuple[Run, Grade]]] = defaultdict(list)
         self._sizes: Counter[bool | None] = Counter()
         self._family_sizes: defaultdict[tuple[str, ...], Counter[bool | None]] = defaultdict(Counter)
@@ -167,8 +216,7 @@ class _Pool:
         # Traces that this rubric's judge never saw, as in an import, are sampled plainly.
         for run in judged_runs or [run for run in runs if run.grading.suite is None]:
             for grade in run.grades():
-                criterion = grade.criterion(rubric_criterion(rubric))
-                verdict = criterion.passed if criterion else None
+                verdict = verdict_on(grade, rubric)
                 trial = run.results[grade.scenario].trials.get(grade.trial)
                 if trial is None or not trial.has_trace or (judged_runs and verdict is None):
                     continue
@@ -179,7 +227,7 @@ class _Pool:
 
     @property
     def waiting(self) -> int:
-        return sum(map(len, self._left.values()))
+        return sum(len(left) for left in self._left.values())
 
     def draw(self) -> Example:
         verdict = self._random.choice([verdict for verdict, left in self._left.items() if left])

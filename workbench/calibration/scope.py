@@ -1,5 +1,6 @@
-"""The runs that calibration and review look at unless told otherwise."""
+"""The runs and rubrics that labelling, calibration and review look at."""
 
+from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.store.catalog import Catalog
 from workbench.store.pins import pinned_ids, read_pins
@@ -13,5 +14,16 @@ def pinned_and_newest(workspace: Workspace, suite: Suite) -> list[Run]:
     listed = [run for run in Catalog(workspace.runs).list().of_suite(suite.name) if run.state != "live"]
     pinned = pinned_ids(read_pins(workspace.runs))
     chosen = [run for run in listed if run.id in pinned]
-    others = [run for run in listed if run.id not in pinned][: 1 if chosen else 2]
-    return [load_run(run.folder) for run in [*chosen, *reversed(others)]]
+    others = [run for run in listed if run.id not in pinned]
+    wanted = 1 if chosen else 2
+    chosen.extend(reversed(others[:wanted]))
+    return [load_run(run.folder) for run in chosen]
+
+
+def chosen_rubrics(suite: Suite, name: str | None) -> list[str]:
+    """The one that is named, or else all of the suite's."""
+    if name is None:
+        return list(suite.rubrics)
+    if name not in suite.rubrics:
+        raise WorkbenchError(f"{suite.folder} has no rubric '{name}'. {suggest(name, suite.rubrics)}")
+    return [name]

@@ -1,21 +1,28 @@
 """What a comparison must say about the judge that it rests on. No model is called."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from workbench.calibration.calibrate import POOR_KAPPA
-from workbench.calibration.evidence import JudgedExample, as_stored, consensus, measure
+from workbench.calibration.evidence import JudgedExample, Labelled, as_stored, consensus, measure
 from workbench.errors import counted, explain, listed
 from workbench.grading.judge import cached_verdicts
+from workbench.records.label import Label
+from workbench.records.manifest import Grading
 from workbench.records.run import Run
 from workbench.store.labels import read_sound_labels
 from workbench.workspace.root import Workspace
 
+POOR_KAPPA = 0.6
+
 
 def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
-    judge, suite = run.grading.judge, run.grading.suite
-    if judge and not (workspace and suite):
+    judge = run.grading.judge
+    suite = run.grading.suite
+    if not judge:
+        return
+    if not (workspace and suite):
         yield f"This rests on the judge {judge}, which has no labels here to check it against."
-    if not (judge and workspace and suite and run.grading.rubrics):
+        return
+    if not run.grading.rubrics:
         return
     # Labels only inform a note, so no fault in them may stop a verdict.
     try:
@@ -25,17 +32,17 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
         return
     if faults:
         yield f"The check of the judge leaves out {counted(len(faults), 'line')} of labels: {faults[0]}"
-    unlabelled, unmeasured = [], []
-    for name, rubric in run.grading.rubrics.items():
+    yield from _rubric_notes(workspace, run.grading, labels)
+
+
+def _rubric_notes(workspace: Workspace, grading: Grading, labels: Sequence[Label]) -> Iterator[str]:
+    judge = grading.judge
+    suite = grading.suite
+    unlabelled = []
+    unmeasured = []
+    for name, rubric in grading.rubrics.items():
         examples = consensus(labels, name)
-        judged = as_stored(examples, judge, rubric.text, run.grading.judge_settings, run.grading.judge_code)
-        known = {each.example.id for each in judged}
-        rest = [each for each in examples if each.example.id not in known]
-        cached = cached_verdicts(workspace, run.grading, rubric.text, [each.trace for each in rest])
-        judged += [
-            JudgedExample(each, *verdict) for each, verdict in zip(rest, cached, strict=True) if verdict
-        ]
-        result = measure(judged)
+        result = measure(_known_verdicts(workspace, grading, rubric.text, examples))
         if not examples:
             unlabelled.append(name)
         elif result is None or result.kappa is None:
@@ -55,3 +62,18 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
             f"The judge {judge} is not yet measured on {listed(unmeasured)}. "
             f"Run `workbench calibrate {suite}`."
         )
+
+
+def _known_verdicts(
+    workspace: Workspace, grading: Grading, text: str, examples: Sequence[Labelled]
+) -> list[JudgedExample]:
+    """The verdicts that the labels carry, and then those in the cache."""
+    judged = as_stored(examples, grading.judge, text, grading.judge_settings, grading.judge_code)
+    known = {each.example.id for each in judged}
+    rest = [each for each in examples if each.example.id not in known]
+    cached = cached_verdicts(workspace, grading, text, [each.trace for each in rest])
+    for each, verdict in zip(rest, cached, strict=True):
+        if verdict:
+            passed, reason = verdict
+            judged.append(JudgedExample(each, passed, reason))
+    return judged

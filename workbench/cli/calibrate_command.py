@@ -40,46 +40,32 @@ def command(
     as_json: bool,
 ) -> int:
     """Measure the judge against the labels."""
-    from workbench.calibration.calibrate import CalibrationRequest, calibrate, gate
-    from workbench.calibration.label_tables import table_agreement
-    from workbench.report import calibration as shown
-    from workbench.report.payloads import agreement_payload, report_payload
+    from workbench.report.calibration import gate_warning, print_reports, table_lines
+    from workbench.report.payloads.grading import suite_calibration_payload, table_calibration_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
-    from workbench.system.loop import run_to_end
-    from workbench.workspace.load_suite import load_suite
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.calibrating import CalibrationRequest, calibrate_suite, calibrate_table
+    from workbench.tasks.workspaces import require_workspace
 
     if bool(table) != bool(human) or (table and len(judges) != 1):
         raise click.UsageError("--table goes with one --human column and one --judge column.")
     if table and human:
-        result = table_agreement(table, human, judges[0])
-        code = gate([result.agreement], min_kappa)
+        of_table = calibrate_table(table, human, judges[0], min_kappa)
+        exit_code = of_table.exit_code
         if as_json:
-            print_json(
-                (agreement_payload(result.agreement) or {}) | {"left_out": result.left_out, "exit_code": code}
-            )
+            print_json(table_calibration_payload(of_table))
         else:
-            Printer().lines(
-                [
-                    *shown.agreement_lines(result.agreement, 3),
-                    f"{result.left_out:,} rows lack a verdict or a label.",
-                ]
-            )
+            Printer().lines(table_lines(of_table))
     else:
         workspace = require_workspace()
-        loaded = load_suite(workspace.suite_folder(suite))
+        request = CalibrationRequest(rubric=rubric, judges=judges, repeats=repeats or 0)
         with progress_bar() as bar:
-            reports = run_to_end(
-                calibrate(workspace, loaded, CalibrationRequest(rubric, judges, repeats or 0), bar.set)
-            )
-        code = gate([report.for_gate for report in reports], min_kappa)
+            of_suite = calibrate_suite(workspace, suite, request, min_kappa, bar.set)
+        exit_code = of_suite.exit_code
         if as_json:
-            print_json({"reports": [report_payload(report) for report in reports], "exit_code": code})
+            print_json(suite_calibration_payload(of_suite))
         else:
-            shown.print_reports(reports)
-    if code:
-        warn(
-            f"Kappa is {'below' if code == 1 else 'unmeasured, so it may be below'} --min-kappa {min_kappa}."
-        )
-    return code
+            print_reports(of_suite.reports)
+    if exit_code:
+        warn(gate_warning(exit_code, min_kappa))
+    return exit_code

@@ -1,9 +1,12 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from workbench.cli import options
+
+if TYPE_CHECKING:
+    from workbench.tasks.labelling import QueueMode
 
 
 @click.command("label")
@@ -38,45 +41,35 @@ def command(
     rubric: str | None,
     author: str | None,
     runs: tuple[str, ...],
-    mode: Any,
+    mode: "QueueMode | None",
     source: Path | None,
     target: Path | None,
     columns: dict[str, str],
     as_json: bool,
 ) -> None:
     """Label traces by hand, blind to the judge's verdict."""
-    from workbench.calibration.label_tables import export_labels, import_labels
-    from workbench.calibration.queue import LabelQueue, default_author
-    from workbench.cli.output import table_form, write_table
-    from workbench.report.printer import Printer, print_json
-    from workbench.tasks.open_run import open_run
-    from workbench.tasks.own_files import check_output
-    from workbench.workspace.load_suite import load_suite
-    from workbench.workspace.root import require_workspace
+    from workbench.report.payloads.grading import imported_labels_payload
+    from workbench.report.printer import Printer, print_json, warn
+    from workbench.tasks.labelling import Labeller
+    from workbench.tasks.workspaces import require_workspace
 
     workspace = require_workspace()
-    loaded = load_suite(workspace.suite_folder(suite))
-    author = author or default_author(workspace)
-    if source and target:
-        check_output(target, [source])  # Before the import, so that a refusal changes nothing.
+    labeller = Labeller(workspace, workspace.suite_folder(suite), author)
     if source:
-        added, left = import_labels(loaded, source, author, rubric, columns)
+        imported = labeller.import_table(source, rubric, columns, exporting_to=target)
         if as_json:
-            print_json({"added": added, "left_out": left})
+            print_json(imported_labels_payload(imported))
         else:
-            Printer().line(f"Added {added:,} labels; {left:,} rows had none, or were there already.")
+            Printer().line(
+                f"Added {imported.added:,} labels; {imported.left_out:,} rows had none, "
+                "or were there already."
+            )
     if target:
-        write_table(export_labels(loaded, table_form(target)), table_form(target), target)
+        labeller.export_table(target)
+        warn(f"Wrote {target}.", "")
     if not (source or target):
         from workbench.tui.app import WorkbenchApp
 
-        queue = LabelQueue(
-            workspace,
-            loaded,
-            author,
-            rubric,
-            mode or "new",
-            [open_run(workspace, run).run for run in runs],
-        )
+        queue = labeller.queue(rubric, mode or "new", runs)
         options.require_terminal("--import and --export")
         WorkbenchApp.labelling(workspace, queue).launch()

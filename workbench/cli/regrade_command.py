@@ -22,23 +22,25 @@ def command(
 ) -> None:
     """Grade stored traces again, without calling the agent."""
     from workbench.cli.output import warn_all
-    from workbench.grading.regrade import RegradeRequest, regrade
-    from workbench.report.payloads import regrade_payload
+    from workbench.report.payloads.grading import regraded_runs_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.progress import progress_bar
     from workbench.report.runs import regrade_lines
-    from workbench.system.loop import run_to_end
     from workbench.tasks.open_run import open_run
-    from workbench.workspace.root import require_workspace
+    from workbench.tasks.regrading import RegradeRequest, regrade_run
+    from workbench.tasks.workspaces import require_workspace
 
-    workspace, request = require_workspace(), RegradeRequest(judge, suite, rubrics, fresh)
-    payloads = []
-    for run in [open_run(workspace, reference).run for reference in runs]:
+    workspace = require_workspace()
+    request = RegradeRequest(judge=judge, suite=suite, rubrics=rubrics, fresh=fresh)
+    # A wrong name must stop the command before any run changes.
+    opened = [open_run(workspace, name).run for name in runs]
+    results = []
+    for run in opened:
         with progress_bar() as bar:
-            result = run_to_end(regrade(workspace, run, request, bar.set))
-        payloads.append(regrade_payload(result))
+            result = regrade_run(workspace, run, request, bar.set)
+        results.append(result)
         if not as_json:
             Printer().lines(regrade_lines(result))
         warn_all(result.after.grading.notes)
     if as_json:
-        print_json({"runs": payloads})
+        print_json(regraded_runs_payload(results))

@@ -30,53 +30,40 @@ def command(
     as_json: bool,
 ) -> None:
     """See what an edit to the grading flips, before committing it."""
-    from workbench.report.payloads import review_payload
+    from workbench.report.payloads.grading import review_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
-    from workbench.report.review import cost_line, review_lines
-    from workbench.review.accept import accept, commit
-    from workbench.review.effects import review
-    from workbench.system.loop import run_to_end
-    from workbench.tasks.open_run import open_run
-    from workbench.workspace.load_suite import load_suite
-    from workbench.workspace.root import require_workspace
+    from workbench.report.review import accepted_line, committed_line, cost_line, review_lines
+    from workbench.tasks.reviewing import run_to_end, start_review
+    from workbench.tasks.workspaces import require_workspace
 
     if dry_run and (accepted or committed):
         raise click.UsageError("--dry-run changes nothing, so it cannot go with --accept or --commit.")
-    workspace = require_workspace()
-    loaded, chosen = (
-        load_suite(workspace.suite_folder(suite)),
-        [open_run(workspace, run).run for run in runs],
-    )
-    result = plan = run_to_end(review(workspace, loaded, chosen, may_call=False))
+    reviewer = start_review(require_workspace(), suite, runs)
+    plan = run_to_end(reviewer.plan())
     if plan.edit.changes:
         warn(cost_line(plan), "")
-    if (
-        plan.calls_needed
-        and not dry_run
-        and (yes or not options.has_terminal() or click.confirm("Go on?", err=True))
-    ):
+
+    review = plan
+    if plan.calls_needed and not dry_run and (yes or _agrees_to_calls()):
         with progress_bar() as bar:
-            result = run_to_end(review(workspace, loaded, chosen, progress=bar.set))
+            review = run_to_end(reviewer.ask_judge(plan, bar.set))
     if not as_json:
-        Printer().lines(review_lines(result))
-    stored = (accepted or committed) and result.is_finished
+        Printer().lines(review_lines(review))
+
+    stored = (accepted or committed) and review.is_finished
+    sha = None
     if stored:
-        warn(accept(workspace, result), "")
-    sha = commit(workspace, result) if stored and committed else None
-    if sha or (result.is_finished and not stored):
-        warn(
-            f"Committed as {sha}."
-            if sha
-            else "No run has changed. Keep this with --accept, or with --commit.",
-            "",
-        )
+        warn(accepted_line(reviewer.accept(review)), "")
+        if committed:
+            sha = reviewer.commit(review)
+            warn(committed_line(sha), "")
+    elif review.is_finished:
+        warn("No run has changed. Keep this with --accept, or with --commit.", "")
     if as_json:
-        outcome = {
-            "calls": plan.calls_needed,
-            "cost": plan.cost,
-            "finished": not result.calls_needed,
-            "accepted": stored,
-            "commit": sha,
-        }
-        print_json(review_payload(result) | outcome)
+        print_json(review_payload(review, plan, accepted=stored, commit=sha))
+
+
+def _agrees_to_calls() -> bool:
+    """With no terminal there is no one to ask."""
+    return not options.has_terminal() or click.confirm("Go on?", err=True)

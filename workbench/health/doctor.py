@@ -22,6 +22,8 @@ NEWEST_RUNS = 20
 
 @dataclass(frozen=True)
 class Health:
+    """What the doctor found in one suite."""
+
     suite: Suite
     runs: int
     simulated: bool
@@ -39,14 +41,13 @@ async def examine(workspace: Workspace, suite: Suite) -> Health:
     listed = Catalog(workspace.runs).list().of_suite(suite.name)[:NEWEST_RUNS]
     runs = [load_run(run.folder) for run in listed]
     own_runs = [run for run in runs if run.manifest.source == NATIVE]
-    excluding = [s for s in suite.scenarios.values() if s.expected.not_contains or s.expected.not_regex]
-    async with open_resources(workspace) as resources:
-        fixtures = await resources.fixtures(suite, excluding)
+    self_matches = await _self_matches(workspace, suite)
     findings = [
         *history.always_failing(suite, own_runs),
-        *(found for s in excluding for found in wording.self_matches(s, find_truths(suite, s, fixtures))),
+        *self_matches,
         *history.missing_tools(workspace, suite, own_runs),
-        *_rubric_findings(suite, runs),
+        *_prompt_rule_findings(suite, runs),
+        *_unused_rubrics(suite, runs),
         *(Finding("unknown-weight", message) for message in unmatched_weights(suite)),
         *wording.large_clusters(suite),
         *wording.relative_dates(suite),
@@ -54,16 +55,39 @@ async def examine(workspace: Workspace, suite: Suite) -> Health:
         *history.noisy_patterns(suite, own_runs),
         *history.saturated(suite, own_runs),
     ]
-    return Health(suite, len(runs), any(run.is_simulated for run in runs), findings)
+    simulated = any(run.is_simulated for run in runs)
+    return Health(suite, runs=len(runs), simulated=simulated, findings=findings)
 
 
-def _rubric_findings(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
-    earlier = [run.grading.rubrics for run in runs[:1]]
+async def _self_matches(workspace: Workspace, suite: Suite) -> list[Finding]:
+    excluding = [
+        scenario
+        for scenario in suite.scenarios.values()
+        if scenario.expected.not_contains or scenario.expected.not_regex
+    ]
+    async with open_resources(workspace) as resources:
+        fixtures = await resources.fixtures(suite, excluding)
+    findings: list[Finding] = []
+    for scenario in excluding:
+        findings.extend(wording.self_matches(scenario, find_truths(suite, scenario, fixtures)))
+    return findings
+
+
+def _prompt_rule_findings(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
+    """Against the rubrics of the newest run, and against those at git HEAD."""
+    earlier = []
+    if runs:
+        earlier.append(runs[0].grading.rubrics)
     if head := load_suite_at_head(suite.folder):
         earlier.append({name: rubric.stored() for name, rubric in head.rubrics.items()})
-    problems = (problem for before in earlier or [{}] for problem in rule_problems(suite, before))
+    if not earlier:
+        earlier.append({})  # A rule can be gone from its prompt with nothing to compare against.
+    problems = [problem for before in earlier for problem in rule_problems(suite, before)]
     for kind, rubric, message in dict.fromkeys(problems):
         yield Finding(kind, message, rubric=rubric)
+
+
+def _unused_rubrics(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
     used = {name for scenario in suite.scenarios.values() for name in scenario.expected.rubrics}
     used |= {name for run in runs if run.manifest.source != NATIVE for name in run.grading.rubrics}
     for name in suite.rubrics:

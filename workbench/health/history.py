@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError, counted, listed
 from workbench.health.finding import Finding
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.suite import Scenario
-from workbench.records.trial import Criterion
+from workbench.records.trial import Criterion, Grade, rubric_of
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
@@ -15,110 +17,144 @@ _PATTERNS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _SHOWN_REASONS = 3
 
 
-def _current(
-    suite: Suite, runs: Sequence[Run]
-) -> Iterator[tuple[Scenario, list[tuple[Run, ScenarioResult]]]]:
-    for scenario in suite.scenarios.values():
-        seen = suite.stored(scenario, 0).fingerprint
-        held = ((run, run.results[scenario.id]) for run in runs if suite.still_grades(scenario, run.grading))
-        yield (
-            scenario,
-            [(run, result) for run, result in held if result.scenario.fingerprint == seen and result.grades],
-        )
+@dataclass(frozen=True)
+class _RunResult:
+    """One scenario's result, with the run that it is from."""
+
+    run: Run
+    result: ScenarioResult
 
 
-def _models(results: Sequence[tuple[Run, ScenarioResult]]) -> str:
-    return counted(len({run.manifest.model or run.manifest.agent for run, _ in results}), "model")
+class _KnownTools(NamedTuple):
+    names: set[str]
+    lacking: str
+    """What may be said of the agent and any other tool."""
 
 
 def always_failing(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
-    for scenario, results in _current(suite, runs):
-        decided: defaultdict[str, list[Criterion]] = defaultdict(list)
-        for criterion in (
-            c for _, result in results for grade in result.grades.values() for c in grade.criteria
-        ):
-            if criterion.passed is not None and criterion.kind != "agent":
-                decided[criterion.name].append(criterion)
-        for name, verdicts in decided.items():
-            if len(verdicts) > 1 and not any(verdict.passed for verdict in verdicts):
-                reasons = Counter(verdict.reason for verdict in verdicts).most_common(_SHOWN_REASONS)
-                yield Finding(
-                    "always-fails",
-                    f"{name} fails on all {len(verdicts)} trials of {_models(results)}. Suspect the grader.",
-                    scenario.id,
-                    name.removeprefix("rubric:") if verdicts[0].kind == "rubric" else None,
-                    [f"{times}× {reason}" for reason, times in reasons],
-                )
+    for scenario in suite.scenarios.values():
+        history = _history(suite, scenario, runs)
+        for name, verdicts in _decided_criteria(history).items():
+            if len(verdicts) < 2 or any(verdict.passed for verdict in verdicts):
+                continue
+            reasons = Counter(verdict.reason for verdict in verdicts).most_common(_SHOWN_REASONS)
+            yield Finding(
+                "always-fails",
+                f"{name} fails on all {len(verdicts)} trials of {_models(history)}. Suspect the grader.",
+                scenario=scenario.id,
+                rubric=rubric_of(name),
+                criterion=name,
+                evidence=[f"{times}× {reason}" for reason, times in reasons],
+            )
 
 
 def saturated(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
-    for scenario, results in _current(suite, runs):
-        graded = [(run, result) for run, result in results if result.scores]
-        if (
-            len(graded) > 1
-            and not scenario.guardrail
-            and not any(result.first("failed") for _, result in graded)
-        ):
-            trials = sum(len(result.scores) for _, result in graded)
-            message = (
-                f"It passes all {trials} trials of {_models(graded)}, so it tells none apart. "
-                f"If it must always pass, make it a guardrail."
-            )
-            yield Finding("saturated", message, scenario.id)
+    for scenario in suite.scenarios.values():
+        graded = [each for each in _history(suite, scenario, runs) if each.result.scores]
+        if len(graded) < 2 or scenario.guardrail or any(each.result.first("failed") for each in graded):
+            continue
+        trials = sum(len(each.result.scores) for each in graded)
+        message = (
+            f"It passes all {trials} trials of {_models(graded)}, so it tells none apart. "
+            "If it must always pass, make it a guardrail."
+        )
+        yield Finding("saturated", message, scenario=scenario.id)
 
 
 def noisy_patterns(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
-    for scenario, results in _current(suite, runs):
-        sole: defaultdict[str, list[str]] = defaultdict(list)
-        for grade in (grade for _, result in results if result.flaky for grade in result.grades.values()):
-            if len(failures := grade.failures) == 1 and failures[0].name in _PATTERNS:
-                sole[failures[0].name].append(failures[0].reason)
-        for name, reasons in sole.items():
+    for scenario in suite.scenarios.values():
+        flaky = [each for each in _history(suite, scenario, runs) if each.result.flaky]
+        sole_failures: defaultdict[str, list[str]] = defaultdict(list)
+        for grade in _grades(flaky):
+            failures = grade.failures
+            if len(failures) == 1 and failures[0].name in _PATTERNS:
+                sole_failures[failures[0].name].append(failures[0].reason)
+        for name, reasons in sole_failures.items():
             message = (
                 f"{name} alone fails {counted(len(reasons), 'trial')} of agents that otherwise pass. "
-                f"If the wording "
-                "varies and the fact does not, grade it with values."
+                "If the wording varies and the fact does not, grade it with values."
             )
-            yield Finding(
-                "noisy-pattern", message, scenario.id, evidence=list(dict.fromkeys(reasons))[:_SHOWN_REASONS]
-            )
+            evidence = list(dict.fromkeys(reasons))[:_SHOWN_REASONS]
+            yield Finding("noisy-pattern", message, scenario=scenario.id, criterion=name, evidence=evidence)
 
 
 def missing_tools(workspace: Workspace, suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
-    """Against the newest run's agent: the tools that it declares, or else those that it was seen to call."""
-    name = runs[0].manifest.agent if runs else None
-    agents = (
-        [workspace.config.agents[name]]
-        if name in workspace.config.agents
-        else workspace.config.agents.values()
-    )
-    declared = [agent.tools for agent in agents]
-    if declared and None not in declared:
-        tools, verb = {tool for each in declared for tool in each or ()}, "does not have"
-    elif suite.settings.tools or (agents and all(agent.kind == "model" for agent in agents)):
-        tools, verb = set(suite.settings.tools), "does not have"
-    elif (
-        called := _called(runs[0]) if runs and runs[0].results.keys() >= suite.scenarios.keys() else None
-    ) is not None:
-        tools, verb = called, "never called in its newest run"
-    else:
+    known = _known_tools(workspace, suite, newest=runs[0] if runs else None)
+    if known is None:
         return
     for scenario in suite.scenarios.values():
-        expected = scenario.expected
-        wanted = [
-            *expected.tools,
-            *expected.tool_order,
-            *(each.tool for each in expected.tool_args),
-            expected.first_tool,
-        ]
-        if gone := sorted({tool for tool in wanted if tool} - tools):
-            message = f"It expects {listed(gone)}, which the agent {verb}. Update the scenario, or retire it."
-            yield Finding("missing-tool", message, scenario.id)
+        if gone := sorted(_expected_tools(scenario) - known.names):
+            message = (
+                f"It expects {listed(gone)}, which the agent {known.lacking}. "
+                "Update the scenario, or retire it."
+            )
+            yield Finding("missing-tool", message, scenario=scenario.id)
 
 
-def _called(run: Run) -> set[str] | None:
+def _history(suite: Suite, scenario: Scenario, runs: Sequence[Run]) -> list[_RunResult]:
+    """From the runs that asked the scenario, and graded it, just as the suite does now."""
+    fingerprint = suite.stored(scenario, 0).fingerprint
+    history = []
+    for run in runs:
+        if not suite.still_grades(scenario, run.grading):
+            continue
+        result = run.results[scenario.id]
+        if result.scenario.fingerprint == fingerprint and result.grades:
+            history.append(_RunResult(run, result))
+    return history
+
+
+def _grades(history: Sequence[_RunResult]) -> Iterator[Grade]:
+    for each in history:
+        yield from each.result.grades.values()
+
+
+def _decided_criteria(history: Sequence[_RunResult]) -> dict[str, list[Criterion]]:
+    decided: defaultdict[str, list[Criterion]] = defaultdict(list)
+    for grade in _grades(history):
+        for criterion in grade.criteria:
+            if criterion.passed is not None and criterion.kind != "agent":
+                decided[criterion.name].append(criterion)
+    return decided
+
+
+def _models(history: Sequence[_RunResult]) -> str:
+    models = {each.run.manifest.model or each.run.manifest.agent for each in history}
+    return counted(len(models), "model")
+
+
+def _expected_tools(scenario: Scenario) -> set[str]:
+    expected = scenario.expected
+    named = [
+        *expected.tools,
+        *expected.tool_order,
+        *(each.tool for each in expected.tool_args),
+        expected.first_tool,
+    ]
+    return {tool for tool in named if tool}
+
+
+def _known_tools(workspace: Workspace, suite: Suite, newest: Run | None) -> _KnownTools | None:
+    """Of the newest run's agent, or else of all: the tools declared, or else those seen to be called."""
+    configured = workspace.config.agents
+    if newest and newest.manifest.agent in configured:
+        agents = [configured[newest.manifest.agent]]
+    else:
+        agents = list(configured.values())
+    if agents and all(agent.tools is not None for agent in agents):
+        return _KnownTools({tool for agent in agents for tool in agent.tools or ()}, "does not have")
+    if suite.settings.tools or (agents and all(agent.kind == "model" for agent in agents)):
+        return _KnownTools(set(suite.settings.tools), "does not have")
+    if newest and newest.results.keys() >= suite.scenarios.keys():
+        return _called_tools(newest)
+    return None
+
+
+def _called_tools(run: Run) -> _KnownTools | None:
     try:
         called = {call.name for trace in run.all_traces() for call in trace.tool_calls}
     except WorkbenchError:
         return None
-    return called if run.state == "finished" else None
+    if run.state != "finished":
+        return None
+    return _KnownTools(called, "never called in its newest run")

@@ -28,23 +28,25 @@ def self_matches(scenario: Scenario, truths: Sequence[Truth]) -> Iterator[Findin
     """An answer that restates the question, or gives the truth, would trip its own exclusion."""
     expected = scenario.expected
     true_texts = [*(as_text(truth.truth) for truth in truths), *expected.contains, expected.equals or ""]
-    for what, texts in (("question", scenario.input), ("truth", true_texts)):
-        hits = [
-            f"not_contains {each!r}"
-            for each in expected.not_contains
-            if any(fold(each) in fold(t) for t in texts)
-        ]
-        hits += [
-            f"not_regex /{each}/"
-            for each in expected.not_regex
-            if any(t and re.search(each, t) for t in texts)
-        ]
-        for hit in hits:
-            message = (
-                f"{hit} matches the scenario's own {what}, so a right answer can fail. Narrow it, "
-                f"or remove it."
-            )
-            yield Finding("self-match", message, scenario.id, evidence=[text for text in texts if text])
+    yield from _matching_exclusions(scenario, "question", scenario.input)
+    yield from _matching_exclusions(scenario, "truth", true_texts)
+
+
+def _matching_exclusions(scenario: Scenario, what: str, texts: Sequence[str]) -> Iterator[Finding]:
+    def finding(criterion: str, shown: str) -> Finding:
+        message = (
+            f"{criterion} {shown} matches the scenario's own {what}, so a right answer can fail. "
+            "Narrow it, or remove it."
+        )
+        evidence = [text for text in texts if text]
+        return Finding("self-match", message, scenario=scenario.id, criterion=criterion, evidence=evidence)
+
+    for phrase in scenario.expected.not_contains:
+        if any(fold(phrase) in fold(text) for text in texts):
+            yield finding("not_contains", repr(phrase))
+    for pattern in scenario.expected.not_regex:
+        if any(text and re.search(pattern, text) for text in texts):
+            yield finding("not_regex", f"/{pattern}/")
 
 
 def relative_dates(suite: Suite) -> Iterator[Finding]:
@@ -53,33 +55,37 @@ def relative_dates(suite: Suite) -> Iterator[Finding]:
         if (phrase := _RELATIVE.search(said)) and not _YEAR.search(f"{said} {suite.context(scenario)}"):
             message = (
                 f"“{phrase[0]}” has no anchor, so its truth moves with the calendar. "
-                f"Set anchor_date, or name the date."
+                "Set anchor_date, or name the date."
             )
-            yield Finding("relative-date", message, scenario.id, evidence=scenario.input)
+            yield Finding("relative-date", message, scenario=scenario.id, evidence=scenario.input)
 
 
 def without_criteria(suite: Suite) -> Iterator[Finding]:
     for scenario in suite.scenarios.values():
         if not scenario.expected.written():
-            yield Finding(
-                "no-criteria",
-                "It has no criteria, so any answer passes. Add some under expected.",
-                scenario.id,
-            )
+            message = "It has no criteria, so any answer passes. Add some under expected."
+            yield Finding("no-criteria", message, scenario=scenario.id)
 
 
 def large_clusters(suite: Suite) -> Iterator[Finding]:
-    clusters = find_clusters({s.id: s.links for s in suite.scenarios.values() if not s.guardrail})
+    scored = [scenario for scenario in suite.scenarios.values() if not scenario.guardrail]
+    clusters = find_clusters({scenario.id: scenario.links for scenario in scored})
     sizes = [len(cluster) for cluster in clusters]
     for cluster in clusters:
-        stands_out = len(cluster) > LARGEST_SHARE * sum(sizes) and len(cluster) >= 2 * median(sizes)
-        if len(cluster) > 1 and (stands_out or len(cluster) >= sum(sizes) / 2):
-            links = sorted({link for name in cluster for link in suite.scenarios[name].links})
-            message = (
-                f"One cluster holds {len(cluster)} of {sum(sizes)} scenarios and so decides the verdict: "
-                f"the suite has "
-                f"only {effective_clusters(sizes):.1f} effective clusters. Split its fixtures, or add others."
-            )
-            yield Finding(
-                "large-cluster", message, cluster[0], evidence=[f"joined by {link}" for link in links]
-            )
+        if not _decides_the_verdict(len(cluster), sizes):
+            continue
+        links = sorted({link for name in cluster for link in suite.scenarios[name].links})
+        message = (
+            f"One cluster holds {len(cluster)} of {sum(sizes)} scenarios and so decides the verdict: "
+            f"the suite has only {effective_clusters(sizes):.1f} effective clusters. "
+            "Split its fixtures, or add others."
+        )
+        evidence = [f"joined by {link}" for link in links]
+        yield Finding("large-cluster", message, scenario=cluster[0], evidence=evidence)
+
+
+def _decides_the_verdict(size: int, sizes: list[int]) -> bool:
+    if size < 2:
+        return False
+    stands_out = size > LARGEST_SHARE * sum(sizes) and size >= 2 * median(sizes)
+    return stands_out or size >= sum(sizes) / 2

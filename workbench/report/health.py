@@ -12,16 +12,18 @@ from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, BAD, MUTED, WARN
 
 _STYLES = {"always-fails": BAD, "self-match": BAD, "saturated": MUTED}
+_SHOWN_EVIDENCE = 5
 
 
 def health_title(health: Health) -> Text:
     seen = f"  {counted(len(health.findings), 'finding')}, from its files and {counted(health.runs, 'run')}"
-    return Text.assemble(
-        safe(health.suite.name, f"bold {ACCENT}"), (seen, MUTED), ("  simulated" * health.simulated, WARN)
-    )
+    title = Text.assemble(safe(health.suite.name, f"bold {ACCENT}"), (seen, MUTED))
+    if health.simulated:
+        title.append("  simulated", WARN)
+    return title
 
 
-def health_lines(health: Health, promoted: bool) -> Iterator[Text]:
+def health_lines(health: Health, *, promoted: bool) -> Iterator[Text]:
     yield health_title(health)
     for finding in health.findings:
         if finding.kind != "saturated":
@@ -34,34 +36,27 @@ def health_lines(health: Health, promoted: bool) -> Iterator[Text]:
 
 
 def finding_lines(finding: Finding) -> Iterator[Text]:
-    yield Text.assemble(
-        _kind(finding),
-        " ",
-        safe(finding.scenario or finding.rubric or "", "bold"),
-        "  ",
-        safe(finding.message),
-    )
-    for evidence in finding.evidence[:5]:
+    yield Text.assemble(_kind(finding), " ", safe(finding.subject, "bold"), "  ", safe(finding.message))
+    for evidence in finding.evidence[:_SHOWN_EVIDENCE]:
         yield safe(f"  {evidence}", MUTED)
 
 
 def finding_grid(findings: Sequence[Finding]) -> Grid[Finding]:
-    subjects = [finding.scenario or finding.rubric or "" for finding in findings]
     columns = [
-        Column("Finding", name_width([f.kind for f in findings])),
-        Column("In", name_width(subjects, most=24)),
+        Column("Finding", name_width([finding.kind for finding in findings])),
+        Column("In", name_width([finding.subject for finding in findings], most=24)),
         Column("", 10, grow=1),
     ]
 
     def cells(finding: Finding) -> list[Text]:
-        return [_kind(finding), safe(finding.scenario or finding.rubric or ""), safe(finding.message)]
+        return [_kind(finding), safe(finding.subject), safe(finding.message)]
 
     return Grid(
         columns,
         findings,
         cells,
-        lambda f: (f.kind, f.scenario, f.message),
-        "The doctor found no fault in this suite.",
+        key=lambda finding: (finding.kind, finding.scenario, finding.message),
+        empty="The doctor found no fault in this suite.",
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from workbench.calibration.evidence import JudgedExample
 from workbench.compare.comparison import Comparison
 from workbench.errors import counted
 from workbench.report.calibration import rate_text
@@ -22,8 +23,13 @@ from workbench.report.styles import (
     verdict_sign,
 )
 from workbench.report.traces import mark_differences
+from workbench.review.accept import Accepted
 from workbench.review.changes import Change
-from workbench.review.effects import Flip, LabelEffect, Review
+from workbench.review.effects import Review
+from workbench.review.flips import Flip
+from workbench.review.labels import AgreementChange, LabelEffect
+
+_SHOWN_EXAMPLES = 5
 
 
 def cost_line(review: Review) -> str:
@@ -31,6 +37,16 @@ def cost_line(review: Review) -> str:
     return (
         f"This needs at most {counted(review.calls_needed, 'judge call')} ({cost}). The agent is not called."
     )
+
+
+def accepted_line(accepted: Accepted) -> str:
+    runs = counted(accepted.runs_regraded, "run")
+    pins = counted(accepted.pins_moved, "pin")
+    return f"Regraded {runs}, and moved {pins} to the new grading."
+
+
+def committed_line(sha: str) -> str:
+    return f"Committed as {sha}."
 
 
 def review_lines(review: Review) -> Iterator[Text]:
@@ -56,31 +72,40 @@ def review_lines(review: Review) -> Iterator[Text]:
 def diff_lines(changes: Sequence[Change]) -> Iterator[Text]:
     for change in changes:
         yield Text.assemble((f"{change.kind} ", MUTED), safe(change.name, "bold"))
-        old, new = (
-            text.strip().split("\n") if text.strip() else [] for text in (change.before, change.after)
-        )
+        old = _lines_of(change.before)
+        new = _lines_of(change.after)
         removed = safe("\n".join(line for line in old if line not in new), lines=True)
         added = safe("\n".join(line for line in new if line not in old), lines=True)
         mark_differences(removed, added, (BAD, GOOD))
-        for sign, style, text in (("− ", BAD, removed), ("+ ", GOOD, added)):
-            yield from (
-                Text.assemble((sign, f"bold {style}"), line) for line in text.split() if line.plain.strip()
-            )
+        yield from _signed_lines("− ", BAD, removed)
+        yield from _signed_lines("+ ", GOOD, added)
+
+
+def _lines_of(text: str) -> list[str]:
+    text = text.strip()
+    return text.split("\n") if text else []
+
+
+def _signed_lines(sign: str, style: str, text: Text) -> Iterator[Text]:
+    for line in text.split():
+        if line.plain.strip():
+            yield Text.assemble((sign, f"bold {style}"), line)
 
 
 def effect_lines(review: Review) -> Iterator[Text]:
-    to_pass = sum(flip.after for flip in review.flips)
-    yield Text.assemble(
+    headline = Text.assemble(
         (counted(len(review.flips), "flip"), "bold"),
-        f": {to_pass} to pass, {len(review.flips) - to_pass} to fail",
-        ("  simulated" * any(effect.after.is_simulated for effect in review.runs), WARN),
+        f": {review.flips_to_pass} to pass, {review.flips_to_fail} to fail",
     )
+    if any(effect.after.is_simulated for effect in review.runs):
+        headline.append("  simulated", WARN)
+    yield headline
     for effect in review.runs:
         means = f" {number(effect.before.mean)} → {number(effect.after.mean)}"
         yield Text.assemble(("Mean of ", MUTED), safe(effect.stored.name), means)
     if review.comparisons:
-        for when, comparison in zip(("Before", "After "), review.comparisons, strict=True):
-            yield Text.assemble((f"{when} ", MUTED), _verdict(comparison))
+        yield Text.assemble(("Before ", MUTED), _verdict(review.comparisons.before))
+        yield Text.assemble(("After  ", MUTED), _verdict(review.comparisons.after))
     for labels in review.labels:
         yield from _label_lines(labels)
     for note in review.notes:
@@ -88,13 +113,15 @@ def effect_lines(review: Review) -> Iterator[Text]:
 
 
 def _verdict(comparison: Comparison) -> str:
-    estimate = comparison.estimate
-    size = f" {signed(estimate.delta)} {points_interval(estimate.low, estimate.high)}" if estimate else ""
-    return comparison.verdict.replace("-", " ") + size
+    said = comparison.verdict.replace("-", " ")
+    if estimate := comparison.estimate:
+        said += f" {signed(estimate.delta)} {points_interval(estimate.low, estimate.high)}"
+    return said
 
 
 def _label_lines(labels: LabelEffect) -> Iterator[Text]:
-    fixed, broken = labels.moved(True), labels.moved(False)
+    fixed = labels.fixed
+    broken = labels.broken
     yield Text.assemble(
         ("Labels on ", MUTED),
         safe(labels.rubric),
@@ -103,33 +130,41 @@ def _label_lines(labels: LabelEffect) -> Iterator[Text]:
         ", ",
         (f"{len(broken)} broken", BAD if broken else ""),
     )
-    for name, held_out in (("tuning  ", False), ("held out", True)):
-        before, after = labels.agreement(held_out)
-        if before and after:
-            kappas = Text(" → ").join(rate_text(each.kappa, each.kappa_ci) for each in (before, after))
-            yield Text.assemble((f"  {name} kappa ", MUTED), kappas, (f" n {after.n}", MUTED))
-        else:
-            yield Text(f"  {name} too few labels to measure", MUTED)
+    yield _kappa_line("tuning  ", labels.agreement(held_out=False))
+    yield _kappa_line("held out", labels.agreement(held_out=True))
+    yield from _example_lines("broken", BAD, broken)
+    yield from _example_lines("fixed", GOOD, fixed)
+
+
+def _kappa_line(name: str, change: AgreementChange) -> Text:
+    before, after = change
+    if not (before and after):
+        return Text(f"  {name} too few labels to measure", MUTED)
+    return Text.assemble(
+        (f"  {name} kappa ", MUTED),
+        rate_text(before.kappa, before.kappa_ci),
+        " → ",
+        rate_text(after.kappa, after.kappa_ci),
+        (f" n {after.n}", MUTED),
+    )
+
+
+def _example_lines(word: str, style: str, judged: Sequence[JudgedExample]) -> Iterator[Text]:
     # Held-out examples are counted and not listed, so that the wording is not tuned on them.
-    for word, style, moved in (("broken", BAD, broken), ("fixed", GOOD, fixed)):
-        for _, new in [pair for pair in moved if not pair[1].example.held_out][:5]:
-            yield Text.assemble(
-                (f"  {word} ", style), safe(new.example.scenario), " ", safe(new.reason, MUTED)
-            )
+    tuning = [each for each in judged if not each.example.held_out]
+    for each in tuning[:_SHOWN_EXAMPLES]:
+        yield Text.assemble((f"  {word} ", style), safe(each.example.scenario), " ", safe(each.reason, MUTED))
 
 
 def flip_lines(flip: Flip) -> Iterator[Text]:
-    for when, passed, reason in (
-        ("before", flip.before, flip.reason_before),
-        ("after ", flip.after, flip.reason),
-    ):
-        yield Text.assemble((f"{when} ", MUTED), pass_or_fail(passed), " ", safe(reason))
+    yield Text.assemble(("before ", MUTED), pass_or_fail(flip.before), " ", safe(flip.reason_before))
+    yield Text.assemble(("after  ", MUTED), pass_or_fail(flip.after), " ", safe(flip.reason))
 
 
 def flip_grid(flips: Sequence[Flip]) -> Grid[Flip]:
     columns = [
         Column("Flip", 5),
-        Column("Run", name_width([flip.run.name for flip in flips], 4, 14)),
+        Column("Run", name_width([flip.run.name for flip in flips], least=4, most=14)),
         Column("Trial of", name_width([f"{flip.scenario} #0" for flip in flips], most=26)),
         Column("Reason now", 10, grow=1),
     ]
@@ -144,5 +179,9 @@ def flip_grid(flips: Sequence[Flip]) -> Grid[Flip]:
         ]
 
     return Grid(
-        columns, flips, cells, lambda flip: (flip.run.id, flip.scenario, flip.trial), "No verdict flips."
+        columns,
+        flips,
+        cells,
+        key=lambda flip: (flip.run.id, flip.scenario, flip.trial),
+        empty="No verdict flips.",
     )

@@ -1,21 +1,25 @@
-"""Accepting a review: storing the new grades, moving the pins, and committing the evidence."""
+"""Accepting a review: storing the new grades, and moving the pins to them."""
 
 from contextlib import ExitStack
-from pathlib import Path
+from dataclasses import dataclass
 
-from workbench.errors import WorkbenchError, counted, listed
+from workbench.errors import WorkbenchError
 from workbench.grading.regrade import check_kept, check_unchanged, store_regraded
 from workbench.review.changes import grading_of
 from workbench.review.effects import Review, code_of_judges
-from workbench.stats.agreement import Agreement
 from workbench.store.writer import writing
-from workbench.system.git import changed_files, commit_of, commit_only
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace, load_workspace
 
 
-def accept(workspace: Workspace, review: Review) -> str:
-    """Returns what was done."""
+@dataclass(frozen=True)
+class Accepted:
+    runs_regraded: int
+    pins_moved: int
+
+
+def accept(workspace: Workspace, review: Review) -> Accepted:
+    """Every run is locked and checked before any is changed."""
     if not review.is_finished:
         raise WorkbenchError("There is no finished review to accept.")
     if _was_edited_since(workspace, review):
@@ -26,10 +30,11 @@ def accept(workspace: Workspace, review: Review) -> str:
             locks.enter_context(writing(effect.stored.folder))
             check_unchanged(effect.stored)
             check_kept(workspace, effect.stored, effect.after)
-        pins = sum(store_regraded(workspace, effect.stored, effect.after) for effect in review.runs)
-    return (
-        f"Regraded {counted(len(review.runs), 'run')}, and moved {counted(pins, 'pin')} to the new grading."
-    )
+        pins_moved = 0
+        for effect in review.runs:
+            if store_regraded(workspace, effect.stored, effect.after):
+                pins_moved += 1
+    return Accepted(runs_regraded=len(review.runs), pins_moved=pins_moved)
 
 
 def _was_edited_since(workspace: Workspace, review: Review) -> bool:
@@ -42,54 +47,3 @@ def _was_edited_since(workspace: Workspace, review: Review) -> bool:
         or load_workspace(workspace.root).config.judges != workspace.config.judges
         or code_of_judges(workspace, review.suite) != review.judge_code
     )
-
-
-def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
-    if commit_of(workspace.root) is None:
-        return []
-    suite = review.suite
-    rules = (suite.rubrics[name].prompt_rule for name in review.edit.rubrics)
-    paths = [*suite.files, *(suite.resolve(rule.file) for rule in rules if rule)]
-    paths += [workspace.config_path] if review.edit.judge_changed else []
-    if review.edit.judge_code_changed:
-        paths += [path for code in review.judge_code if code.file for path in (code.file, *code.modules)]
-    return changed_files(workspace.root, list(dict.fromkeys(paths)))
-
-
-def commit(workspace: Workspace, review: Review) -> str:
-    """Returns the new commit's short SHA."""
-    if not (paths := files_to_commit(workspace, review)):
-        raise WorkbenchError(
-            f"There is nothing to commit: {workspace.root} has no git history, or no such change."
-        )
-    return commit_only(workspace.root, paths, commit_message(review))
-
-
-def commit_message(review: Review) -> str:
-    names = listed((change.name for change in review.edit.changes), 2)
-    to_pass = sum(flip.after for flip in review.flips)
-    lines = [
-        f"Change the grading of {review.suite.name}: {names}",
-        "",
-        f"{counted(len(review.flips), 'flip')}: {to_pass} to pass, {len(review.flips) - to_pass} to fail.",
-    ]
-    for effect in review.runs:
-        means = (
-            f"{run.mean:.1f}" if run.mean is not None else "none" for run in (effect.before, effect.after)
-        )
-        simulated = " (simulated)" * effect.after.is_simulated
-        lines.append(f"Mean of {effect.stored.id}{simulated}: {' -> '.join(means)}")
-    if review.comparisons:
-        lines.append(f"Verdict: {' -> '.join(comparison.verdict for comparison in review.comparisons)}")
-    for labels in review.labels:
-        tuning, held_out = (" -> ".join(map(_kappa, labels.agreement(part))) for part in (False, True))
-        lines.append(
-            f"Labels on {labels.rubric}: {len(labels.moved(True))} fixed, {len(labels.moved(False))} broken. "
-            f"Kappa {tuning}; held out {held_out}."
-        )
-    message = "\n".join([*lines, *review.notes])
-    return "".join(character for character in message if character == "\n" or character.isprintable())
-
-
-def _kappa(result: Agreement | None) -> str:
-    return f"{result.kappa:.2f} (n {result.n})" if result and result.kappa is not None else "unmeasured"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import tomli_w
 
@@ -21,12 +22,14 @@ from workbench.workspace.prompt_rules import rule_problems
 from workbench.workspace.root import Workspace, parse_config
 from workbench.workspace.suite import Suite
 
-_JUDGE_CODE = "judge code"
+ChangeKind = Literal["rubric", "scoring", "criteria", "settings", "judge", "judge code"]
 
 
 @dataclass(frozen=True)
 class Change:
-    kind: str
+    """One part of the grading, as text before and after."""
+
+    kind: ChangeKind
     name: str
     before: str
     after: str
@@ -34,17 +37,21 @@ class Change:
 
 @dataclass(frozen=True)
 class Edit:
+    """Every change to a suite's grading since an earlier state."""
+
     against: str
+    """That state, in words."""
     before: Grading
     changes: list[Change]
     warnings: list[str]
     head: Suite | None = None
+    """The suite at git HEAD, when that is the earlier state."""
     judges_before: Sequence[JudgeConfig] = ()
 
     @property
     def judge_code_changed(self) -> bool:
         """The judge is the same model, so each run keeps its own."""
-        return any(change.kind == _JUDGE_CODE for change in self.changes)
+        return any(change.kind == "judge code" for change in self.changes)
 
     @property
     def judge_changed(self) -> bool:
@@ -60,44 +67,72 @@ class Edit:
 
 
 def find_edit(workspace: Workspace, suite: Suite, runs: Sequence[Run]) -> Edit:
-    after = grading_of(workspace, suite)
-    if head := load_suite_at_head(suite.folder):
-        before, judges = grading_of(workspace, head), _config_at_head(workspace).for_suite(suite.name).judges
-        judges_now = workspace.config.for_suite(suite.name).judges
-        changes = list(_changes(before, after))
-        if judges != judges_now:
-            changes.append(Change("judge", "judges", _judges_text(judges), _judges_text(judges_now)))
-        changes += _judge_code_changes(workspace, judges_now)
-        if changes:
-            return Edit("git HEAD", before, changes, _warnings(suite, before), head, judges)
+    current = grading_of(workspace, suite)
+    head = load_suite_at_head(suite.folder)
+    if head and (edit := _edit_since_head(workspace, suite, current, head)):
+        return edit
     # Also when an edit was committed and the runs were never regraded.
     for run in runs:
-        changes = list(_changes(run.grading, after))
-        # With git, a run keeps its judge unless the list of judges was edited.
-        choice = choose_judge(
-            workspace.config.for_suite(suite.name), run.manifest.families, run.grading.judge if head else None
-        )
-        now = describe_grading(workspace, suite, suite.scenarios.values(), choice)
-        if run.grading.judge and now.judge and run.grading.judge_settings != now.judge_settings:
-            same_name = " (with other settings or code)" * (now.judge == run.grading.judge)
-            changes.append(Change("judge", "judge", run.grading.judge, now.judge + same_name))
-        if (
-            now.judge
-            and now.judge == run.grading.judge
-            and run.grading.judge_code not in (None, now.judge_code)
-        ):
-            changes.append(_code_change(now.judge))
+        changes = list(_changes(run.grading, current))
+        changes += _judge_changes_since_run(workspace, suite, run, in_git=head is not None)
         if changes:
             return Edit(
-                f"the grading stored in {run.name}", run.grading, changes, _warnings(suite, run.grading)
+                against=f"the grading stored in {run.name}",
+                before=run.grading,
+                changes=changes,
+                warnings=_warnings(suite, run.grading),
             )
-    return Edit("git HEAD" if head else "the grading stored in the runs", after, [], [])
+    against = "git HEAD" if head else "the grading stored in the runs"
+    return Edit(against, before=current, changes=[], warnings=[])
+
+
+def is_reworded(before: str, after: str) -> bool:
+    """A rubric whose spaces and line breaks alone differ is the same rubric."""
+    return before.split() != after.split()
 
 
 def grading_of(workspace: Workspace, suite: Suite) -> Grading:
     """With every rubric, also those that only imported runs and labels use."""
     grading = describe_grading(workspace, suite, suite.scenarios.values(), JudgeChoice(None))
     return replace(grading, rubrics={name: rubric.stored() for name, rubric in suite.rubrics.items()})
+
+
+def _edit_since_head(workspace: Workspace, suite: Suite, current: Grading, head: Suite) -> Edit | None:
+    before = grading_of(workspace, head)
+    judges_before = _config_at_head(workspace).for_suite(suite.name).judges
+    judges = workspace.config.for_suite(suite.name).judges
+    changes = list(_changes(before, current))
+    if judges_before != judges:
+        changes.append(Change("judge", "judges", _judges_text(judges_before), _judges_text(judges)))
+    changes += _judge_code_changes(workspace, judges)
+    if not changes:
+        return None
+    return Edit(
+        against="git HEAD",
+        before=before,
+        changes=changes,
+        warnings=_warnings(suite, before),
+        head=head,
+        judges_before=judges_before,
+    )
+
+
+def _judge_changes_since_run(
+    workspace: Workspace, suite: Suite, run: Run, *, in_git: bool
+) -> Iterator[Change]:
+    old = run.grading
+    # With git, a run keeps its judge unless the list of judges was edited.
+    preferred = old.judge if in_git else None
+    choice = choose_judge(workspace.config.for_suite(suite.name), run.manifest.families, preferred)
+    new = describe_grading(workspace, suite, suite.scenarios.values(), choice)
+    if not (old.judge and new.judge):
+        return
+    same_model = new.judge == old.judge
+    if old.judge_settings != new.judge_settings:
+        after = f"{new.judge} (with other settings or code)" if same_model else new.judge
+        yield Change("judge", "judge", old.judge, after)
+    if same_model and old.judge_code not in (None, new.judge_code):
+        yield _code_change(new.judge)
 
 
 def _judge_code_changes(workspace: Workspace, judges: Sequence[JudgeConfig]) -> Iterator[Change]:
@@ -108,22 +143,20 @@ def _judge_code_changes(workspace: Workspace, judges: Sequence[JudgeConfig]) -> 
 
 
 def _code_change(judge: str) -> Change:
-    return Change(_JUDGE_CODE, judge, "", "Its file, or a module that it imports, was edited.")
+    return Change("judge code", judge, before="", after="Its file, or a module that it imports, was edited.")
 
 
 def _changes(before: Grading, after: Grading) -> Iterator[Change]:
     edited = set()
     for name, rubric in after.rubrics.items():
-        if name in before.rubrics and before.rubrics[name].text.split() != rubric.text.split():
+        if name in before.rubrics and is_reworded(before.rubrics[name].text, rubric.text):
             edited.add(name)
             yield Change("rubric", name, before.rubrics[name].text, rubric.text)
     if before.scoring != after.scoring:
         yield Change("scoring", "scoring", before.scoring, after.scoring)
     indirect = []
     for name, expected in after.expected.items():
-        same_criteria = before.fingerprints.get(name) in (None, after.fingerprints[name])
-        same_code = (before.check_code or {}).get(name) in (None, (after.check_code or {}).get(name))
-        if same_criteria and same_code:
+        if _is_graded_alike(name, before, after):
             continue
         if before.expected[name] != expected:
             yield Change("criteria", name, criteria_toml(before.expected[name]), criteria_toml(expected))
@@ -131,7 +164,15 @@ def _changes(before: Grading, after: Grading) -> Iterator[Change]:
             indirect.append(name)
     if indirect:
         what = "a Python check, the weights or the refusal phrases"
-        yield Change("settings", what, "", f"This touches {', '.join(indirect)}.")
+        yield Change("settings", what, before="", after=f"This touches {', '.join(indirect)}.")
+
+
+def _is_graded_alike(scenario: str, before: Grading, after: Grading) -> bool:
+    """What the earlier grading did not record counts as unchanged."""
+    same_criteria = before.fingerprints.get(scenario) in (None, after.fingerprints[scenario])
+    code_before = (before.check_code or {}).get(scenario)
+    code_after = (after.check_code or {}).get(scenario)
+    return same_criteria and code_before in (None, code_after)
 
 
 def _warnings(suite: Suite, before: Grading) -> list[str]:

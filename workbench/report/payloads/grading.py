@@ -1,79 +1,192 @@
-"""The JSON of a judge's calibration and of a review."""
+"""The JSON of labels, of a judge's calibration, of a review and of a regrade."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from workbench.report.payloads.parts import Json, ci_payload
+from workbench.report.payloads.workspace import regrade_payload
 
+# Every command loads this package, and most need none of these.
 if TYPE_CHECKING:
-    from workbench.calibration.calibrate import JudgeReport
-    from workbench.review.effects import Review
+    from workbench.calibration.calibrate import FamilyLean, JudgeReport
+    from workbench.calibration.correction import Corrected
+    from workbench.calibration.evidence import JudgedExample
+    from workbench.calibration.label_tables import ImportedLabels
+    from workbench.calibration.noise import JudgeNoise
+    from workbench.grading.regrade import Regraded
+    from workbench.review.changes import Change
+    from workbench.review.effects import Comparisons, Review
+    from workbench.review.flips import Flip, RunEffect
+    from workbench.review.labels import AgreementChange, LabelEffect
     from workbench.stats.agreement import Agreement
+    from workbench.tasks.calibrating import SuiteCalibration, TableCalibration
+
+
+def imported_labels_payload(imported: "ImportedLabels") -> Json:
+    return {"added": imported.added, "left_out": imported.left_out}
+
+
+def table_calibration_payload(table: "TableCalibration") -> Json:
+    return {**_agreement(table.agreement), "left_out": table.left_out, "exit_code": table.exit_code}
+
+
+def suite_calibration_payload(calibration: "SuiteCalibration") -> Json:
+    return {
+        "reports": [report_payload(report) for report in calibration.reports],
+        "exit_code": calibration.exit_code,
+    }
 
 
 def agreement_payload(result: "Agreement | None") -> Json | None:
-    return {"n": result.n, **asdict(result), "more_labels": result.more_labels} if result else None
+    return _agreement(result) if result else None
 
 
 def report_payload(report: "JudgeReport") -> Json:
-    noise, corrected = report.noise, report.corrected
     return {
-        **{
-            name: getattr(report, name)
-            for name in ("rubric", "judge", "simulated", "unjudged", "stale_labels")
-        },
-        **{
-            name: agreement_payload(getattr(report, name))
-            for name in ("agreement", "held_out", "between_labellers")
-        },
-        "by_family": {family: agreement_payload(result) for family, result in report.by_family.items()},
-        "lean": asdict(report.lean) if report.lean else None,
-        "noise": {"flip_rate": noise.flip_rate, "flip_rate_ci": noise.flip_rate_ci, **asdict(noise)}
-        if noise
-        else None,
-        "corrected": corrected
-        and {
-            "rates": [
-                {"run": r.run, "judged": r.judged, "rate": r.estimate.delta, "ci": ci_payload(r.estimate)}
-                for r in corrected.rates
-            ],
-            "judged_delta": corrected.judged_delta,
-            "delta": corrected.delta.delta if corrected.delta else None,
-            "ci": ci_payload(corrected.delta),
-        },
-        "disagreements": [
-            {
-                "run": e.example.run,
-                "scenario": e.example.scenario,
-                "trial": e.example.trial,
-                "label": e.labelled.passed,
-                "reason": e.reason,
-            }
-            for e in report.disagreements
-        ],
+        "rubric": report.rubric,
+        "judge": report.judge,
+        "simulated": report.simulated,
+        "unjudged": report.unjudged,
+        "stale_labels": report.stale_labels,
+        "agreement": agreement_payload(report.agreement),
+        "held_out": agreement_payload(report.held_out),
+        "between_labellers": agreement_payload(report.between_labellers),
+        "by_family": {family: _agreement(result) for family, result in report.by_family.items()},
+        "lean": _lean(report.lean),
+        "noise": _noise(report.noise),
+        "corrected": _corrected(report.corrected),
+        "disagreements": [_disagreement(each) for each in report.disagreements],
     }
 
 
-def review_payload(review: "Review") -> Json:
+def review_payload(review: "Review", plan: "Review", *, accepted: bool, commit: str | None) -> Json:
+    """`plan` is the review from before any judge was called, so it has the calls and their cost."""
     return {
         "against": review.edit.against,
-        "changes": [asdict(change) for change in review.edit.changes],
-        "flips": [vars(flip) | {"run": flip.run.id} for flip in review.flips],
-        "runs": [
-            {"run": each.stored.id, "before": each.before.mean, "after": each.after.mean}
-            for each in review.runs
-        ],
-        "verdict": review.comparisons
-        and {"before": review.comparisons[0].verdict, "after": review.comparisons[1].verdict},
-        "labels": [
-            {"rubric": labels.rubric, "fixed": len(labels.moved(True)), "broken": len(labels.moved(False))}
-            | {
-                part: dict(
-                    zip(("before", "after"), map(agreement_payload, labels.agreement(held_out)), strict=True)
-                )
-                for part, held_out in (("tuning", False), ("held_out", True))
-            }
-            for labels in review.labels
-        ],
+        "changes": [_change(change) for change in review.edit.changes],
+        "flips": [_flip(flip) for flip in review.flips],
+        "runs": [_run_effect(effect) for effect in review.runs],
+        "verdict": _verdicts(review.comparisons),
+        "labels": [_label_effect(labels) for labels in review.labels],
         "notes": review.notes,
+        "calls": plan.calls_needed,
+        "cost": plan.cost,
+        "finished": not review.calls_needed,
+        "accepted": accepted,
+        "commit": commit,
     }
+
+
+def regraded_runs_payload(results: "list[Regraded]") -> Json:
+    return {"runs": [regrade_payload(result) for result in results]}
+
+
+def _agreement(result: "Agreement") -> Json:
+    return {
+        "n": result.n,
+        "tp": result.tp,
+        "fp": result.fp,
+        "fn": result.fn,
+        "tn": result.tn,
+        "kappa": result.kappa,
+        "kappa_ci": result.kappa_ci,
+        "tpr": result.tpr,
+        "tpr_ci": result.tpr_ci,
+        "tnr": result.tnr,
+        "tnr_ci": result.tnr_ci,
+        "leniency": result.leniency,
+        "leniency_ci": result.leniency_ci,
+        "weighted": result.weighted,
+        "more_labels": result.more_labels,
+    }
+
+
+def _lean(lean: "FamilyLean | None") -> Json | None:
+    if lean is None:
+        return None
+    return {
+        "lenient_to": lean.lenient_to,
+        "compared_with": lean.compared_with,
+        "points": lean.points,
+        "ci": lean.ci,
+    }
+
+
+def _noise(noise: "JudgeNoise | None") -> Json | None:
+    if noise is None:
+        return None
+    return {
+        "flip_rate": noise.flip_rate,
+        "flip_rate_ci": noise.flip_rate_ci,
+        "traces": noise.traces,
+        "repeats": noise.repeats,
+        "disagreement": noise.disagreement,
+        "disagreement_ci": noise.disagreement_ci,
+        "mde": noise.mde,
+        "mde_cost": noise.mde_cost,
+    }
+
+
+def _corrected(corrected: "Corrected | None") -> Json | None:
+    if corrected is None:
+        return None
+    rates = [
+        {"run": rate.run, "judged": rate.judged, "rate": rate.estimate.delta, "ci": ci_payload(rate.estimate)}
+        for rate in corrected.rates
+    ]
+    return {
+        "rates": rates,
+        "judged_delta": corrected.judged_delta,
+        "delta": corrected.delta.delta if corrected.delta else None,
+        "ci": ci_payload(corrected.delta),
+    }
+
+
+def _disagreement(judged: "JudgedExample") -> Json:
+    return {
+        "run": judged.example.run,
+        "scenario": judged.example.scenario,
+        "trial": judged.example.trial,
+        "label": judged.labelled.passed,
+        "reason": judged.reason,
+    }
+
+
+def _change(change: "Change") -> Json:
+    return {"kind": change.kind, "name": change.name, "before": change.before, "after": change.after}
+
+
+def _flip(flip: "Flip") -> Json:
+    return {
+        "run": flip.run.id,
+        "scenario": flip.scenario,
+        "trial": flip.trial,
+        "criterion": flip.criterion,
+        "before": flip.before,
+        "after": flip.after,
+        "reason_before": flip.reason_before,
+        "reason": flip.reason,
+    }
+
+
+def _run_effect(effect: "RunEffect") -> Json:
+    return {"run": effect.stored.id, "before": effect.before.mean, "after": effect.after.mean}
+
+
+def _verdicts(comparisons: "Comparisons | None") -> Json | None:
+    if comparisons is None:
+        return None
+    return {"before": comparisons.before.verdict, "after": comparisons.after.verdict}
+
+
+def _label_effect(labels: "LabelEffect") -> Json:
+    return {
+        "rubric": labels.rubric,
+        "fixed": len(labels.fixed),
+        "broken": len(labels.broken),
+        "tuning": _agreement_change(labels.agreement(held_out=False)),
+        "held_out": _agreement_change(labels.agreement(held_out=True)),
+    }
+
+
+def _agreement_change(change: "AgreementChange") -> Json:
+    return {"before": agreement_payload(change.before), "after": agreement_payload(change.after)}

@@ -1,18 +1,16 @@
 """Calibration: each judge against the labels, with every disagreement one key from its trace."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from workbench.calibration.calibrate import CalibrationRequest, JudgeReport, calibrate
-from workbench.calibration.evidence import JudgedExample
-from workbench.calibration.noise import MOST_TRACES
 from workbench.report.calibration import disagreement_grid, report_grid, report_lines
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, pass_or_fail
+from workbench.tasks.calibrating import CalibrationRequest, Calibrator, JudgedExample, JudgeReport
+from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ConfirmDialog
 from workbench.tui.screens.example import ExampleScreen
@@ -20,10 +18,6 @@ from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
-from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import Workspace
-
-_REPEATS = 3
 
 
 class CalibrationScreen(Page):
@@ -39,8 +33,7 @@ class CalibrationScreen(Page):
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__()
-        self._workspace, self._folder = workspace, folder
-        self._request = CalibrationRequest(may_call=False)
+        self._calibrator = Calibrator(workspace, folder)
         self.reports: list[JudgeReport] = []
 
     def compose(self) -> ComposeResult:
@@ -52,21 +45,22 @@ class CalibrationScreen(Page):
 
     def on_screen_resume(self) -> None:
         if not self.is_working:
-            self._calibrate(self._request)
+            self._calibrate(self._calibrator.free_request)
 
     def work_failed(self, message: str) -> None:
         self._set_status("")
-        self.complain(message) if self.reports else self.query_one("#reports", LineTable).say(message)
+        if self.reports:
+            self.complain(message)
+        else:
+            self.query_one("#reports", LineTable).say(message)
 
     def _calibrate(self, request: CalibrationRequest) -> None:
         self._set_status("working …")
         progress = self.progress_to(self._set_status)
-        self.await_in_background(
-            lambda: calibrate(self._workspace, load_suite(self._folder), request, progress), self._show
-        )
+        self.await_in_background(lambda: self._calibrator.measure(request, progress), self._show)
 
     def _set_status(self, status: str) -> None:
-        title = Text.assemble(("Calibration  ", "bold"), safe(self._folder.name, f"bold {ACCENT}"))
+        title = Text.assemble(("Calibration  ", "bold"), safe(self._calibrator.folder.name, f"bold {ACCENT}"))
         self.query_one(TitleBar).show(title, Text(status, MUTED))
 
     def _show(self, reports: list[JudgeReport]) -> None:
@@ -81,39 +75,41 @@ class CalibrationScreen(Page):
             self.query_one("#disagreements", LineTable).show(disagreement_grid(report))
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
-        if not isinstance(each := event.item, JudgedExample):
+        if isinstance(event.item, JudgedExample):
+            self._open_example(event.item)
+        else:
             self.query_one("#disagreements").focus()
-            return
-        lines = [
-            Text.assemble(
-                ("label ", MUTED), pass_or_fail(each.labelled.passed), " ", safe(each.labelled.note)
-            ),
-            Text.assemble(("judge ", MUTED), pass_or_fail(each.passed), " ", safe(each.reason)),
+
+    def _open_example(self, judged: JudgedExample) -> None:
+        labelled = judged.labelled
+        heading = f"{judged.example.scenario} · {judged.example.rubric}"
+        verdicts = [
+            Text.assemble(("label ", MUTED), pass_or_fail(labelled.passed), " ", safe(labelled.note)),
+            Text.assemble(("judge ", MUTED), pass_or_fail(judged.passed), " ", safe(judged.reason)),
         ]
-        self.app.push_screen(
-            ExampleScreen(f"{each.example.scenario} · {each.example.rubric}", lines, each.labelled.trace)
-        )
+        self.app.push_screen(ExampleScreen(heading, verdicts, labelled.trace))
 
     def action_all_judges(self) -> None:
-        judges = [judge.model for judge in self._workspace.config.for_suite(self._folder.name).judges]
-        self._request = replace(self._request, judges=() if self._request.judges else judges)
-        self._calibrate(self._request)
+        self._calibrator.toggle_all_judges()
+        self._calibrate(self._calibrator.free_request)
 
     def action_ask(self) -> None:
-        if calls := sum(report.unjudged for report in self.reports):
-            self._confirm(f"Make {calls:,} judge calls?", replace(self._request, may_call=True))
+        plan = self._calibrator.plan_unseen(self.reports)
+        if plan.calls:
+            self._confirm(f"Make {plan.calls:,} judge calls?", plan.request)
         else:
             self.say("The judge has seen every labelled example.")
 
     def action_noise(self) -> None:
-        question = f"Make up to {MOST_TRACES * _REPEATS * len(self.reports):,} judge calls, past the cache?"
-        self._confirm(question, replace(self._request, repeats=_REPEATS))
+        plan = self._calibrator.plan_noise(self.reports)
+        self._confirm(f"Make up to {plan.calls:,} judge calls, past the cache?", plan.request)
 
     def _confirm(self, question: str, request: CalibrationRequest) -> None:
-        self.app.push_screen(
-            ConfirmDialog(question, "The agent is not called."),
-            lambda yes: self._calibrate(request) if yes else None,
-        )
+        def answered(yes: bool | None) -> None:
+            if yes:
+                self._calibrate(request)
+
+        self.app.push_screen(ConfirmDialog(question, "The agent is not called."), answered)
 
     def action_review(self) -> None:
-        self.app.push_screen(ReviewScreen(self._workspace, self._folder))
+        self.app.push_screen(ReviewScreen(self._calibrator.workspace, self._calibrator.folder))

@@ -20,6 +20,8 @@ from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
 
 Answer = TypeVar("Answer")
+_DIGITS = 9
+_LONGEST_EDIT = 100_000
 
 
 class Dialog(ModalScreen[Answer]):
@@ -29,7 +31,8 @@ class Dialog(ModalScreen[Answer]):
 
     def __init__(self, heading: str, hint: str) -> None:
         super().__init__()
-        self._heading, self._hint = heading, hint
+        self._heading = heading
+        self._hint = hint
 
     def compose(self) -> ComposeResult:
         with Vertical(id="box"):
@@ -70,7 +73,7 @@ class PromptDialog(Dialog[str]):
 class ChoiceDialog(Dialog[int]):
     """Answers the index of the choice. A digit picks one of the first nine."""
 
-    BINDINGS = [Binding(str(number), f"pick({number - 1})", show=False) for number in range(1, 10)]
+    BINDINGS = [Binding(str(number), f"pick({number - 1})", show=False) for number in range(1, _DIGITS + 1)]
 
     def __init__(self, title: str, choices: Sequence[tuple[str, str]]) -> None:
         super().__init__(title, "enter or a digit picks · esc cancels")
@@ -80,9 +83,10 @@ class ChoiceDialog(Dialog[int]):
         yield LineTable()
 
     def on_mount(self) -> None:
-        def cells(at: int) -> list[Text]:
-            name, about = self._choices[at]
-            return [Text(str(at + 1) if at < 9 else "", ACCENT), safe(name), safe(about, MUTED)]
+        def cells(index: int) -> list[Text]:
+            name, about = self._choices[index]
+            digit = str(index + 1) if index < _DIGITS else ""
+            return [Text(digit, ACCENT), safe(name), safe(about, MUTED)]
 
         columns = [
             Column("", 1),
@@ -100,15 +104,20 @@ class ChoiceDialog(Dialog[int]):
 
 
 class EditDialog(Dialog[bool]):
-    """Stays open, with the text, when saving fails."""
+    """Starts with the cursor on `line`, counted from 0. Stays open, with the text, when saving fails."""
 
     BINDINGS = [Binding("ctrl+s", "save", show=False, priority=True)]
 
-    def __init__(self, title: str, text: str, save: Callable[[str], object], about: str = "") -> None:
-        if clean(text) != text or len(text) > 100_000:
+    def __init__(
+        self, title: str, text: str, save: Callable[[str], object], about: str = "", line: int = 0
+    ) -> None:
+        if clean(text) != text or len(text) > _LONGEST_EDIT:
             raise WorkbenchError("This text is very long, or holds control characters. Edit it in its file.")
         super().__init__(title, "ctrl+s saves · ctrl+k deletes to the end of the line · esc cancels")
-        self._text, self._save, self._about = text, save, about
+        self._text = text
+        self._save = save
+        self._about = about
+        self._line = line
 
     def body(self) -> Iterator[Widget]:
         if self._about:
@@ -117,10 +126,7 @@ class EditDialog(Dialog[bool]):
         yield Static(id="problem")
 
     def on_mount(self) -> None:
-        """Start on the line that the explanation begins by naming."""
-        named = f"{self._about.partition(' ')[0]} ="
-        rows = (row for row, line in enumerate(self._text.split("\n")) if line.startswith(named))
-        self.query_one(TextArea).move_cursor((next(rows, 0), 0))
+        self.query_one(TextArea).move_cursor((self._line, 0))
 
     def action_save(self) -> None:
         try:
@@ -133,7 +139,8 @@ class EditDialog(Dialog[bool]):
 
 def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
     """The one list of actions, for the help and the palette alike."""
-    own = (active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled)
+    own = [active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled]
+    # An action is listed under its first key. Textual's own ctrl+q goes last, so that q stands for quitting.
     first_keys: dict[str, tuple[DOMNode, Binding]] = {}
     for active in sorted(own, key=lambda active: active.binding.key == "ctrl+q"):
         first_keys.setdefault(active.binding.action, (active.node, active.binding))

@@ -18,7 +18,9 @@ class ExampleScreen(Page):
 
     def __init__(self, heading: str, verdicts: list[Text], trace: Trace) -> None:
         super().__init__()
-        self._heading, self._verdicts, self._trace = heading, verdicts, trace
+        self._heading = heading
+        self._verdicts = verdicts
+        self._trace = trace
 
     def compose(self) -> ComposeResult:
         yield TitleBar()

@@ -7,27 +7,15 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from workbench.errors import counted
-from workbench.health.doctor import Health, examine
-from workbench.health.finding import Finding
 from workbench.report.health import finding_grid, finding_lines, health_title
+from workbench.tasks.doctor import Doctor, Finding, Health, remedy_for
+from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ConfirmDialog
 from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
-from workbench.workspace.edit_suite import promote_to_guardrails
-from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import Workspace
-
-_MENDED_BY_REVIEW = (
-    "always-fails",
-    "self-match",
-    "noisy-pattern",
-    "no-criteria",
-    "missing-tool",
-    "prompt-rule-drift",
-)
 
 
 class _FindingTable(LineTable):
@@ -46,7 +34,7 @@ class HealthScreen(Page):
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         super().__init__()
-        self._workspace, self._folder = workspace, folder
+        self._doctor = Doctor(workspace, folder)
         self.health: Health | None = None
 
     def compose(self) -> ComposeResult:
@@ -62,7 +50,7 @@ class HealthScreen(Page):
         self.query_one(LineTable).say(message)
 
     def _examine(self) -> None:
-        self.await_in_background(lambda: examine(self._workspace, load_suite(self._folder)), self._show)
+        self.await_in_background(self._doctor.examine, self._show)
 
     def _show(self, health: Health) -> None:
         self.health = health
@@ -79,32 +67,42 @@ class HealthScreen(Page):
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         finding: Finding = event.item
-        if finding.kind in _MENDED_BY_REVIEW:
-            self.app.push_screen(ReviewScreen(self._workspace, self._folder, finding))
-        elif finding.kind == "saturated":
+        remedy = remedy_for(finding)
+        if remedy == "review":
+            self.app.push_screen(ReviewScreen(self._doctor.workspace, self._doctor.folder, finding))
+        elif remedy == "promote":
             self.action_promote()
         else:
             self.action_edit()
 
     def action_promote(self) -> None:
-        if self._finding and self._finding.kind == "saturated" and self._finding.scenario:
-            self._promote([self._finding.scenario])
+        finding = self._finding
+        if finding and finding.scenario and remedy_for(finding) == "promote":
+            self._promote([finding.scenario])
         else:
             self.say("Only a saturated scenario can be promoted.")
 
     def action_promote_all(self) -> None:
-        if names := self.health and self.health.saturated:
-            dialog = ConfirmDialog(f"Make {counted(len(names), 'scenario')} guardrails?", ", ".join(names))
-            self.app.push_screen(dialog, lambda yes: self._promote(names) if yes else None)
+        if not (self.health and self.health.saturated):
+            return
+        names = self.health.saturated
+
+        def answered(yes: bool | None) -> None:
+            if yes:
+                self._promote(names)
+
+        dialog = ConfirmDialog(f"Make {counted(len(names), 'scenario')} guardrails?", ", ".join(names))
+        self.app.push_screen(dialog, answered)
 
     def _promote(self, names: list[str]) -> None:
         with self.reporting_errors():
-            promote_to_guardrails(self._folder, names)
+            self._doctor.promote(names)
             self.say(f"Promoted {', '.join(names)}.")
             self._examine()
 
     def action_edit(self) -> None:
         if self._finding and self.health:
             with self.reporting_errors():
-                self.edit_file(*self.health.suite.locate(self._finding.scenario, self._finding.rubric))
+                path, line = self.health.suite.locate(self._finding.scenario, self._finding.rubric)
+                self.edit_file(path, line)
             self._examine()

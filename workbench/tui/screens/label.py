@@ -3,17 +3,17 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from workbench.calibration.queue import LabelQueue, QueueMode
 from workbench.records.trace import Trace
+from workbench.tasks.labelling import LabelQueue, QueueMode, switch_mode
+from workbench.tasks.workspaces import Workspace
 from workbench.triage.align import align
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
 from workbench.tui.screens.dialogs import PromptDialog
-from workbench.tui.views.labelling import feedback_lines, queue_title, rubric_lines
+from workbench.tui.views.labelling import feedback_lines, queue_counts, queue_title, rubric_lines
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
-from workbench.workspace.root import Workspace
 
 
 class _LabelledTrace(TraceView):
@@ -49,7 +49,8 @@ class LabelScreen(Page):
 
     def __init__(self, workspace: Workspace, queue: LabelQueue) -> None:
         super().__init__()
-        self._workspace, self.queue = workspace, queue
+        self._workspace = workspace
+        self.queue = queue
         self._note = ""
 
     def compose(self) -> ComposeResult:
@@ -63,8 +64,9 @@ class LabelScreen(Page):
         self._show()
 
     def _show(self, note: str = "") -> None:
-        self._note, example = note, self.queue.current
-        self.query_one(TitleBar).show(*queue_title(self.queue))
+        self._note = note
+        example = self.queue.current
+        self.query_one(TitleBar).show(queue_title(self.queue), queue_counts(self.queue))
         self.query_one("#rubric", TextView).show(rubric_lines(self.queue, note))
         self.query_one("#feedback", TextView).show(feedback_lines(self.queue))
         trace = Trace("", 0, example.messages).for_judging() if example else None
@@ -82,15 +84,17 @@ class LabelScreen(Page):
 
     def action_undo(self) -> None:
         with self.reporting_errors():
-            note = self.queue.given[-1].note if self.queue.given else ""
-            if self.queue.undo():
-                self._show(note)
+            if undone := self.queue.undo():
+                self._show(undone.note)
             else:
                 self.say("There is nothing to undo.")
 
     def action_note(self) -> None:
-        dialog = PromptDialog("Note; it is saved when you press p or f", self._note)
-        self.app.push_screen(dialog, lambda note: None if note is None else self._show(note))
+        def written(note: str | None) -> None:
+            if note is not None:
+                self._show(note)
+
+        self.app.push_screen(PromptDialog("Note; it is saved when you press p or f", self._note), written)
 
     def action_queue(self, mode: QueueMode) -> None:
         def opened(queue: LabelQueue) -> None:
@@ -98,12 +102,7 @@ class LabelScreen(Page):
             self._show()
 
         old = self.queue
-        self.in_background(
-            lambda: LabelQueue(
-                self._workspace, old.suite, old.author, mode="new" if old.mode == mode else mode
-            ),
-            opened,
-        )
+        self.in_background(lambda: switch_mode(self._workspace, old, mode), opened)
 
     def action_disagreements(self) -> None:
         self.app.push_screen(CalibrationScreen(self._workspace, self.queue.suite.folder))

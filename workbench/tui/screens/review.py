@@ -1,5 +1,7 @@
 """Review: edit the grading, see what flips, then accept or discard."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich.text import Text
@@ -7,31 +9,45 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 
-from workbench.errors import WorkbenchError
-from workbench.health.finding import Finding
-from workbench.report.review import cost_line, diff_lines, effect_lines, flip_grid, flip_lines
+from workbench.report.review import (
+    accepted_line,
+    committed_line,
+    cost_line,
+    diff_lines,
+    effect_lines,
+    flip_grid,
+    flip_lines,
+)
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
-from workbench.review.accept import accept, commit, commit_message, files_to_commit
-from workbench.review.effects import Flip, Review, review
+from workbench.tasks.doctor import Finding
+from workbench.tasks.reviewing import Accepted, CommitOffer, Flip, Review, Reviewer, Suite
+from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog
 from workbench.tui.screens.example import ExampleScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
-from workbench.workspace.edit_suite import FileEdit, criteria_text, set_criteria, set_rubric_text
-from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import CONFIG_FILE, Workspace, load_workspace
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A part of the grading that can be picked to edit. With no scenario and no rubric, it is the judges."""
+
+    name: str
+    about: str
+    scenario: str | None = None
+    rubric: str | None = None
 
 
 class ReviewScreen(Page):
     AUTO_FOCUS = "LineTable"
     BINDINGS = [
-        Binding("e", "edit(False)", "Edit", tooltip="Edit a rubric, or a scenario's criteria, in place"),
+        Binding("e", "edit", "Edit", tooltip="Edit a rubric, or a scenario's criteria, in place"),
         Binding(
             "E",
-            "edit(True)",
+            "open_editor",
             "Editor",
             show=False,
             tooltip="Edit a rubric, a scenario or the judges in $EDITOR",
@@ -45,8 +61,8 @@ class ReviewScreen(Page):
 
     def __init__(self, workspace: Workspace, folder: Path, finding: Finding | None = None) -> None:
         super().__init__()
-        self._workspace, self._folder, self._finding = workspace, folder, finding
-        self._edits: list[FileEdit] = []
+        self._reviewer = Reviewer(workspace, folder)
+        self._finding = finding
         self.review: Review | None = None
 
     def compose(self) -> ComposeResult:
@@ -59,49 +75,44 @@ class ReviewScreen(Page):
         yield footer()
 
     def on_mount(self) -> None:
-        self._review(may_call=False)
+        self._plan()
         if finding := self._finding:
-            self._edit_in_place(finding.scenario, finding.rubric, finding.message)
+            self._edit_in_place(finding.scenario, finding.rubric, finding.message, finding.criterion)
 
     def work_failed(self, message: str) -> None:
         self._set_status("")
         self.query_one("#effect", TextView).show([safe(message, WARN, lines=True)])
 
     def _set_status(self, status: str) -> None:
-        title = Text.assemble(("Review  ", "bold"), safe(self._folder.name, f"bold {ACCENT}"))
+        title = Text.assemble(("Review  ", "bold"), safe(self._reviewer.folder.name, f"bold {ACCENT}"))
         self.query_one(TitleBar).show(title, safe(status, MUTED))
 
-    def _review(self, may_call: bool) -> None:
-        async def work() -> Review:
-            self._workspace = load_workspace(self._workspace.root)
-            return await review(self._workspace, load_suite(self._folder), (), may_call, progress)
+    def _plan(self) -> None:
+        progress = self._start_working()
+        self.await_in_background(lambda: self._reviewer.plan(progress), self._show)
 
-        self.review, progress = None, self.progress_to(self._set_status)
+    def _start_working(self) -> Callable[[int, int], None]:
+        """Drops the review in view, so that it cannot be accepted. Returns where progress goes."""
+        self.review = None
         self._set_status("working …")
-        self.await_in_background(work, self._show)
+        return self.progress_to(self._set_status)
 
-    def _show(self, result: Review) -> None:
-        self.review = result
-        self._set_status(f"against {result.edit.against}")
+    def _show(self, review: Review) -> None:
+        self.review = review
+        self._set_status(f"against {review.edit.against}")
         nothing = Text(
             "The grading has not changed. Press e to edit a rubric or a scenario's criteria.", MUTED
         )
-        self.query_one("#diff", TextView).show(list(diff_lines(result.edit.changes)) or [nothing])
-        if result.is_finished:
-            lines = [*effect_lines(result), Text("No run has changed yet: a accepts, x discards.", ACCENT)]
-        else:
-            asking = [Text(cost_line(result)), Text("Press r to see what flips.", ACCENT)] * bool(
-                result.calls_needed
-            )
-            lines = [*asking, *(safe(note, WARN) for note in result.notes)]
-        self.query_one("#effect", TextView).show(lines)
-        grid = flip_grid(result.flips)
-        self.query_one(LineTable).show(grid if result.is_finished else grid.saying(""), restart=True)
+        self.query_one("#diff", TextView).show(list(diff_lines(review.edit.changes)) or [nothing])
+        self.query_one("#effect", TextView).show(list(_effect_or_cost(review)))
+        grid = flip_grid(review.flips)
+        if not review.is_finished:
+            grid = grid.saying("")
+        self.query_one(LineTable).show(grid, restart=True)
 
     def on_line_table_moved(self, event: LineTable.Moved) -> None:
-        self.query_one("#reasons", TextView).show(
-            flip_lines(event.table.current) if event.table.current else []
-        )
+        flip: Flip | None = event.table.current
+        self.query_one("#reasons", TextView).show(flip_lines(flip) if flip else [])
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         flip: Flip = event.item
@@ -111,96 +122,113 @@ class ReviewScreen(Page):
                 ExampleScreen(f"{flip.scenario} · {flip.criterion}", list(flip_lines(flip)), trace)
             )
 
-    def action_edit(self, externally: bool) -> None:
+    def action_edit(self) -> None:
         with self.reporting_errors():
-            suite = load_suite(self._folder)
-            targets: list[tuple[str | None, str | None]] = [
-                *((None, n) for n in suite.rubrics),
-                *((n, None) for n in suite.scenarios),
-            ]
-            choices = [(name, f"rubric: {rubric.text}") for name, rubric in suite.rubrics.items()]
-            choices += [
-                (name, f"criteria of: {scenario.input[0]}") for name, scenario in suite.scenarios.items()
-            ]
+            parts = _parts_of(self._reviewer.read_suite())
+            self._choose(parts, lambda part: self._edit_in_place(part.scenario, part.rubric))
 
-            def chosen(index: int | None) -> None:
-                if index is not None and not externally:
-                    self._edit_in_place(*targets[index])
-                elif index is not None:
-                    self.edit_file(
-                        *(suite.locate(*targets[index - 1]) if index else (self._workspace.config_path, 1))
-                    )
-                    self._review(may_call=False)
-
-            self.app.push_screen(
-                ChoiceDialog("Edit which?", [("the judges", CONFIG_FILE)] * externally + choices), chosen
-            )
-
-    def _edit_in_place(self, scenario: str | None, rubric: str | None, about: str = "") -> None:
+    def action_open_editor(self) -> None:
         with self.reporting_errors():
-            suite = load_suite(self._folder)
-            seen = (
-                suite.rubrics[rubric].text
-                if rubric in suite.rubrics
-                else criteria_text(suite.scenario(scenario or ""))
-            )
+            suite = self._reviewer.read_suite()
+            config_path = self._reviewer.workspace.config_path
+            judges = _Part("the judges", config_path.name)
 
-            def save(text: str) -> None:
-                if rubric:
-                    self._edits.append(set_rubric_text(self._folder, rubric, seen, text.strip()))
+            def open_file(part: _Part) -> None:
+                if part is judges:
+                    self.edit_file(config_path, 1)
                 else:
-                    self._edits.append(set_criteria(self._folder, scenario or "", seen, text))
+                    path, line = suite.locate(part.scenario, part.rubric)
+                    self.edit_file(path, line)
+                self._plan()
 
+            self._choose([judges, *_parts_of(suite)], open_file)
+
+    def _choose(self, parts: list[_Part], edit: Callable[[_Part], None]) -> None:
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                edit(parts[index])
+
+        self.app.push_screen(ChoiceDialog("Edit which?", [(part.name, part.about) for part in parts]), chosen)
+
+    def _edit_in_place(
+        self, scenario: str | None, rubric: str | None, about: str = "", criterion: str | None = None
+    ) -> None:
+        def closed(saved: bool | None) -> None:
+            if saved:
+                self._plan()
+
+        with self.reporting_errors():
+            draft = self._reviewer.draft(scenario, rubric)
             dialog = EditDialog(
-                f"The rubric {rubric}" if rubric else f"The criteria of {scenario}", seen, save, about
+                title=f"The rubric {rubric}" if rubric else f"The criteria of {scenario}",
+                text=draft.text,
+                save=lambda text: self._reviewer.save(draft, text),
+                about=about,
+                line=draft.line_of(criterion),
             )
-            self.app.push_screen(dialog, lambda saved: self._review(may_call=False) if saved else None)
+            self.app.push_screen(dialog, closed)
 
     def action_regrade(self) -> None:
-        if self.review and not self.review.edit.changes:
+        plan = self.review
+        if plan and not plan.edit.changes:
             self.say("The grading has not changed, so there is nothing to regrade.")
-        # The calls and their cost must have been on the screen first.
-        self._review(may_call=bool(self.review and self.review.calls_needed))
+        progress = self._start_working()
+        self.await_in_background(lambda: self._reviewer.ask_judge(plan, progress), self._show)
 
     def action_accept(self) -> None:
-        if not (result := self.review) or not result.is_finished:
+        review = self.review
+        if review is None or not review.is_finished:
             self.say("There is nothing to accept yet. Edit with e, then regrade with r.")
             return
-        self.in_background(
-            lambda: (accept(self._workspace, result), files_to_commit(self._workspace, result)),
-            self._accepted,
-        )
 
-    def _accepted(self, outcome: tuple[str, list[Path]]) -> None:
-        (said, files), result = outcome, self.review
-        self._edits.clear()
-        self.say(said)
+        def accept() -> tuple[Accepted, CommitOffer | None]:
+            return self._reviewer.accept(review), self._reviewer.commit_offer(review)
 
+        def done(outcome: tuple[Accepted, CommitOffer | None]) -> None:
+            accepted, offer = outcome
+            self.say(accepted_line(accepted))
+            if offer:
+                self._offer_commit(review, offer)
+            else:
+                self._plan()
+
+        self.in_background(accept, done)
+
+    def _offer_commit(self, review: Review, offer: CommitOffer) -> None:
         def answered(yes: bool | None) -> None:
-            if yes and result:
-                self.in_background(lambda: commit(self._workspace, result), committed)
+            if yes:
+                self.in_background(lambda: self._reviewer.commit(review), committed)
 
         def committed(sha: str) -> None:
-            self.say(f"Committed as {sha}.")
-            self._review(may_call=False)
+            self.say(committed_line(sha))
+            self._plan()
 
-        if result and files:
-            self.query_one("#effect", TextView).show(
-                [*effect_lines(result), Text("Accepted, and not committed.", ACCENT)]
-            )
-            question = f"Commit {', '.join(path.name for path in files)}?"
-            self.app.push_screen(ConfirmDialog(question, commit_message(result)), answered)
-            self.review = None
-        else:
-            self._review(may_call=False)
+        lines = [*effect_lines(review), Text("Accepted, and not committed.", ACCENT)]
+        self.query_one("#effect", TextView).show(lines)
+        question = f"Commit {', '.join(path.name for path in offer.files)}?"
+        self.app.push_screen(ConfirmDialog(question, offer.message), answered)
+        self.review = None
 
     def action_discard(self) -> None:
         with self.reporting_errors():
-            if not self._edits:
-                raise WorkbenchError(
-                    "No edit was made on this screen. One made elsewhere is yours to undo, there or in git."
-                )
-            while self._edits:
-                self._edits[-1].undo()
-                self._edits.pop()
-        self._review(may_call=False)
+            self._reviewer.discard()
+        self._plan()
+
+
+def _parts_of(suite: Suite) -> list[_Part]:
+    parts = [_Part(name, f"rubric: {rubric.text}", rubric=name) for name, rubric in suite.rubrics.items()]
+    for name, scenario in suite.scenarios.items():
+        parts.append(_Part(name, f"criteria of: {scenario.input[0]}", scenario=name))
+    return parts
+
+
+def _effect_or_cost(review: Review) -> Iterator[Text]:
+    if review.is_finished:
+        yield from effect_lines(review)
+        yield Text("No run has changed yet: a accepts, x discards.", ACCENT)
+        return
+    if review.calls_needed:
+        yield Text(cost_line(review))
+        yield Text("Press r to see what flips.", ACCENT)
+    for note in review.notes:
+        yield safe(note, WARN)

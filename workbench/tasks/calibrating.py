@@ -1,0 +1,112 @@
+"""Measuring judges against labels, and holding them to a least kappa."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workbench.calibration.calibrate import CalibrationRequest, JudgeReport, calibrate
+from workbench.calibration.evidence import JudgedExample
+from workbench.calibration.label_tables import table_agreement
+from workbench.calibration.noise import MOST_TRACES
+from workbench.stats.agreement import Agreement
+from workbench.system.loop import Progress, run_to_end
+from workbench.tasks import exit_codes
+from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import Workspace
+
+__all__ = [
+    "CalibrationRequest",
+    "Calibrator",
+    "JudgeReport",
+    "JudgedExample",
+    "PlannedCalls",
+    "SuiteCalibration",
+    "TableCalibration",
+    "calibrate_suite",
+    "calibrate_table",
+]
+
+_NOISE_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class PlannedCalls:
+    """A request that calls the judge, with how many calls it makes at most."""
+
+    request: CalibrationRequest
+    calls: int
+
+
+@dataclass(frozen=True)
+class SuiteCalibration:
+    reports: list[JudgeReport]
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class TableCalibration:
+    agreement: Agreement
+    left_out: int
+    """Rows that lack the verdict or the label."""
+    exit_code: int
+
+
+class Calibrator:
+    """Measures one suite's judges, as its files are at that moment."""
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        self.free_request = CalibrationRequest(may_call=False)
+        """It calls no judge, so it may be measured without asking."""
+
+    async def measure(self, request: CalibrationRequest, progress: Progress) -> list[JudgeReport]:
+        return await calibrate(self.workspace, load_suite(self.folder), request, progress)
+
+    def toggle_all_judges(self) -> None:
+        """Between every judge that the suite may use, and those that graded its runs."""
+        if self.free_request.judges:
+            judges = []
+        else:
+            judges = [judge.model for judge in self.workspace.config.for_suite(self.folder.name).judges]
+        self.free_request = replace(self.free_request, judges=judges)
+
+    def plan_unseen(self, reports: Sequence[JudgeReport]) -> PlannedCalls:
+        """To have each judge grade the labelled examples that it has not seen."""
+        calls = sum(report.unjudged for report in reports)
+        return PlannedCalls(replace(self.free_request, may_call=True), calls)
+
+    def plan_noise(self, reports: Sequence[JudgeReport]) -> PlannedCalls:
+        """To measure each judge's own noise."""
+        calls = MOST_TRACES * _NOISE_REPEATS * len(reports)
+        return PlannedCalls(replace(self.free_request, repeats=_NOISE_REPEATS), calls)
+
+
+def calibrate_suite(
+    workspace: Workspace,
+    suite_name: str | None,
+    request: CalibrationRequest,
+    min_kappa: float | None,
+    progress: Progress,
+) -> SuiteCalibration:
+    calibrator = Calibrator(workspace, workspace.suite_folder(suite_name))
+    reports = run_to_end(calibrator.measure(request, progress))
+    return SuiteCalibration(reports, _gate([report.for_gate for report in reports], min_kappa))
+
+
+def calibrate_table(path: Path, human: str, judge: str, min_kappa: float | None) -> TableCalibration:
+    """`human` and `judge` name the columns that hold the labels and the verdicts."""
+    table = table_agreement(path, human, judge)
+    return TableCalibration(table.agreement, table.left_out, _gate([table.agreement], min_kappa))
+
+
+def _gate(agreements: Sequence[Agreement | None], min_kappa: float | None) -> int:
+    """The exit code. A kappa below the bar outranks one that could not be measured."""
+    if min_kappa is None:
+        return exit_codes.OK
+    kappas = [each.kappa for each in agreements if each and each.kappa is not None]
+    if any(kappa < min_kappa for kappa in kappas):
+        return exit_codes.WORSE
+    if not kappas or len(kappas) < len(agreements):
+        return exit_codes.CANNOT_COMPARE
+    return exit_codes.OK

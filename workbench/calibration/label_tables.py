@@ -78,7 +78,10 @@ def import_labels(
 
 
 def _only_rubric(suite: Suite) -> str | None:
-    return next(iter(suite.rubrics)) if len(suite.rubrics) == 1 else None
+    if len(suite.rubrics) != 1:
+        return None
+    (name,) = suite.rubrics
+    return name
 
 
 def _rows_by_role(path: Path, columns: Mapping[str, str]) -> list[TableRow]:

@@ -126,8 +126,10 @@ class LabelQueue:
     @property
     def waiting(self) -> int:
         """How many examples are left, with the one in view."""
-        behind = len(self._front) + sum(pool.waiting for pool in self._pools)
-        return behind + 1 if self.current else behind
+        count = len(self._front) + sum(pool.waiting for pool in self._pools)
+        if self.current:
+            count += 1
+        return count
 
     @property
     def stale(self) -> int:

@@ -114,7 +114,9 @@ class Reviewer:
     def commit_offer(self, accepted: Review) -> CommitOffer | None:
         """What `commit` would commit. None when there is nothing."""
         files = files_to_commit(self.workspace, accepted)
-        return CommitOffer(files, commit_message(accepted)) if files else None
+        if not files:
+            return None
+        return CommitOffer(files, commit_message(accepted))
 
     def commit(self, accepted: Review) -> str:
         """Returns the new commit's short SHA."""

@@ -1,17 +1,27 @@
 """The hierarchical bootstrap: clusters with replacement, then each drawn scenario's trials."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import fsum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.stats.arrays import SEED, Floats, random_stream
-from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, mean_delta, rounded
+from workbench.stats.estimate import (
+    BOOTSTRAP_MDE_FACTOR,
+    PASS_FAIL,
+    Clusters,
+    Estimate,
+    Pair,
+    mean_delta,
+    rounded,
+)
 
 ITERATIONS = 10_000
 _BLOCK_CELLS = 60_000
+"""Iterations are drawn in blocks of about this many numbers, to bound the memory."""
 _TABLE_ENTRIES = 128
 _BINOMIAL_COST = 12
 """How many uniform draws cost as much as one binomial draw."""
@@ -20,23 +30,55 @@ Integers = NDArray[np.int64]
 Cluster = tuple[Pair, ...]
 
 
+class _Pool(NamedTuple):
+    """The pass/fail arms with these figures. Together they are resampled by one binomial draw."""
+
+    sign: int
+    """-1 for the baseline, and 1 for the candidate."""
+    trials: int
+    passes: int
+
+
+class _MixedArm(NamedTuple):
+    """One arm of a scenario whose scores differ, and are not only passes and failures."""
+
+    kind: int
+    shares: list[float]
+    """What each trial adds to the scenario's delta when it is drawn."""
+
+
 def bootstrap(clusters: Clusters, iterations: int = ITERATIONS, seed: int = SEED) -> Estimate:
-    # One canonical order and orientation, so row order changes nothing and a swap mirrors exactly.
-    forward = sorted(tuple(sorted(cluster)) for cluster in clusters)
-    backward = sorted(tuple(sorted((second, first) for first, second in cluster)) for cluster in clusters)
-    sampler = _Sampler(min(forward, backward), random_stream(seed))
-    if forward == backward:
-        half = sampler.draw(iterations // 2)
-        draws = np.concatenate([half, -half])
-    else:
-        draws = sampler.draw(iterations) * (1 if forward < backward else -1)
-    draws = np.sort(np.round(draws, 9))
-    low, high = rounded(np.percentile(draws, 2.5)), rounded(-np.percentile(-draws, 2.5))
-    above = float((np.count_nonzero(draws > 0) + np.count_nonzero(draws == 0) / 2) / len(draws))
+    draws = np.sort(np.round(_resampled_deltas(clusters, iterations, seed), 9))
+    above_zero = np.count_nonzero(draws > 0) + np.count_nonzero(draws == 0) / 2
     spread = rounded(draws.std())
     return Estimate(
-        "bootstrap", mean_delta(clusters), low, high, above, 2.8 * spread or None, spread, draws=draws
+        method="bootstrap",
+        delta=mean_delta(clusters),
+        low=rounded(np.percentile(draws, 2.5)),
+        # Found as the low end is, so that swapping the arms mirrors it to the last digit.
+        high=rounded(-np.percentile(-draws, 2.5)),
+        p_superiority=float(above_zero / len(draws)),
+        mde=BOOTSTRAP_MDE_FACTOR * spread if spread else None,
+        standard_error=spread,
+        draws=draws,
     )
+
+
+def _resampled_deltas(clusters: Clusters, iterations: int, seed: int) -> Floats:
+    """In one canonical order and orientation, so row order changes nothing and a swap mirrors exactly."""
+    forward = sorted(tuple(sorted(cluster)) for cluster in clusters)
+    backward = sorted(_swapped(cluster) for cluster in clusters)
+    sampler = _Sampler(min(forward, backward), random_stream(seed))
+    if forward < backward:
+        return sampler.draw(iterations)
+    if backward < forward:
+        return -sampler.draw(iterations)
+    half = sampler.draw(iterations // 2)
+    return np.concatenate([half, -half])
+
+
+def _swapped(cluster: Sequence[Pair]) -> Cluster:
+    return tuple(sorted((candidate, baseline) for baseline, candidate in cluster))
 
 
 class _Sampler:
@@ -53,8 +95,8 @@ class _Sampler:
         self._members = np.array(list(kinds.values()))
         self._sizes = np.array([len(kind) for kind in kinds], dtype=float)
         constants = []
-        pools: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
-        mixed: defaultdict[int, list[tuple[int, list[float]]]] = defaultdict(list)
+        pools: defaultdict[_Pool, list[int]] = defaultdict(list)
+        mixed: defaultdict[int, list[_MixedArm]] = defaultdict(list)
         for index, kind in enumerate(kinds):
             settled = []
             for pair in kind:
@@ -62,27 +104,31 @@ class _Sampler:
                     if scores[0] == scores[-1]:
                         settled.append(sign * scores[0])
                     elif PASS_FAIL.issuperset(scores):
-                        pools[sign, len(scores), scores.count(100.0)].append(index)
+                        pools[_Pool(sign, len(scores), scores.count(100.0))].append(index)
                     else:
-                        mixed[len(scores)].append((index, [sign * score / len(scores) for score in scores]))
+                        shares = [sign * score / len(scores) for score in scores]
+                        mixed[len(scores)].append(_MixedArm(index, shares))
             constants.append(fsum(settled))
         self._constants = np.array(constants)
-        self._pool_sign, self._pool_trials, self._pool_passes = np.array(list(pools), int).reshape(-1, 3).T
+        self._pool_sign = np.array([pool.sign for pool in pools], dtype=int)
+        self._pool_trials = np.array([pool.trials for pool in pools], dtype=int)
+        self._pool_passes = np.array([pool.passes for pool in pools], dtype=int)
         self._pool_members = np.zeros((len(kinds), len(pools)))
         for column, members in enumerate(pools.values()):
             self._pool_members[:, column] = np.bincount(members, minlength=len(kinds))
         self._mixed = [_PartialSums(arms) for arms in mixed.values()]
         self._by_kind = len(kinds) * _BINOMIAL_COST < self._total
         mixed_arms = sum(int(self._members[group.kinds].sum()) for group in self._mixed)
-        self._width = (len(kinds) if self._by_kind else self._total) + mixed_arms + len(pools)
+        cluster_draws = len(kinds) if self._by_kind else self._total
+        self._draws_an_iteration = cluster_draws + mixed_arms + len(pools)
 
     def draw(self, iterations: int) -> Floats:
-        block = max(1, _BLOCK_CELLS // self._width)
-        return np.concatenate(
-            [self._block(min(block, iterations - at)) for at in range(0, iterations, block)]
-        )
+        block = max(1, _BLOCK_CELLS // self._draws_an_iteration)
+        blocks = [self._block(min(block, iterations - done)) for done in range(0, iterations, block)]
+        return np.concatenate(blocks)
 
     def _block(self, rows: int) -> Floats:
+        """The mean delta of each of `rows` iterations."""
         copies = self._copies(rows)
         weights = copies.astype(float)
         trials = np.rint(weights @ self._pool_members).astype(np.int64) * self._pool_trials
@@ -107,12 +153,13 @@ class _Sampler:
 class _PartialSums:
     """Scenario arms with the same number of trials. One index into a table makes several draws."""
 
-    def __init__(self, arms: list[tuple[int, list[float]]]) -> None:
-        self.kinds = np.array([kind for kind, _ in arms])
-        self._tables = list(self._tabulate(np.array([shares for _, shares in arms])))
+    def __init__(self, arms: list[_MixedArm]) -> None:
+        self.kinds = np.array([arm.kind for arm in arms])
+        self._tables = list(self._tabulate(np.array([arm.shares for arm in arms])))
 
     @staticmethod
     def _tabulate(shares: Floats) -> Iterator[Floats]:
+        """A table's row holds one arm's every possible sum of k draws. The tables' k add up to the trials."""
         trials = shares.shape[1]
         tables = [shares]
         while len(tables) < trials and trials ** (len(tables) + 1) <= _TABLE_ENTRIES:
@@ -127,8 +174,8 @@ class _PartialSums:
         starts = {entries: arm * entries for entries in {table.shape[1] for table in self._tables}}
         for table in self._tables:
             entries = table.shape[1]
-            drawn = random.randint(entries, size=len(arm), dtype=np.uint16 if entries < 2**16 else np.uint32)
+            index_type = np.uint16 if entries < 2**16 else np.uint32
+            drawn = random.randint(entries, size=len(arm), dtype=index_type)
             sums += table.take(starts[entries] + drawn)
-        return np.bincount(np.repeat(np.arange(len(copies)), counts.sum(axis=1)), sums, len(copies)).astype(
-            float
-        )
+        iteration = np.repeat(np.arange(len(copies)), counts.sum(axis=1))
+        return np.bincount(iteration, weights=sums, minlength=len(copies)).astype(float)

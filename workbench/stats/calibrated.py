@@ -1,4 +1,7 @@
-"""The cluster-robust t interval: CR2 variance with Bell-McCaffrey degrees of freedom."""
+"""The cluster-robust t interval: CR2 variance with Bell-McCaffrey degrees of freedom.
+
+docs/statistics.md has the formulas. A cluster's weight is its share of the scenarios.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,14 +52,15 @@ def from_digests(clusters: Sequence[Digest], allow_for_lopsided: bool = True) ->
     """One trial's worth of variance is added where nearly every trial of an arm can pass by luck."""
     baseline_trials = sum(cluster.baseline_trials for cluster in clusters)
     candidate_trials = sum(cluster.candidate_trials for cluster in clusters)
-    fewer, more = sorted((baseline_trials, candidate_trials))
+    fewer = min(baseline_trials, candidate_trials)
+    more = max(baseline_trials, candidate_trials)
     if all(cluster.is_pass_fail for cluster in clusters):
         span = 100.0
     elif allow_for_lopsided and more >= _LOPSIDED * fewer:
         span = max(cluster.highest for cluster in clusters) - min(cluster.lowest for cluster in clusters)
     else:
         span = 0.0
-    return cluster_interval([cluster.deltas for cluster in clusters], (span / fewer) ** 2)
+    return cluster_interval([cluster.deltas for cluster in clusters], added_variance=(span / fewer) ** 2)
 
 
 def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float = 0.0) -> Estimate:
@@ -64,29 +68,44 @@ def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float 
     sizes = [len(cluster) for cluster in clusters]
     total = sum(sizes)
     mean = fsum(value for cluster in clusters for value in cluster) / total
-    variance = fsum(
-        (size / total * (fsum(cluster) / size - mean)) ** 2 / (1 - size / total)
-        for size, cluster in zip(sizes, clusters, strict=True)
-    )
-    error, mean, freedom = sqrt(variance + added_variance), rounded(mean), degrees_of_freedom(sizes)
+    contributions = []
+    for cluster in clusters:
+        weight = len(cluster) / total
+        cluster_mean = fsum(cluster) / len(cluster)
+        contributions.append((weight * (cluster_mean - mean)) ** 2 / (1 - weight))
+    error = sqrt(fsum(contributions) + added_variance)
+    delta = rounded(mean)
+    freedom = degrees_of_freedom(sizes)
     if rounded(error) == 0:
-        return _sign_test(mean, len(sizes))
-    reach = t_quantile(0.975, freedom) * error
-    mde = mde_factor(freedom) * error
+        return _sign_test(delta, len(sizes))
+    half_width = t_quantile(0.975, freedom) * error
     return Estimate(
-        "calibrated", mean, mean - reach, mean + reach, t_cdf(mean / error, freedom), mde, error, freedom
+        method="calibrated",
+        delta=delta,
+        low=delta - half_width,
+        high=delta + half_width,
+        p_superiority=t_cdf(delta / error, freedom),
+        mde=mde_factor(freedom) * error,
+        standard_error=error,
+        freedom=freedom,
     )
 
 
 def degrees_of_freedom(sizes: Sequence[int]) -> float:
+    """One less than the number of clusters if they are of one size, and fewer as a few come to dominate."""
     total = sum(sizes)
     weights = [size / total for size in sizes]
-    leverage = [weight**2 / (1 - weight) for weight in weights]
-    return rounded(1 / (fsum(w**2 for w in weights) + fsum(leverage) ** 2 - fsum(q**2 for q in leverage)))
+    leverages = [weight**2 / (1 - weight) for weight in weights]
+    squared_weights = fsum(weight**2 for weight in weights)
+    squared_leverages = fsum(leverage**2 for leverage in leverages)
+    return rounded(1 / (squared_weights + fsum(leverages) ** 2 - squared_leverages))
 
 
 def effective_clusters(sizes: Sequence[int]) -> float:
-    return degrees_of_freedom(sizes) + 1 if len(sizes) > 1 else float(len(sizes))
+    """How many clusters of one size would be as good as these."""
+    if len(sizes) <= 1:
+        return float(len(sizes))
+    return degrees_of_freedom(sizes) + 1
 
 
 def mde_factor(freedom: float) -> float:
@@ -96,8 +115,23 @@ def mde_factor(freedom: float) -> float:
 
 def _sign_test(delta: float, clusters: int) -> Estimate:
     """Every cluster moved by the same amount, so only their number is evidence."""
-    if delta == 0:
-        return Estimate("calibrated", 0.0, 0.0, 0.0, 0.5, None, 0.0)
     p_value = 2.0 ** (1 - clusters)
-    low, high = (delta, delta) if p_value < 0.05 else (-100.0, 100.0)
-    return Estimate("calibrated", delta, low, high, 1 - p_value / 2 if delta > 0 else p_value / 2, None, 0.0)
+    low = high = delta
+    if delta == 0:
+        p_superiority = 0.5
+    elif delta > 0:
+        p_superiority = 1 - p_value / 2
+    else:
+        p_superiority = p_value / 2
+    if delta != 0 and p_value >= 0.05:
+        low = -100.0
+        high = 100.0
+    return Estimate(
+        method="calibrated",
+        delta=delta,
+        low=low,
+        high=high,
+        p_superiority=p_superiority,
+        mde=None,
+        standard_error=0.0,
+    )

@@ -16,7 +16,8 @@ def find_clusters(links: Mapping[str, Iterable[str]]) -> list[list[str]]:
     first_holder: dict[str, str] = {}
     for name, held in links.items():
         for link in held:
-            parent[root(name)] = root(first_holder.setdefault(link, name))
+            holder = first_holder.setdefault(link, name)
+            parent[root(name)] = root(holder)
     clusters: dict[str, list[str]] = {}
     for name in sorted(links):
         clusters.setdefault(root(name), []).append(name)

@@ -18,26 +18,39 @@ Verdict = Literal["improvement", "regression", "no-reliable-change"]
 
 MIN_CLUSTERS = 3
 PASS_FAIL = frozenset((0.0, 100.0))
+BOOTSTRAP_MDE_FACTOR = 2.8
+"""Standard errors that an effect needs to be found 80% of the time, where the noise is normal."""
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A delta with its 95% interval, from `low` to `high`."""
+
     method: Method
     delta: float
     low: float
     high: float
     p_superiority: float
+    """The manual's P(better)."""
     mde: float | None
-    """None when the data show no spread at all, from which nothing follows about small effects."""
+    """The minimum detectable effect. None when the data show no spread at all, and so say nothing of it."""
     standard_error: float
     freedom: float | None = None
+    """The calibrated interval's degrees of freedom."""
     draws: "Floats | None" = field(default=None, compare=False, repr=False)
 
     @property
     def verdict(self) -> Verdict:
         if rounded(self.low) > 0:
             return "improvement"
-        return "regression" if rounded(self.high) < 0 else "no-reliable-change"
+        if rounded(self.high) < 0:
+            return "regression"
+        return "no-reliable-change"
+
+    @property
+    def reach(self) -> float:
+        """The largest change, either way, that the interval leaves possible."""
+        return max(-self.low, self.high)
 
     @property
     def p_value(self) -> float:

@@ -1,12 +1,13 @@
 """What more trials or more clusters would buy. All of it is approximate."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from math import comb, fsum, sqrt
+from math import comb, fsum, inf, sqrt
 
 from workbench.stats.calibrated import cluster_interval, degrees_of_freedom, effective_clusters, mde_factor
 from workbench.stats.choice import MethodChoice, choose_method
-from workbench.stats.estimate import Clusters, Scores, pair_delta
+from workbench.stats.estimate import BOOTSTRAP_MDE_FACTOR, Clusters, Scores, pair_delta
 from workbench.stats.student import chi_square_quantile
 
 MOST_TRIALS = 10_000
@@ -18,10 +19,13 @@ class Noise:
     """The variance of the delta, split into what more trials remove and what they do not."""
 
     between: float
+    """The manual's H: clusters respond differently to the change."""
     within: float | None
-    """None when single trials cannot tell the two apart; `between` then holds both."""
+    """The manual's W: trials of one scenario differ. None with single trials; `between` then holds both."""
     baseline_within: float
+    """The baseline's part of `within`."""
     trials: float
+    """The candidate's, for the average scenario."""
     clusters: int
     freedom: float
     choice: MethodChoice
@@ -31,19 +35,26 @@ class Noise:
     def mde(
         self, trials: float | None = None, clusters: int | None = None, rerun_baseline: bool = True
     ) -> float:
+        """With this many trials and clusters; by default as many as were run."""
         growth = (clusters or self.clusters) / self.clusters
         kept = 0.0 if rerun_baseline else self.baseline_within
         within = kept + ((self.within or 0.0) - kept) * self.trials / (trials or self.trials)
         effective = (self.freedom + 1) * growth
         if choose_method(self.choice, effective) == "bootstrap":
             # Resampling trials inside resampled clusters counts their noise twice.
-            return self.scale * 2.8 * sqrt((self.between + 2 * within) / growth)
+            return self.scale * BOOTSTRAP_MDE_FACTOR * sqrt((self.between + 2 * within) / growth)
         return self.scale * mde_factor(max(1.0, effective - 1)) * sqrt((self.between + within) / growth)
 
     @property
     def floor(self) -> float | None:
         """The MDE with endless trials."""
-        return None if self.within is None else self.mde(trials=float("inf"))
+        if self.within is None:
+            return None
+        return self.mde(trials=inf)
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.between and not self.within
 
     def scaled_to(self, measured_mde: float | None) -> "Noise":
         modelled_mde = self.mde()
@@ -58,7 +69,7 @@ class Noise:
         total = self.between + self.within
         least_total = total * self.freedom / chi_square_quantile(0.975, self.freedom)
         hopeful = replace(self, between=max(0.0, least_total - self.within))
-        return hopeful.mde(trials=float("inf")) > effect
+        return hopeful.mde(trials=inf) > effect
 
     def trials_for(self, effect: float) -> int | None:
         if self.within is None:
@@ -71,16 +82,19 @@ class Noise:
 
 def split_noise(clusters: Clusters, choice: MethodChoice = "auto") -> Noise:
     pairs = [pair for cluster in clusters for pair in cluster]
-    total = (
-        cluster_interval([[pair_delta(pair) for pair in cluster] for cluster in clusters]).standard_error ** 2
-    )
-    baseline, candidate = (_trial_noise([pair[arm] for pair in pairs]) for arm in (0, 1))
-    within = None if baseline is None or candidate is None else baseline + candidate
+    total = cluster_interval(_deltas(clusters)).standard_error ** 2
+    baseline_noise = _trial_noise([baseline for baseline, _ in pairs])
+    candidate_noise = _trial_noise([candidate for _, candidate in pairs])
+    within = None
+    baseline_within = 0.0
+    if baseline_noise is not None and candidate_noise is not None:
+        within = baseline_noise + candidate_noise
+        baseline_within = baseline_noise
     return Noise(
         between=max(0.0, total - (within or 0.0)),
         within=within,
-        baseline_within=(baseline or 0.0) if within else 0.0,
-        trials=sum(len(pair[1]) for pair in pairs) / len(pairs),
+        baseline_within=baseline_within,
+        trials=sum(len(candidate) for _, candidate in pairs) / len(pairs),
         clusters=len(clusters),
         freedom=degrees_of_freedom([len(cluster) for cluster in clusters]),
         choice=choice,
@@ -89,28 +103,35 @@ def split_noise(clusters: Clusters, choice: MethodChoice = "auto") -> Noise:
 
 def reach_with_a_rare_break(clusters: Clusters) -> float:
     """How large a change could be, if clusters that break wholly are too rare to have been met."""
-    deltas = [[pair_delta(pair) for pair in cluster] for cluster in clusters]
     effective = effective_clusters([len(cluster) for cluster in clusters])
-    interval = cluster_interval(deltas, added_variance=(200 / effective) ** 2)
-    return max(-interval.low, interval.high)
+    return cluster_interval(_deltas(clusters), added_variance=(200 / effective) ** 2).reach
 
 
 def pass_hat_k(passes_and_trials: Iterable[tuple[int, int]], k: int) -> float | None:
     """The chance, in points, that k trials of a scenario all pass; over the scenarios that have k trials."""
     chances = [comb(passes, k) / comb(trials, k) for passes, trials in passes_and_trials if trials >= k]
-    return 100 * fsum(chances) / len(chances) if chances else None
+    if not chances:
+        return None
+    return 100 * fsum(chances) / len(chances)
+
+
+def _deltas(clusters: Clusters) -> list[list[float]]:
+    return [[pair_delta(pair) for pair in cluster] for cluster in clusters]
 
 
 def _trial_noise(scenarios: list[Scores]) -> float | None:
     """One arm's share of the variance. Scenarios with a single trial borrow the others' mean spread."""
-    spreads = [_variance(scores) if len(scores) > 1 else None for scores in scenarios]
-    known = [spread for spread in spreads if spread is not None]
-    if not known:
+    spreads = []
+    shares = []
+    for scores in scenarios:
+        if len(scores) > 1:
+            spread = _variance(scores)
+            spreads.append(spread)
+            shares.append(spread / len(scores))
+    if not spreads:
         return None
-    usual = fsum(known) / len(known)
-    shares = (
-        (usual if spread is None else spread) / len(s) for spread, s in zip(spreads, scenarios, strict=True)
-    )
+    usual = fsum(spreads) / len(spreads)
+    shares += [usual for scores in scenarios if len(scores) == 1]
     return fsum(shares) / len(scenarios) ** 2
 
 
@@ -120,9 +141,7 @@ def _variance(scores: Scores) -> float:
 
 
 def _least(suffices: Callable[[int], bool], low: int, high: int) -> int | None:
+    """The smallest number from `low` to `high` that suffices."""
     if not suffices(high):
         return None
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if suffices(middle) else (middle + 1, high)
-    return low
+    return bisect_left(range(high), True, lo=low, key=suffices)

@@ -19,5 +19,6 @@ def is_clear_regression(finished: Clusters, share_done: float) -> bool:
     """The boundary is strict early on, so that looking many times adds few false verdicts."""
     if len(finished) < FIRST_LOOK or share_done >= 1:
         return False
+    # A normal score. It eases from the one-sided 0.1% level at the start to the 2.5% level at the end.
     boundary = -(1.96 * sqrt(share_done) + 3.09 * sqrt(1 - share_done))
     return calibrated(finished).p_superiority < NormalDist().cdf(boundary)

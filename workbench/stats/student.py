@@ -10,18 +10,25 @@ _TINY = 1e-300
 def t_cdf(value: float, freedom: float) -> float:
     total = freedom + value * value
     tail = 0.5 * _incomplete_beta(freedom / 2, 0.5, freedom / total, value * value / total)
-    return 1 - tail if value > 0 else tail
+    if value > 0:
+        return 1 - tail
+    return tail
 
 
 @lru_cache(maxsize=4096)
 def t_quantile(probability: float, freedom: float) -> float:
     """For probabilities from one half upward."""
-    low, high = 0.0, 4.0
+    low = 0.0
+    high = 4.0
     while t_cdf(high, freedom) < probability:
-        low, high = high, high * 4
+        low = high
+        high *= 4
     while high - low > 1e-11 * max(high, 1):
         middle = (low + high) / 2
-        low, high = (middle, high) if t_cdf(middle, freedom) < probability else (low, middle)
+        if t_cdf(middle, freedom) < probability:
+            low = middle
+        else:
+            high = middle
     return (low + high) / 2
 
 
@@ -32,12 +39,16 @@ def chi_square_quantile(probability: float, freedom: float) -> float:
 
 
 def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:
-    """The regularized function by Lentz's continued fraction; `rest` is 1 - x without its rounding."""
+    """The chance that a beta variable of the shapes a and b is below x, by Lentz's continued fraction.
+
+    `rest` is 1 - x without its rounding. _TINY stands in for a divisor of zero.
+    """
     if x <= 0:
         return 0.0
     if x > (a + 1) / (a + b + 2):
         return 1 - _incomplete_beta(b, a, rest, x)
-    upper, lower = 1.0, 1 / (1 - (a + b) * x / (a + 1) or _TINY)
+    upper = 1.0
+    lower = 1 / (1 - (a + b) * x / (a + 1) or _TINY)
     fraction = lower
     for step in range(1, 10_000):
         even = step * (b - step) * x / ((a + 2 * step - 1) * (a + 2 * step))

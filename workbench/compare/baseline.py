@@ -15,6 +15,8 @@ from workbench.store.pins import PINS_FILE, Pin, Pins, pin_key, read_pins
 
 @dataclass(frozen=True)
 class BaselineChoice:
+    """Where the baseline is stored, or why there is none."""
+
     folder: Path | None = None
     grading: str | None = None
     """None for the newest."""
@@ -27,6 +29,8 @@ class BaselineChoice:
 
 
 class Baselines:
+    """Finds the baseline of a run or of a suite, reading the pins at most once."""
+
     def __init__(self, runs: Path | None) -> None:
         """`runs` is the workspace's folder of runs, if there is a workspace."""
         self._runs = runs
@@ -34,8 +38,10 @@ class Baselines:
     @cached_property
     def pins(self) -> Pins | WorkbenchError:
         """Damaged pins stop only what needs them, so the error is kept and not raised."""
+        if self._runs is None:
+            return {}
         try:
-            return read_pins(self._runs) if self._runs else {}
+            return read_pins(self._runs)
         except WorkbenchError as error:
             return error
 
@@ -68,7 +74,7 @@ class Baselines:
             return BaselineChoice(note=str(self.pins), is_fault=True)
         by_model = self.pins.get(suite, {})
         if model in by_model:
-            return _pinned(self._runs, by_model[model], "")
+            return _pinned(self._runs, by_model[model])
         if len(by_model) == 1:
             other = next(iter(by_model))
             note = f"No baseline is pinned for {model}, so the suite's only pin is used, that of {other}."
@@ -81,7 +87,8 @@ class Baselines:
 
 def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
     """Where the pin may not be the baseline that the user has in mind."""
-    ours, theirs = candidate.manifest, pinned.manifest
+    ours = candidate.manifest
+    theirs = pinned.manifest
     is_stored = bool(ours.baseline and pinned.folder and (pinned.folder.parent / ours.baseline).is_dir())
     if ours.baseline and is_stored and ours.baseline != pinned.id:
         yield (
@@ -92,7 +99,7 @@ def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
         yield f"The pin is a run of the agent {theirs.agent}, which has the same model as {ours.agent}."
 
 
-def _pinned(runs: Path, pin: Pin, note: str) -> BaselineChoice:
+def _pinned(runs: Path, pin: Pin, note: str = "") -> BaselineChoice:
     if (runs / pin.run / layout.GRADINGS / pin.grading).is_dir():
         return BaselineChoice(runs / pin.run, pin.grading, pinned=True, note=note)
     missing = (

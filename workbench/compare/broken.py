@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from shlex import quote
 
-from workbench.compare.reason import Reason
+from workbench.compare.reason import Reason, ReasonCode
 from workbench.errors import clipped, listed
-from workbench.records.run import Run, covers
+from workbench.records.run import Counts, Run, covers
 
 NEARLY_ALL = 0.9
 _MANY = 0.25
@@ -19,17 +19,24 @@ _IN_A_WORKTREE = (
 
 def crashed(run: Run) -> Iterator[Reason]:
     """Such a baseline makes any candidate look good, and such a candidate must never pass."""
-    if not covers(run.counts.failed, run.counts.graded, NEARLY_ALL) or _crash_share(run) < NEARLY_ALL:
+    # The counts are at hand, and spare most runs a reading of every trial.
+    if not may_have_crashed(run.counts) or _crash_share(run) < NEARLY_ALL:
         return
     remedy = f"See `workbench show {quote(run.id)}`, mend the agent, and run it again."
-    yield Reason("agent crashed", _crash_sentence(run), _IN_A_WORKTREE if run.manifest.from_ref else remedy)
+    if run.manifest.from_ref:
+        remedy = _IN_A_WORKTREE
+    yield Reason(ReasonCode.AGENT_CRASHED, _crash_sentence(run), remedy)
+
+
+def may_have_crashed(counts: Counts) -> bool:
+    return covers(counts.failed, counts.graded, NEARLY_ALL)
 
 
 def crashed_in_its_worktree(baseline: Run, candidate: Run) -> Iterator[Reason]:
     """Some scenarios may need a file that git ignores. But the change may also be what mends them."""
     if baseline.manifest.from_ref and _crash_share(baseline) - _crash_share(candidate) > _MANY:
         remedy = f"{_IN_A_WORKTREE} If the change is what mends these crashes, pass --allow-partial."
-        yield Reason("baseline crashed", _crash_sentence(baseline), remedy)
+        yield Reason(ReasonCode.BASELINE_CRASHED, _crash_sentence(baseline), remedy)
 
 
 def crash_note(baseline: Run) -> Iterator[str]:
@@ -50,7 +57,8 @@ def _crash_share(run: Run) -> float:
 
 def _crash_sentence(run: Run) -> str:
     faults = _faults(run)
-    usual = clipped(faults.most_common(1)[0][0], 160).rstrip(".")
+    commonest, _ = faults.most_common(1)[0]
+    usual = clipped(commonest, 160).rstrip(".")
     return (
         f"The agent of {run.name} crashed or gave no answer on {faults.total():,} "
         f"of {run.counts.graded:,} trials: {usual}."
@@ -66,4 +74,4 @@ def wrote_to_a_fixture(run: Run) -> Iterator[Reason]:
         remedy = (
             f"Have the agent work on a copy, restore the fixture, and run `workbench resume {quote(run.id)}`."
         )
-        yield Reason("fixture was written", text, remedy)
+        yield Reason(ReasonCode.FIXTURE_WAS_WRITTEN, text, remedy)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from shlex import quote
 
 from workbench.compare.pairing import Pairing
-from workbench.compare.reason import Reason, both
+from workbench.compare.reason import Reason, ReasonCode, both
 from workbench.errors import counted, listed
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run, covers
@@ -26,7 +26,7 @@ def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
     graded = run.counts.graded
     if not graded or not covers(graded, run.planned, least):
         text = f"Only {graded:,} of {run.planned:,} trials are graded, and {least:.0%} are needed."
-        return [Reason("too little graded", text, remedy)]
+        return [Reason(ReasonCode.TOO_LITTLE_GRADED, text, remedy)]
     if thin := _thin_guardrails(pairing, least):
         return [_guardrail_gap(run, thin, least, remedy)]
     return []
@@ -34,7 +34,7 @@ def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
 
 def partial_remedy(*runs: Run) -> str:
     remedy = f"{_remedy(*runs)}, or pass --allow-partial to compare what is graded."
-    if any(map(_has_undecided_checks, runs)):
+    if any(_has_undecided_checks(run) for run in runs):
         remedy += (
             " If a check keeps crashing on a bad answer, make it fail that answer, and regrade both runs."
         )
@@ -62,11 +62,11 @@ def _scenario_gap(candidate: Run, baseline: Run, pairing: Pairing, least: float)
         f"Only {len(pairing.scored):,} of {len(suite):,} scenarios are graded in both runs "
         f"({both(len(baseline.scored), len(candidate.scored))}), and {least:.0%} are needed."
     )
-    yield Reason("too few scenarios", text, partial_remedy(candidate, baseline))
+    yield Reason(ReasonCode.TOO_FEW_SCENARIOS, text, partial_remedy(candidate, baseline))
 
 
 def _trial_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[Reason]:
-    shared = [pair.id for pair in pairing.pairs if pair.candidate and pair.baseline and not pair.guardrail]
+    shared = [pair.id for pair in pairing.shared]
     for role, run in (("baseline", baseline), ("candidate", candidate)):
         graded = sum(len(run.results[name].scores) for name in shared)
         planned = sum(run.results[name].scenario.trials for name in shared)
@@ -74,7 +74,7 @@ def _trial_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -
             text = (
                 f"Only {graded:,} of the {role}'s {planned:,} trials are graded, and {least:.0%} are needed."
             )
-            yield Reason("too little graded", text, partial_remedy(run))
+            yield Reason(ReasonCode.TOO_LITTLE_GRADED, text, partial_remedy(run))
 
 
 def _thin_guardrails(pairing: Pairing, least: float) -> list[str]:
@@ -95,7 +95,7 @@ def _guardrail_gap(run: Run, names: list[str], least: float, remedy: str) -> Rea
         f"{run.name} has too few graded trials of {counted(len(names), 'guardrail')} ({listed(names)}), "
         f"and each needs {least:.0%} of its own."
     )
-    return Reason("guardrail not graded", text, remedy)
+    return Reason(ReasonCode.GUARDRAIL_NOT_GRADED, text, remedy)
 
 
 def _remedy(*runs: Run) -> str:

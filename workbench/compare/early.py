@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from workbench.compare.pairing import Pairing
+from workbench.records.manifest import NATIVE
 from workbench.records.run import Run, covers
 from workbench.stats.sequential import is_clear_regression
 
@@ -14,6 +15,21 @@ def justifies_stopping(candidate: Run, baseline: Run, finished: Collection[str],
     if not planned:
         return False
     pairing = Pairing(candidate, baseline, only=finished)
-    graded = sum(len(pair.scores[1]) for pair in pairing.scored)
+    graded = pairing.candidate_trials
     share_done = len(finished) / len(regular)
     return covers(graded, planned, least) and is_clear_regression(pairing.scores, share_done)
+
+
+def scenarios_stopped_on(candidate: Run, baseline: Run, least: float) -> set[str] | None:
+    """The scenarios that an early stop rests on, if it was decided on these very scores."""
+    manifest = candidate.manifest
+    if manifest.ending is None or not manifest.ending.decided_on:
+        return None
+    # An export keeps no ids, so there the scores alone must justify the stop.
+    is_as_decided = manifest.baseline == baseline.id and candidate.grading_id == "1"
+    if manifest.source == NATIVE and not is_as_decided:
+        return None
+    finished = set(manifest.ending.decided_on)
+    if justifies_stopping(candidate, baseline, finished, least):
+        return finished
+    return None

@@ -1,19 +1,18 @@
 """The one rule that says whether two runs can be compared. Every command and screen asks it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import InitVar, dataclass
 from functools import cached_property
 
 from workbench.compare.broken import crashed, crashed_in_its_worktree, wrote_to_a_fixture
 from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, partial_remedy
-from workbench.compare.early import justifies_stopping
-from workbench.compare.mismatch import are_of_two_suites, mismatches
+from workbench.compare.early import scenarios_stopped_on
+from workbench.compare.mismatch import mismatches
 from workbench.compare.pairing import Pairing
-from workbench.compare.reason import Reason
+from workbench.compare.reason import Reason, ReasonCode
 from workbench.compare.ungraded import Zeroed
 from workbench.errors import counted
 from workbench.records.config import DEFAULT_COVERAGE
-from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.stats.choice import MethodChoice
 from workbench.stats.decision import Decision
@@ -25,45 +24,59 @@ _LIVE_BOOTSTRAP_SCENARIOS = 1_000
 
 @dataclass(frozen=True)
 class CompareOptions:
+    """What the user asked of a comparison, by flags and in workbench.toml."""
+
     method: MethodChoice = "auto"
     targets: tuple[str, ...] = ()
     allow_partial: bool = False
     min_coverage: float = DEFAULT_COVERAGE
 
 
+@dataclass(eq=False, repr=False)
 class Gate:
-    """With `watching`, a live run is refused only for what no further trial could mend."""
+    """Pairs two runs, and finds the `reasons` to refuse them a verdict.
 
-    def __init__(
-        self,
-        candidate: Run,
-        baseline: Run,
-        options: CompareOptions,
-        watching: bool = False,
-        earlier: Pairing | None = None,
-    ) -> None:
-        self.candidate = candidate
-        self.baseline = baseline
-        self.options = options
-        self.provisional = watching and "live" in (candidate.state, baseline.state)
-        self._decided_on = self._early_stop()
-        self.stopped_early = self._decided_on is not None
-        self.pairing = Pairing(candidate, baseline, self.provisional, self._decided_on, earlier)
+    It works out an interval only where a refusal depends on it, so a list of runs can afford to ask.
+    """
+
+    candidate: Run
+    baseline: Run
+    options: CompareOptions
+    watching: bool = False
+    """A live run is then `provisional`, and is refused only for what no further trial could mend."""
+    earlier: InitVar[Pairing | None] = None
+    """The last refresh's pairing, to take over what has not changed."""
+
+    def __post_init__(self, earlier: Pairing | None) -> None:
+        self.provisional = self.watching and "live" in (self.candidate.state, self.baseline.state)
+        self._stopped_on = scenarios_stopped_on(self.candidate, self.baseline, self.options.min_coverage)
+        self.stopped_early = self._stopped_on is not None
+        self.pairing = Pairing(
+            self.candidate,
+            self.baseline,
+            with_pending=self.provisional,
+            only=self._stopped_on,
+            earlier=earlier,
+        )
         self.lifted: list[Reason] = []
         """What would have been refused without --allow-partial."""
-        self.reasons = [*_same_run(candidate, baseline), *mismatches(candidate, baseline)]
+        self.reasons = [*_same_run(self.candidate, self.baseline), *mismatches(self.candidate, self.baseline)]
         # Between two suites, every other reason follows from the first and would bury it.
-        if not self.provisional and not are_of_two_suites(candidate, baseline):
-            self._add_reasons_from_trials()
+        are_of_two_suites = any(reason.code is ReasonCode.SUITE_DIFFERS for reason in self.reasons)
+        if not self.provisional and not are_of_two_suites:
+            self._check_the_setup()
+            self._check_the_coverage()
+            self._check_the_ungraded()
+            self._check_the_candidate_ran()
 
     @cached_property
     def decision(self) -> Decision:
         digests = [cluster.digest for cluster in self.pairing.clusters if cluster.scored]
         iterations = _LIVE_ITERATIONS if self.provisional else None
-        return Decision(self.pairing.scores, self.choice, iterations, digests)
+        return Decision(self.pairing.scores, self._method_choice, iterations=iterations, digests=digests)
 
     @property
-    def choice(self) -> MethodChoice:
+    def _method_choice(self) -> MethodChoice:
         is_slow = self.provisional and len(self.pairing.scored) > _LIVE_BOOTSTRAP_SCENARIOS
         if self.options.method == "auto" and (self.stopped_early or is_slow):
             return "calibrated"
@@ -75,35 +88,27 @@ class Gate:
         # A workspace that lowers min_coverage has said that it compares parts of the suite.
         if self.options.min_coverage < DEFAULT_COVERAGE:
             left_out = set()
-        return Zeroed(self.pairing, self._decided_on, left_out)
+        return Zeroed(self.pairing, self._stopped_on, left_out)
 
     @cached_property
     def zeroed_verdict(self) -> Verdict:
         if not self.zeroed.zeros:
             return self.decision.verdict
-        return Decision(self.zeroed.clusters(), self.choice).verdict
+        return Decision(self.zeroed.clusters(), self._method_choice).verdict
 
-    def _early_stop(self) -> set[str] | None:
-        """The scenarios that an early stop rests on, if it was decided on these very scores."""
-        manifest = self.candidate.manifest
-        ending = manifest.ending
-        if ending is None or not ending.decided_on:
-            return None
-        # An export keeps no ids, so there the scores alone must justify the stop.
-        is_as_decided = manifest.baseline == self.baseline.id and self.candidate.grading_id == "1"
-        if manifest.source == NATIVE and not is_as_decided:
-            return None
-        finished = set(ending.decided_on)
-        if justifies_stopping(self.candidate, self.baseline, finished, self.options.min_coverage):
-            return finished
-        return None
+    @property
+    def gain_rests_on_ungraded(self) -> bool:
+        return self.decision.estimate.verdict == "improvement" and self.zeroed_verdict != "improvement"
 
-    def _add_reasons_from_trials(self) -> None:
-        self.reasons += [*wrote_to_a_fixture(self.baseline), *wrote_to_a_fixture(self.candidate)]
+    def _check_the_setup(self) -> None:
+        self.reasons += wrote_to_a_fixture(self.baseline)
+        self.reasons += wrote_to_a_fixture(self.candidate)
         if baseline_crashes := list(crashed(self.baseline)):
             self.reasons += baseline_crashes
         else:
-            self._add_liftable(list(crashed_in_its_worktree(self.baseline, self.candidate)))
+            self._add_liftable(crashed_in_its_worktree(self.baseline, self.candidate))
+
+    def _check_the_coverage(self) -> None:
         gaps = []
         # Only a regression can be stopped early. Under another --method, the part may not show one.
         if not (self.stopped_early and self.decision.verdict == "regression"):
@@ -112,13 +117,18 @@ class Gate:
         # After an outage clusters are missing too, and adding scenarios is not the remedy.
         if not gaps or self.options.allow_partial:
             self.reasons += _too_few_clusters(self.pairing)
-        if not self.reasons:
-            self._add_liftable(list(self._decided_by_ungraded()))
+
+    def _check_the_ungraded(self) -> None:
+        if not self.reasons and self.zeroed.zeros:
+            self._add_liftable(self._decided_by_ungraded())
+
+    def _check_the_candidate_ran(self) -> None:
+        """A candidate that crashed can be a regression, and nothing else."""
         crashes = list(crashed(self.candidate))
         if crashes and (self.reasons or self.decision.verdict != "regression"):
             self.reasons += crashes
 
-    def _add_liftable(self, reasons: list[Reason]) -> None:
+    def _add_liftable(self, reasons: Iterable[Reason]) -> None:
         if self.options.allow_partial:
             self.lifted += reasons
         else:
@@ -126,8 +136,6 @@ class Gate:
 
     def _decided_by_ungraded(self) -> Iterator[Reason]:
         zeroed = self.zeroed
-        if not zeroed.zeros:
-            return
         is_regression = self.decision.verdict == "regression"
         would_be_regression = self.zeroed_verdict == "regression"
         if would_be_regression and not is_regression:
@@ -135,14 +143,14 @@ class Gate:
                 f"The candidate has {counted(zeroed.candidate_zeros, 'errored or ungraded trial')}, "
                 "and if those were failures it would be a regression."
             )
-            yield Reason("ungraded trials could decide", text, partial_remedy(self.candidate))
+            yield Reason(ReasonCode.UNGRADED_COULD_DECIDE, text, partial_remedy(self.candidate))
         # The baseline's errors may hide its own failures, and the candidate must not be blamed for that.
         if is_regression and not would_be_regression and zeroed.baseline_zeros:
             text = (
                 f"The baseline has {counted(zeroed.baseline_zeros, 'errored trial')}, "
                 "and the candidate is a regression only if those were not failures."
             )
-            yield Reason("ungraded trials could decide", text, partial_remedy(self.baseline))
+            yield Reason(ReasonCode.UNGRADED_COULD_DECIDE, text, partial_remedy(self.baseline))
 
 
 def reasons_of_one_run(run: Run, pairing: Pairing, options: CompareOptions) -> list[Reason]:
@@ -154,12 +162,12 @@ def reasons_of_one_run(run: Run, pairing: Pairing, options: CompareOptions) -> l
 
 
 def _same_run(candidate: Run, baseline: Run) -> Iterator[Reason]:
-    if candidate.origin and candidate.origin == baseline.origin:
+    if candidate.is_same_as(baseline):
         text = f"The candidate and the baseline are the same run, {candidate.id}."
         remedy = "A name stands for the newest run of that name. `workbench runs --json` gives each run's id."
         if candidate.folder is None:
             remedy = "Name another file as the baseline."
-        yield Reason("same run", text, remedy)
+        yield Reason(ReasonCode.SAME_RUN, text, remedy)
 
 
 def _too_few_clusters(pairing: Pairing) -> Iterator[Reason]:
@@ -169,4 +177,4 @@ def _too_few_clusters(pairing: Pairing) -> Iterator[Reason]:
             f"and an interval needs {MIN_CLUSTERS}."
         )
         remedy = "Grade more, or add scenarios that share no fixture or variant group with the others."
-        yield Reason("too few clusters", text, remedy)
+        yield Reason(ReasonCode.TOO_FEW_CLUSTERS, text, remedy)

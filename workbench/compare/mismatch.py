@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping
 from shlex import quote
 
-from workbench.compare.reason import Reason, both
+from workbench.compare.reason import Reason, ReasonCode, both
 from workbench.errors import counted, listed
 from workbench.providers.families import families, shared_families
-from workbench.records.manifest import NATIVE
+from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run
 
 _RERUN = "Run the baseline's agent again on the current suite, and pin that run."
 
 
 def mismatches(candidate: Run, baseline: Run) -> list[Reason]:
-    if are_of_two_suites(candidate, baseline):
+    if _differ(candidate.manifest.suite, baseline.manifest.suite):
         text = f"The suite differs: {both(baseline.manifest.suite, candidate.manifest.suite)}."
-        suite = Reason("suite differs", text, "Choose a baseline of the same suite.")
+        suite = Reason(ReasonCode.SUITE_DIFFERS, text, "Choose a baseline of the same suite.")
         return [suite, *_judge(candidate, baseline)]
     reworded = _changed(_inputs(baseline), _inputs(candidate))
     return [
@@ -23,39 +23,43 @@ def mismatches(candidate: Run, baseline: Run) -> list[Reason]:
         *_fixtures(candidate, baseline),
         *_reworded(candidate, baseline, reworded),
         *_criteria(candidate, baseline, reworded),
-        *_scorer(candidate, baseline, reworded),
+        *_scorer(candidate, baseline),
+        *_one_import_regraded(candidate, baseline, reworded),
         *_scale(candidate, baseline),
         *_judge(candidate, baseline),
     ]
 
 
-def are_of_two_suites(candidate: Run, baseline: Run) -> bool:
-    return _differ(candidate.manifest.suite, baseline.manifest.suite)
-
-
 def unchecked(candidate: Run, baseline: Run) -> list[str]:
     """What a run does not record, and so could differ unseen."""
     runs = (candidate, baseline)
-    is_known = {}
-    if any(run.manifest.source != NATIVE for run in runs):
-        is_known["suite"] = all(run.manifest.suite for run in runs)
-        is_known["version"] = all(run.manifest.suite_version for run in runs)
-        is_known["fixtures"] = all(run.manifest.fixtures for run in runs)
-        is_known["scenario inputs"] = _share_a_source(_inputs(candidate).values(), _inputs(baseline).values())
-        is_known["criteria"] = _share_a_source(
-            candidate.grading.fingerprints.values(), baseline.grading.fingerprints.values()
-        )
-        is_known["judge"] = all(run.grading.judge for run in runs)
+    if all(run.manifest.source == NATIVE for run in runs):
+        is_known = {
+            "filters": all(run.manifest.left_out is not None for run in runs),
+            "time and step limits": all(run.manifest.limits is not None for run in runs),
+        }
     else:
-        is_known["filters"] = all(run.manifest.left_out is not None for run in runs)
-        is_known["time and step limits"] = all(run.manifest.limits is not None for run in runs)
+        is_known = _known_of_imports(candidate, baseline)
     if any(_has_check_code(run) for run in runs):
-        is_known["the code and settings behind checks"] = all(
-            run.grading.check_code is not None for run in runs
-        )
+        is_recorded = all(run.grading.check_code is not None for run in runs)
+        is_known["the code and settings behind checks"] = is_recorded
     if all(run.grading.judge and run.grading.suite for run in runs):
         is_known["the code behind the judge"] = all(run.grading.judge_code is not None for run in runs)
     return [what for what, known in is_known.items() if not known]
+
+
+def _known_of_imports(candidate: Run, baseline: Run) -> dict[str, bool]:
+    runs = (candidate, baseline)
+    return {
+        "suite": all(run.manifest.suite for run in runs),
+        "version": all(run.manifest.suite_version for run in runs),
+        "fixtures": all(run.manifest.fixtures for run in runs),
+        "scenario inputs": _share_a_source(_inputs(candidate).values(), _inputs(baseline).values()),
+        "criteria": _share_a_source(
+            candidate.grading.fingerprints.values(), baseline.grading.fingerprints.values()
+        ),
+        "judge": all(run.grading.judge for run in runs),
+    }
 
 
 def _has_check_code(run: Run) -> bool:
@@ -68,7 +72,9 @@ def _version(candidate: Run, baseline: Run) -> Iterator[Reason]:
     before = baseline.manifest.suite_version
     after = candidate.manifest.suite_version
     if _differ(before, after):
-        yield Reason("suite version differs", f"The suite version differs: {both(before, after)}.", _RERUN)
+        yield Reason(
+            ReasonCode.SUITE_VERSION_DIFFERS, f"The suite version differs: {both(before, after)}.", _RERUN
+        )
 
 
 def _fixtures(candidate: Run, baseline: Run) -> Iterator[Reason]:
@@ -76,11 +82,11 @@ def _fixtures(candidate: Run, baseline: Run) -> Iterator[Reason]:
         before = baseline.manifest.fixtures[name]
         after = candidate.manifest.fixtures[name]
         if before.seed != after.seed:
-            what = f"seed of fixture {name} differs"
-            yield Reason(what, f"The {what}: {both(before.seed, after.seed)}.", _RERUN)
+            text = f"The seed of fixture {name} differs: {both(before.seed, after.seed)}."
+            yield Reason(ReasonCode.FIXTURE_SEED_DIFFERS, text, _RERUN, fixture=name)
         elif not before.began_like(after):
-            what = f"content of fixture {name} differs"
-            yield Reason(what, f"The {what}: {both(before.content, after.content)}.", _RERUN)
+            text = f"The content of fixture {name} differs: {both(before.content, after.content)}."
+            yield Reason(ReasonCode.FIXTURE_CONTENT_DIFFERS, text, _RERUN, fixture=name)
 
 
 def _reworded(candidate: Run, baseline: Run, names: list[str]) -> Iterator[Reason]:
@@ -95,21 +101,13 @@ def _reworded(candidate: Run, baseline: Run, names: list[str]) -> Iterator[Reaso
     text = (
         f"The input of {counted(len(names), 'scenario')} changed ({listed(names)}): for {names[0]}, {values}."
     )
-    yield Reason("scenarios changed", text, _RERUN)
+    yield Reason(ReasonCode.SCENARIOS_CHANGED, text, _RERUN)
 
 
 def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:
-    digests = {}
-    before, after = baseline.grading, candidate.grading
-    for name in _changed(before.fingerprints, after.fingerprints):
-        digests[name] = (before.fingerprints[name], after.fingerprints[name])
-    if before.check_code is not None and after.check_code is not None:
-        for name, code in after.check_code.items():
-            are_of_one_source = _share_a_source(
-                [before.fingerprints.get(name)], [after.fingerprints.get(name)]
-            )
-            if are_of_one_source and _differ(before.check_code.get(name), code):
-                digests.setdefault(name, (before.check_code[name], code))
+    before = baseline.grading
+    after = candidate.grading
+    digests = _changed_digests(before, after)
     for name in reworded:
         digests.pop(name, None)
     if not digests:
@@ -120,50 +118,69 @@ def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Re
     is_native = candidate.manifest.source == NATIVE
     if is_native and all(before.fingerprints[name] == after.fingerprints[name] for name in digests):
         text += " The edit is in a module that their Python check imports, directly or through a package."
-    yield Reason("grading changed", text, _regrade_remedy(candidate, baseline))
+    yield Reason(ReasonCode.GRADING_CHANGED, text, _regrade_remedy(candidate, baseline))
 
 
-def _scorer(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:
+def _changed_digests(before: Grading, after: Grading) -> dict[str, tuple[str, str]]:
+    """By scenario, the old and new digest of its criteria, or else of the code behind its checks."""
+    digests = {}
+    for name in _changed(before.fingerprints, after.fingerprints):
+        digests[name] = (before.fingerprints[name], after.fingerprints[name])
+    if before.check_code is None or after.check_code is None:
+        return digests
+    for name, code in after.check_code.items():
+        are_of_one_source = _share_a_source([before.fingerprints.get(name)], [after.fingerprints.get(name)])
+        if are_of_one_source and _differ(before.check_code.get(name), code):
+            digests.setdefault(name, (before.check_code[name], code))
+    return digests
+
+
+def _scorer(candidate: Run, baseline: Run) -> Iterator[Reason]:
     """For imported runs, whose scores come from their files until a suite grades them."""
-    graded_by_a_suite = [run for run in (candidate, baseline) if run.grading.suite]
-    are_of_one_tool = not graded_by_a_suite and candidate.manifest.source == baseline.manifest.source
+    if candidate.grading.suite or baseline.grading.suite:
+        return
+    are_of_one_tool = candidate.manifest.source == baseline.manifest.source
     if are_of_one_tool and _differ(candidate.grading.scoring, baseline.grading.scoring):
         text = f"The scorer differs: {both(baseline.grading.scoring, candidate.grading.scoring)}."
-        yield Reason("scorer differs", text, "Pass --score with one that both files have.")
-    are_imported = NATIVE not in (candidate.manifest.source, baseline.manifest.source)
-    if are_imported and len(graded_by_a_suite) == 1 and not reworded:
-        regraded = graded_by_a_suite[0]
-        other = baseline if regraded is candidate else candidate
-        suite = regraded.grading.suite or ""
-        text = (
-            f"The grading differs: {regraded.name} was graded by the suite {suite}, "
-            f"and {other.name} has its file's scores."
-        )
-        yield Reason(
-            "grading differs", text, f"Run: workbench regrade {quote(other.id)} --suite {quote(suite)}"
-        )
+        yield Reason(ReasonCode.SCORER_DIFFERS, text, "Pass --score with one that both files have.")
+
+
+def _one_import_regraded(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:
+    if reworded or NATIVE in (candidate.manifest.source, baseline.manifest.source):
+        return
+    for regraded, other in ((candidate, baseline), (baseline, candidate)):
+        suite = regraded.grading.suite
+        if suite and not other.grading.suite:
+            text = (
+                f"The grading differs: {regraded.name} was graded by the suite {suite}, "
+                f"and {other.name} has its file's scores."
+            )
+            remedy = f"Run: workbench regrade {quote(other.id)} --suite {quote(suite)}"
+            yield Reason(ReasonCode.GRADING_DIFFERS, text, remedy)
 
 
 def _scale(candidate: Run, baseline: Run) -> Iterator[Reason]:
-    before, after = baseline.grading.scale, candidate.grading.scale
+    before = baseline.grading.scale
+    after = candidate.grading.scale
     if before and after and before.clashes_with(after):
         text = f"The scores were read on two scales: {both(before, after)}."
         remedy = (
             "Pass --scale with the score that means full marks, or import each file with its own --scale."
         )
-        yield Reason("scale differs", text, remedy)
+        yield Reason(ReasonCode.SCALE_DIFFERS, text, remedy)
 
 
 def _judge(candidate: Run, baseline: Run) -> Iterator[Reason]:
-    before, after = baseline.grading, candidate.grading
+    before = baseline.grading
+    after = candidate.grading
     if _differ(before.judge, after.judge):
         text = f"The judge differs: {both(before.judge, after.judge)}."
-        yield Reason("judge differs", text, _one_judge_remedy(candidate, baseline))
+        yield Reason(ReasonCode.JUDGE_DIFFERS, text, _one_judge_remedy(candidate, baseline))
         return
     for old, new in ((before.judge_version, after.judge_version), (before.judge_code, after.judge_code)):
         if _differ(old, new):
             text = f"The parameters or code of the judge {after.judge} differ: {both(old, new)}."
-            yield Reason("judge changed", text, _regrade_remedy(candidate, baseline))
+            yield Reason(ReasonCode.JUDGE_CHANGED, text, _regrade_remedy(candidate, baseline))
             return
 
 

@@ -1,6 +1,7 @@
 """What a suite can detect, and what it would take to detect less."""
 
 from dataclasses import dataclass
+from math import inf
 
 from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Pairing
@@ -11,9 +12,13 @@ from workbench.stats.choice import MethodChoice
 from workbench.stats.estimate import MIN_CLUSTERS, attainable
 from workbench.stats.power import Noise, split_noise
 
+_LADDER_GROWTH = (2, 4)
+
 
 @dataclass(frozen=True)
 class Design:
+    """A size of suite and run, with what it would detect."""
+
     trials: int
     clusters: int
     scenarios: int
@@ -25,36 +30,34 @@ class Design:
 
 @dataclass(frozen=True)
 class Power:
+    """The design that was run, and the designs that would detect `effect`."""
+
     effect: float
     noise: Noise
     best_case: bool
+    """It comes from one run, which cannot show how a change varies between scenarios."""
     now: Design
     by_trials: Design | None
     by_clusters: Design | None
     ladder: list[Design]
+    """The present design, and some multiples of it."""
 
     @property
     def sentences(self) -> list[str]:
-        noise, effect = self.noise, f"{self.effect:g} points"
+        effect = f"{self.effect:g} points"
+        said = []
         if self.now.mde is not None and self.now.mde <= self.effect:
-            said = [
+            said.append(
                 f"The suite already detects about {self.now.mde:.1f} points, so {effect} needs nothing more."
-            ]
+            )
         else:
-            said = [self._on_trials(effect)]
+            said.append(self._on_trials(effect))
             if self.by_clusters:
-                design = self.by_clusters
-                said.append(
-                    f"At {counted(design.trials, 'trial')}, "
-                    f"{effect} needs about {design.clusters:,} clusters "
-                    f"({design.scenarios:,} scenarios){_priced(design)}."
-                )
+                said.append(_on_clusters(self.by_clusters, effect))
         if self.best_case:
             said.append("This is a best case from one run: a real change also varies between scenarios.")
-        elif noise.baseline_within:
-            limit = attainable(noise.mde(trials=float("inf"), rerun_baseline=False))
-            bound = "no change can be detected" if limit is None else f"the limit is {limit:.1f} points"
-            said.append(f"Run both arms again: against this baseline as it is, {bound}.")
+        elif self.noise.baseline_within:
+            said.append(self._on_keeping_the_baseline())
         return said
 
     def _on_trials(self, effect: str) -> str:
@@ -71,15 +74,90 @@ class Power:
         if not self.noise.is_beyond_any_trials(self.effect):
             return f"These runs are too noisy to say whether more trials alone would detect {effect}."
         floor = attainable(self.noise.floor)
-        reach = "detect nothing" if floor is None else f"reach only {floor:.1f}"
-        return f"No number of trials will do for {effect}: endless trials {reach}."
+        if floor is None:
+            return f"No number of trials will do for {effect}: endless trials detect nothing."
+        return f"No number of trials will do for {effect}: endless trials reach only {floor:.1f}."
+
+    def _on_keeping_the_baseline(self) -> str:
+        limit = attainable(self.noise.mde(trials=inf, rerun_baseline=False))
+        if limit is None:
+            return "Run both arms again: against this baseline as it is, no change can be detected."
+        return f"Run both arms again: against this baseline as it is, the limit is {limit:.1f} points."
 
 
 def plan_power(
     candidate: Run, comparison: Comparison | None, effect: float, method: MethodChoice = "auto"
 ) -> Power:
-    baseline = comparison.baseline if comparison else None
-    pairing = comparison.pairing if comparison else Pairing(candidate, candidate)
+    """With no comparison, the run stands for both arms."""
+    if comparison:
+        baseline = comparison.baseline
+        pairing = comparison.pairing
+    else:
+        baseline = candidate
+        pairing = Pairing(candidate, candidate)
+    noise = _measured_noise(candidate, pairing, method)
+    if comparison and comparison.estimate:
+        noise = noise.scaled_to(comparison.estimate.mde)
+    trial_costs = [_cost_of_a_trial(candidate), _cost_of_a_trial(baseline)]
+    designs = _Designs(noise, scenarios=len(pairing.scored), trial_costs=trial_costs)
+    return Power(
+        effect=effect,
+        noise=noise,
+        best_case=comparison is None,
+        now=designs.of(),
+        by_trials=designs.with_enough_trials(effect),
+        by_clusters=designs.with_enough_clusters(effect),
+        ladder=designs.ladder(),
+    )
+
+
+class _Designs:
+    """Scales the design that was run to other numbers of trials and clusters."""
+
+    def __init__(self, noise: Noise, scenarios: int, trial_costs: list[float | None]) -> None:
+        self._noise = noise
+        self._scenarios = scenarios
+        self._trial_costs = trial_costs
+        self._usual_trials = max(1, round(noise.trials))
+
+    def of(self, trials: int | None = None, clusters: int | None = None) -> Design:
+        """What is not given stays as it was run."""
+        trials = trials or self._usual_trials
+        clusters = clusters or self._noise.clusters
+        scenarios = round(self._scenarios * clusters / self._noise.clusters)
+        if trials == self._usual_trials:
+            # The usual number is rounded, and the design that was run must keep its own MDE.
+            mde = self._noise.mde(clusters=clusters)
+        else:
+            mde = self._noise.mde(trials, clusters)
+        cost = self._cost(trials, scenarios)
+        return Design(trials=trials, clusters=clusters, scenarios=scenarios, mde=attainable(mde), cost=cost)
+
+    def with_enough_trials(self, effect: float) -> Design | None:
+        trials = self._noise.trials_for(effect)
+        return self.of(trials=trials) if trials else None
+
+    def with_enough_clusters(self, effect: float) -> Design | None:
+        clusters = self._noise.clusters_for(effect)
+        return self.of(clusters=clusters) if clusters else None
+
+    def ladder(self) -> list[Design]:
+        ladder = [self.of()]
+        if self._noise.within:
+            ladder += [self.of(trials=self._usual_trials * growth) for growth in _LADDER_GROWTH]
+        ladder += [self.of(clusters=self._noise.clusters * growth) for growth in _LADDER_GROWTH]
+        return ladder
+
+    def _cost(self, trials: int, scenarios: int) -> float | None:
+        arms = []
+        for cost in self._trial_costs:
+            if cost is None:
+                return None
+            arms.append(cost * trials * scenarios)
+        return known_sum(arms)
+
+
+def _measured_noise(candidate: Run, pairing: Pairing, method: MethodChoice) -> Noise:
     if len(pairing.sizes) < MIN_CLUSTERS:
         raise WorkbenchError(
             f"{candidate.name} has {counted(len(pairing.sizes), 'graded cluster')}, "
@@ -87,43 +165,30 @@ def plan_power(
             "Add scenarios, or finish grading."
         )
     noise = split_noise(pairing.scores, method)
-    if not noise.between and not noise.within:
+    if noise.is_zero:
         raise WorkbenchError(
             f"{candidate.name} shows no noise to measure: its trials agree, or there is one a scenario. "
             "Run it with more --trials, or pass a --baseline that differs from it."
         )
-    if comparison and comparison.estimate:
-        noise = noise.scaled_to(comparison.estimate.mde)
-    costs = [_cost_of_a_trial(run) for run in (candidate, baseline or candidate)]
-
-    def design(trials: int, clusters: int) -> Design:
-        scenarios = round(len(pairing.scored) * clusters / noise.clusters)
-        cost = known_sum(cost and cost * trials * scenarios for cost in costs)
-        mde = noise.mde(None if trials == usual else trials, clusters)
-        return Design(trials, clusters, scenarios, attainable(mde), cost)
-
-    usual = max(1, round(noise.trials))
-    trials, clusters = noise.trials_for(effect), noise.clusters_for(effect)
-    steps = [(1, 1), *([(2, 1), (4, 1)] if noise.within else []), (1, 2), (1, 4)]
-    return Power(
-        effect=effect,
-        noise=noise,
-        best_case=baseline is None,
-        now=design(usual, noise.clusters),
-        by_trials=design(trials, noise.clusters) if trials else None,
-        by_clusters=design(usual, clusters) if clusters else None,
-        ladder=[
-            design(usual * more_trials, noise.clusters * more_clusters)
-            for more_trials, more_clusters in steps
-        ],
-    )
+    return noise
 
 
 def _cost_of_a_trial(run: Run) -> float | None:
     agent = [trial.cost for trial in run.trials() if trial.status == "completed"]
     judge = [grade.judge_cost for grade in run.grades()]
-    return None if None in agent or None in judge else known_sum([mean_of(agent), mean_of(judge)])
+    if None in agent or None in judge:
+        return None
+    return known_sum([mean_of(agent), mean_of(judge)])
+
+
+def _on_clusters(design: Design, effect: str) -> str:
+    return (
+        f"At {counted(design.trials, 'trial')}, {effect} needs about {design.clusters:,} clusters "
+        f"({design.scenarios:,} scenarios){_priced(design)}."
+    )
 
 
 def _priced(design: Design) -> str:
-    return " (cost unknown)" if design.cost is None else f", about ${design.cost:,.2f} for both arms"
+    if design.cost is None:
+        return " (cost unknown)"
+    return f", about ${design.cost:,.2f} for both arms"

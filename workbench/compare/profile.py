@@ -2,8 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from statistics import mode
 
-from workbench.records.run import Run
+from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import known_sum
 from workbench.stats.power import pass_hat_k
 
@@ -34,6 +35,8 @@ class Spend:
 
 @dataclass(frozen=True)
 class Profile:
+    """What can be said of one run with no baseline, beyond its mean."""
+
     pass_hat_k: dict[int, float]
     flaky: list[str]
     criteria: dict[str, CriterionRate]
@@ -43,28 +46,54 @@ class Profile:
 
 def profile_of(run: Run) -> Profile:
     scored = run.scored
-    passes = [
-        (sum(g.outcome == "passed" for g in result.grades.values()), len(result.scores)) for result in scored
-    ]
-    # Beyond the usual number of trials, pass^k would rest on a few scenarios only.
-    usual = Counter(trials for _, trials in passes).most_common(1)[0][0] if passes else 0
-    verdicts = Counter(
-        [(c.name, c.passed) for grade in run.grades() for c in grade.criteria if c.passed is not None]
-    )
-    rates = [
-        CriterionRate(name, verdicts[name, True], verdicts[name, True] + verdicts[name, False])
-        for name in {name for name, _ in verdicts}
-    ]
-    ran = [trial for trial in run.trials() if trial.status == "completed" or trial.calls]
-    tokens = known_sum([count for trial in ran for count in (trial.input_tokens, trial.output_tokens)])
     return Profile(
-        pass_hat_k={k: pass_hat_k(passes, k) or 0.0 for k in range(1, min(usual, _MOST_K) + 1)},
+        pass_hat_k=_pass_hat_ks(scored),
         flaky=[result.scenario.id for result in scored if result.flaky],
-        criteria={
-            rate.name: rate for rate in sorted(rates, key=lambda rate: (rate.about != "process", rate.name))
-        },
-        agent=Spend(tokens, known_sum([trial.cost for trial in ran])) if ran else Spend(None, None),
-        judge=Spend(
-            known_sum([g.judge_tokens for g in run.grades()]), known_sum([g.judge_cost for g in run.grades()])
-        ),
+        criteria=_criterion_rates(run),
+        agent=_agent_spend(run),
+        judge=_judge_spend(run),
+    )
+
+
+def _pass_hat_ks(scored: list[ScenarioResult]) -> dict[int, float]:
+    if not scored:
+        return {}
+    passes_and_trials = []
+    for result in scored:
+        passes = sum(grade.outcome == "passed" for grade in result.grades.values())
+        passes_and_trials.append((passes, len(result.scores)))
+    # Beyond the usual number of trials, pass^k would rest on a few scenarios only.
+    usual = mode(len(result.scores) for result in scored)
+    return {k: pass_hat_k(passes_and_trials, k) or 0.0 for k in range(1, min(usual, _MOST_K) + 1)}
+
+
+def _criterion_rates(run: Run) -> dict[str, CriterionRate]:
+    """Those about the process come first."""
+    passed = []
+    failed = []
+    for grade in run.grades():
+        for criterion in grade.criteria:
+            if criterion.passed:
+                passed.append(criterion.name)
+            elif criterion.passed is not None:
+                failed.append(criterion.name)
+    passes = Counter(passed)
+    decided = passes + Counter(failed)
+    rates = [CriterionRate(name, passed=passes[name], decided=decided[name]) for name in decided]
+    rates.sort(key=lambda rate: (rate.about != "process", rate.name))
+    return {rate.name: rate for rate in rates}
+
+
+def _agent_spend(run: Run) -> Spend:
+    ran = [trial for trial in run.trials() if trial.status == "completed" or trial.calls]
+    if not ran:
+        return Spend(tokens=None, cost=None)
+    tokens = [trial.input_tokens for trial in ran] + [trial.output_tokens for trial in ran]
+    return Spend(tokens=known_sum(tokens), cost=known_sum([trial.cost for trial in ran]))
+
+
+def _judge_spend(run: Run) -> Spend:
+    return Spend(
+        tokens=known_sum([grade.judge_tokens for grade in run.grades()]),
+        cost=known_sum([grade.judge_cost for grade in run.grades()]),
     )

@@ -1,15 +1,54 @@
 """A reason why a run gets no verdict."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+
+
+class ReasonCode(StrEnum):
+    """Every kind of refusal. The value is what a list of runs shows for it."""
+
+    # The two runs are not a fair pair.
+    SAME_RUN = "same run"
+    SUITE_DIFFERS = "suite differs"
+    SUITE_VERSION_DIFFERS = "suite version differs"
+    FIXTURE_SEED_DIFFERS = "seed of fixture {fixture} differs"
+    FIXTURE_CONTENT_DIFFERS = "content of fixture {fixture} differs"
+    SCENARIOS_CHANGED = "scenarios changed"
+    GRADING_CHANGED = "grading changed"
+    SCORER_DIFFERS = "scorer differs"
+    GRADING_DIFFERS = "grading differs"
+    SCALE_DIFFERS = "scale differs"
+    JUDGE_DIFFERS = "judge differs"
+    JUDGE_CHANGED = "judge changed"
+
+    # A run measured a broken setup.
+    FIXTURE_WAS_WRITTEN = "fixture was written"
+    AGENT_CRASHED = "agent crashed"
+    BASELINE_CRASHED = "baseline crashed"
+
+    # There is too little to go on.
+    TOO_FEW_SCENARIOS = "too few scenarios"
+    TOO_LITTLE_GRADED = "too little graded"
+    GUARDRAIL_NOT_GRADED = "guardrail not graded"
+    TOO_FEW_CLUSTERS = "too few clusters"
+    UNGRADED_COULD_DECIDE = "ungraded trials could decide"
 
 
 @dataclass(frozen=True)
 class Reason:
-    short: str
-    """A few words, for a list of runs."""
+    """One refusal. To tell its kind, ask its `code`, and never its words."""
+
+    code: ReasonCode
     text: str
     """One sentence, with both runs' values where they differ."""
     remedy: str
+    fixture: str = ""
+    """For the codes that name one."""
+
+    @property
+    def short(self) -> str:
+        """A few words, for a list of runs."""
+        return self.code.value.format(fixture=self.fixture)
 
     @property
     def message(self) -> str:

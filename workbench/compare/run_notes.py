@@ -40,7 +40,8 @@ def _errors(run: Run) -> Iterator[str]:
         return
     errors = Counter(grade.error for grade in run.grades() if grade.outcome == "errored")
     note = f"{run.name} has {counted(run.counts.errored, 'errored trial')}, which its mean leaves out."
-    if usual := errors.most_common(1)[0][0]:
+    usual, _ = errors.most_common(1)[0]
+    if usual:
         note += f" The commonest error: {clipped(usual, 160).rstrip('.')}."
     if run.manifest.source == NATIVE and run.state == "finished":
         note += f" Redo with: workbench resume {quote(run.id)}"

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from math import isnan
-from operator import attrgetter
 
 import numpy as np
 
 from workbench.compare.pairing import Pairing
 from workbench.records.run import ScenarioResult
+from workbench.records.trial import Trial
 from workbench.stats import latency
 from workbench.stats.arrays import Floats
 from workbench.stats.calibrated import cluster_interval
@@ -32,8 +32,11 @@ class Measure:
 
 @dataclass(frozen=True)
 class Speed:
+    """Both arms' speed and cost, with a note on whether the wall clock can be trusted."""
+
     measures: dict[str, Measure | None]
     drift: float | None
+    """The share by which the provider's rate was higher for the candidate."""
     note: str
 
 
@@ -41,84 +44,143 @@ class _Arm:
     """One run's trials and calls as columns, with NaN for what is unknown."""
 
     def __init__(self, results: list[ScenarioResult | None]) -> None:
-        ran = [
-            [t for t in result.trials.values() if t.status != "errored"] if result else []
-            for result in results
-        ]
-        trials = [trial for each in ran for trial in each]
+        by_scenario = [_trials_that_ran(result) for result in results]
+        trials = list(chain.from_iterable(by_scenario))
         calls = [call for trial in trials for call in trial.calls if call.output_tokens and call.seconds]
-        self._scenario, self._scenarios = np.repeat(np.arange(len(ran)), list(map(len, ran))), len(ran)
-        self.trials = {name: _column(trials, name) for name in (*_DRIVERS, "seconds")}
-        self.calls = [_column(calls, name) for name in ("output_tokens", "seconds", "first_token_seconds")]
+        self._scenarios = len(results)
+        self._scenario_of_trial = np.repeat(np.arange(len(results)), [len(ran) for ran in by_scenario])
+        self._trials = {name: _column(trials, name) for name in (*_DRIVERS, "seconds")}
+        self.call_tokens = _column(calls, "output_tokens")
+        self.call_seconds = _column(calls, "seconds")
+        self.call_first_token = _column(calls, "first_token_seconds")
 
     def scenario_means(self, name: str) -> Floats:
-        known = ~np.isnan(self.trials[name])
-        sums, counts = (
-            np.bincount(self._scenario[known], w, self._scenarios) for w in (self.trials[name][known], None)
-        )
+        values = self._trials[name]
+        known = ~np.isnan(values)
+        scenario = self._scenario_of_trial[known]
+        sums = np.bincount(scenario, weights=values[known], minlength=self._scenarios)
+        counts = np.bincount(scenario, minlength=self._scenarios)
         return np.asarray(sums / np.where(counts, counts, np.nan))
 
     def seconds_at(self, speed: ProviderSpeed) -> float | None:
-        calls, tokens = self.trials["round_trips"], self.trials["output_tokens"]
+        """How long its average trial would take with a provider of this speed."""
+        calls = self._trials["round_trips"]
+        tokens = self._trials["output_tokens"]
         known = (calls > 0) & ~np.isnan(tokens)
         if not known.any():
             return None
-        tools = np.nan_to_num(self.trials["tool_seconds"][known]).mean()
+        tools = np.nan_to_num(self._trials["tool_seconds"][known]).mean()
         return float(speed.seconds(calls[known].mean(), tokens[known].mean()) + tools)
 
 
-def compare_speed(pairing: Pairing, interleaved: bool) -> Speed:
-    arms = _Arm([pair.baseline for pair in pairing.scored]), _Arm([pair.candidate for pair in pairing.scored])
-    measures = {name: _measure(arms, name, pairing.sizes) for name in _DRIVERS}
-    rate = normalized = drift = None
-    note = "Provider drift is unknown, as calls were not timed: wall clock may reflect the provider's load."
-    drifted = False
-    if speeds := _provider_speeds(arms):
-        before, after = speeds
-        drift = after.tokens_per_second / before.tokens_per_second - 1
-        rate = Measure(before.tokens_per_second, after.tokens_per_second)
-        own, repriced, ours = arms[0].seconds_at(before), arms[0].seconds_at(after), arms[1].seconds_at(after)
-        if own is not None and repriced is not None and ours is not None:
-            normalized = Measure(repriced, ours)
-            # A queue at the provider slows every call while leaving its rate alone.
-            drifted = abs(repriced - own) > max(DRIFT_LIMIT * own, _NOTICEABLE_SECONDS)
-        drifted |= abs(drift) > DRIFT_LIMIT
-        note = f"The provider's rate drifted {drift:+.0%}, so wall clock is a fair guide."
+@dataclass(frozen=True)
+class _ProviderChange:
+    """How the provider's speed differed between the runs. All is unknown where calls were not timed."""
+
+    rate: Measure | None = None
+    normalized_seconds: Measure | None = None
+    drift: float | None = None
+    is_large: bool = False
+
+
+def compare_speed(pairing: Pairing, *, interleaved: bool) -> Speed:
+    baseline = _Arm([pair.baseline for pair in pairing.scored])
+    candidate = _Arm([pair.candidate for pair in pairing.scored])
+    measures = {name: _measure(baseline, candidate, name, pairing.sizes) for name in _DRIVERS}
+    change = _provider_change(baseline, candidate)
+    measures["tokens_per_second"] = change.rate
+    measures["normalized_seconds"] = change.normalized_seconds
+    if interleaved or not change.is_large:
+        measures["wall_seconds"] = _measure(baseline, candidate, "seconds", pairing.sizes)
+    else:
+        measures["wall_seconds"] = None
+    return Speed(measures, change.drift, _wall_clock_note(change, interleaved=interleaved))
+
+
+def _wall_clock_note(change: _ProviderChange, *, interleaved: bool) -> str:
     if interleaved:
-        note = "Both arms ran interleaved in one time window, so wall clock is valid."
-    elif drifted:
-        note = (
-            f"Wall clock is hidden: the provider's speed differs by over {DRIFT_LIMIT:.0%} between the runs "
-            f"(rate {drift:+.0%}). Use the normalized time, or run with --paired-with."
+        return "Both arms ran interleaved in one time window, so wall clock is valid."
+    if change.drift is None:
+        return (
+            "Provider drift is unknown, as calls were not timed: wall clock may reflect the provider's load."
         )
-    wall = _measure(arms, "seconds", pairing.sizes) if interleaved or not drifted else None
-    measures |= {"tokens_per_second": rate, "normalized_seconds": normalized, "wall_seconds": wall}
-    return Speed(measures, drift, note)
+    if change.is_large:
+        return (
+            f"Wall clock is hidden: the provider's speed differs by over {DRIFT_LIMIT:.0%} between the runs "
+            f"(rate {change.drift:+.0%}). Use the normalized time, or run with --paired-with."
+        )
+    return f"The provider's rate drifted {change.drift:+.0%}, so wall clock is a fair guide."
+
+
+def _provider_change(baseline: _Arm, candidate: _Arm) -> _ProviderChange:
+    if not len(baseline.call_tokens) or not len(candidate.call_tokens):
+        return _ProviderChange()
+    before, after = _provider_speeds(baseline, candidate)
+    drift = after.tokens_per_second / before.tokens_per_second - 1
+    is_large = abs(drift) > DRIFT_LIMIT
+    normalized = None
+    baseline_as_run = baseline.seconds_at(before)
+    baseline_repriced = baseline.seconds_at(after)
+    candidate_as_run = candidate.seconds_at(after)
+    if baseline_as_run is not None and baseline_repriced is not None and candidate_as_run is not None:
+        normalized = Measure(baseline_repriced, candidate_as_run)
+        # A queue at the provider slows every call while leaving its rate alone.
+        if abs(baseline_repriced - baseline_as_run) > max(DRIFT_LIMIT * baseline_as_run, _NOTICEABLE_SECONDS):
+            is_large = True
+    rate = Measure(before.tokens_per_second, after.tokens_per_second)
+    return _ProviderChange(rate=rate, normalized_seconds=normalized, drift=drift, is_large=is_large)
+
+
+def _provider_speeds(baseline: _Arm, candidate: _Arm) -> tuple[ProviderSpeed, ProviderSpeed]:
+    """Both arms by the same method, the best that both allow."""
+    before = latency.by_first_token(baseline.call_tokens, baseline.call_seconds, baseline.call_first_token)
+    after = latency.by_first_token(candidate.call_tokens, candidate.call_seconds, candidate.call_first_token)
+    if before and after:
+        return before, after
+    before = latency.by_fit(baseline.call_tokens, baseline.call_seconds)
+    after = latency.by_fit(candidate.call_tokens, candidate.call_seconds)
+    if before and after:
+        return before, after
+    before = latency.by_totals(baseline.call_tokens, baseline.call_seconds)
+    after = latency.by_totals(candidate.call_tokens, candidate.call_seconds)
+    return before, after
+
+
+def _measure(baseline: _Arm, candidate: _Arm, name: str, sizes: list[int]) -> Measure | None:
+    before = baseline.scenario_means(name)
+    after = candidate.scenario_means(name)
+    deltas = after - before
+    known = ~np.isnan(deltas)
+    if not known.any():
+        return None
+    return Measure(
+        baseline=float(before[known].mean()),
+        candidate=float(after[known].mean()),
+        ci=_interval(deltas.tolist(), sizes),
+    )
+
+
+def _interval(deltas: list[float], sizes: list[int]) -> tuple[float, float] | None:
+    """The deltas come cluster by cluster, in clusters of these sizes."""
+    remaining = iter(deltas)
+    clusters = []
+    for size in sizes:
+        known = [delta for delta in islice(remaining, size) if not isnan(delta)]
+        if known:
+            clusters.append(known)
+    if len(clusters) < MIN_CLUSTERS:
+        return None
+    estimate = cluster_interval(clusters)
+    if not estimate.mde:
+        return None
+    return estimate.low, estimate.high
+
+
+def _trials_that_ran(result: ScenarioResult | None) -> list[Trial]:
+    if result is None:
+        return []
+    return [trial for trial in result.trials.values() if trial.status != "errored"]
 
 
 def _column(records: Sequence[object], name: str) -> Floats:
-    return np.array(list(map(attrgetter(name), records)), float)
-
-
-def _measure(arms: tuple[_Arm, _Arm], name: str, sizes: list[int]) -> Measure | None:
-    before, after = (arm.scenario_means(name) for arm in arms)
-    known = ~np.isnan(after - before)
-    if not known.any():
-        return None
-    deltas = iter((after - before).tolist())
-    clusters = [kept for size in sizes if (kept := [d for d in islice(deltas, size) if not isnan(d)])]
-    estimate = cluster_interval(clusters) if len(clusters) >= MIN_CLUSTERS else None
-    ci = (estimate.low, estimate.high) if estimate and estimate.mde else None
-    return Measure(float(before[known].mean()), float(after[known].mean()), ci)
-
-
-def _provider_speeds(arms: tuple[_Arm, _Arm]) -> tuple[ProviderSpeed, ProviderSpeed] | None:
-    """Both arms by the same method, the best that both allow."""
-    if not all(len(arm.calls[0]) for arm in arms):
-        return None
-    before, after = (latency.by_first_token(*arm.calls) for arm in arms)
-    if not (before and after):
-        before, after = (latency.by_fit(*arm.calls[:2]) for arm in arms)
-    if not (before and after):
-        before, after = (latency.by_totals(*arm.calls[:2]) for arm in arms)
-    return before, after
+    return np.array([getattr(record, name) for record in records], float)

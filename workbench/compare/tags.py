@@ -15,6 +15,8 @@ FLAG_FROM_CLUSTERS = 5
 
 @dataclass
 class TagResult:
+    """One tag's delta. `flagged` says that it moved by more than chance explains."""
+
     tag: str
     delta: float
     estimate: Estimate | None
@@ -25,31 +27,47 @@ class TagResult:
 
 
 def check_targets(targets: Sequence[str], tags: Iterable[str]) -> None:
-    known = set(tags) if targets else set()
+    if not targets:
+        return
+    known = set(tags)
     for tag in targets:
         if tag not in known:
             raise WorkbenchError(f"--target {tag}: no scenario has that tag. {suggest(tag, known)}")
 
 
-def compare_tags(pairing: Pairing, targets: Sequence[str], is_unsettled: bool) -> list[TagResult]:
-    by_tag: defaultdict[str, defaultdict[str, list[Pair]]] = defaultdict(lambda: defaultdict(list))
+def compare_tags(pairing: Pairing, targets: Sequence[str], *, is_unsettled: bool) -> list[TagResult]:
+    results = []
+    for tag, clusters in _clusters_by_tag(pairing).items():
+        result = TagResult(
+            tag=tag,
+            delta=mean_delta(clusters),
+            estimate=calibrated(clusters) if len(clusters) > 1 else None,
+            scenarios=sum(len(cluster) for cluster in clusters),
+            clusters=len(clusters),
+            targeted=tag in targets,
+        )
+        results.append(result)
+    if not is_unsettled:
+        _flag_among([result for result in results if result.targeted])
+        _flag_among([result for result in results if not result.targeted])
+    return sorted(results, key=lambda result: (not result.targeted, result.delta, result.tag))
+
+
+def _clusters_by_tag(pairing: Pairing) -> dict[str, list[list[Pair]]]:
+    """For each tag, the part of each cluster that has it."""
+    by_tag: defaultdict[str, list[list[Pair]]] = defaultdict(list)
     for cluster in pairing.clusters:
+        parts: defaultdict[str, list[Pair]] = defaultdict(list)
         for pair in cluster.scored:
             for tag in pair.tags:
-                by_tag[tag][cluster.key].append(pair.scores)
-    results = []
-    for tag, members in by_tag.items():
-        clusters = list(members.values())
-        estimate = calibrated(clusters) if len(clusters) > 1 else None
-        results.append(
-            TagResult(
-                tag, mean_delta(clusters), estimate, sum(map(len, clusters)), len(clusters), tag in targets
-            )
-        )
-    for targeted in () if is_unsettled else (True, False):
-        family = [r for r in results if r.targeted == targeted and r.clusters >= FLAG_FROM_CLUSTERS]
-        for result, stands in zip(
-            family, holm([r.estimate.p_value for r in family if r.estimate]), strict=True
-        ):
-            result.flagged = stands
-    return sorted(results, key=lambda result: (not result.targeted, result.delta, result.tag))
+                parts[tag].append(pair.scores)
+        for tag, part in parts.items():
+            by_tag[tag].append(part)
+    return by_tag
+
+
+def _flag_among(results: list[TagResult]) -> None:
+    family = [result for result in results if result.clusters >= FLAG_FROM_CLUSTERS]
+    p_values = [result.estimate.p_value for result in family if result.estimate]
+    for result, stands in zip(family, holm(p_values), strict=True):
+        result.flagged = stands

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from workbench.compare.pairing import Pairing, ScenarioPair
-from workbench.stats.clusters import find_clusters
+from workbench.compare.pairing import Pairing, ScenarioPair, group_by_links
 from workbench.stats.estimate import Pair
 
 
@@ -28,8 +27,7 @@ class Zeroed:
         return self.baseline_zeros + self.candidate_zeros
 
     def clusters(self) -> list[list[Pair]]:
-        groups = find_clusters({name: pair.links for name, pair in self._pairs.items()})
-        return [[self._scores[name] for name in group] for group in groups]
+        return [[self._scores[pair.id] for pair in group] for group in group_by_links(self._pairs)]
 
     def _add(self, pair: ScenarioPair, left_out: Collection[str]) -> None:
         if pair.baseline is None:

@@ -36,14 +36,13 @@ def assert_refused(done, *said):
 def test_the_three_verdicts_and_their_exit_codes(space):
     wrong_on(pinned(space), 1)
     assert space.run(name="cand").code == 0
-    assert (done := compare(space)).json["verdict"] == "no-reliable-change" and done.code == 0
+    done = compare(space)
+    assert (done.code, done.json["verdict"]) == (0, "no-reliable-change")
     assert done.json["advice"].startswith("Add scenarios")
     wrong_on(space, 9)
     assert space.run(name="cand").code == 1
-    assert (done := compare(space)).json["verdict"] == "regression" and (done.code, done.json["delta"]) == (
-        1,
-        -75,
-    )
+    done = compare(space)
+    assert (done.code, done.json["verdict"], done.json["delta"]) == (1, "regression", -75)
     mirrored = space.process("compare", "base", "--baseline", "cand", "--json")
     assert (mirrored.code, mirrored.json["verdict"]) == (0, "improvement")
 
@@ -78,7 +77,7 @@ def test_a_closed_pipe_does_not_change_the_exit_code(space):
     pinned(space).run(name="cand")
     process = space.start("compare", "cand")
     process.stdout.close()
-    assert (process.wait(), process.stderr.read()) == (0, "")
+    assert (process.wait(timeout=60), process.stderr.read()) == (0, "")
 
 
 def test_every_reason_comes_at_once_with_both_values(space):
@@ -107,13 +106,15 @@ def test_another_suite_is_refused(space):
 
 
 def run_the_remedy(space, done):
-    assert space.cli(*shlex.split(re.search(r"workbench (regrade .*)", done.json["reasons"][0])[1])).code == 0
+    command = re.search(r"workbench (regrade .*)", done.json["reasons"][0])[1]
+    assert space.cli(*shlex.split(command)).code == 0
     assert compare(space).json["verdict"] == "no-reliable-change"
 
 
 def test_changed_grading_prints_the_regrade_that_mends_it(space):
     pinned(space).suite(scenarios(12, contains="o")).run(name="cand")
-    assert_refused(done := compare(space), "grading of 12 scenarios changed")
+    done = compare(space)
+    assert_refused(done, "grading of 12 scenarios changed")
     run_the_remedy(space, done)
 
 
@@ -125,7 +126,8 @@ def test_another_judge_prints_the_regrade_that_mends_it(space, server):
     )
     space.cli("pin", "base")
     space.configure(agent={"model": "claude-opus-5"}, **config).run(name="cand")
-    assert_refused(done := compare(space), "judge differs: baseline claude-haiku-4-5, candidate qwen3")
+    done = compare(space)
+    assert_refused(done, "judge differs: baseline claude-haiku-4-5, candidate qwen3")
     run_the_remedy(space, done)
 
 
@@ -252,7 +254,8 @@ def test_an_edited_judge_is_refused_and_a_moved_one_is_not(space, server):
         == 0
     )
     space.configure(providers=server.provider(), judges=[JUDGE[0] | {"temperature": 1}]).run(name="cand")
-    assert_refused(done := compare(space), "parameters or code of the judge")
+    done = compare(space)
+    assert_refused(done, "parameters or code of the judge")
     run_the_remedy(space, done)
 
 

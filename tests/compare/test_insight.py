@@ -24,11 +24,8 @@ def test_a_target_is_corrected_among_targets_only(space):
     )
 
     def flagged(*flags):
-        return [
-            tag["tag"]
-            for tag in space.cli("compare", "cand", "--baseline", "base", "--json", *flags).json["tags"]
-            if tag["flagged"]
-        ]
+        tags = space.cli("compare", "cand", "--baseline", "base", "--json", *flags).json["tags"]
+        return [tag["tag"] for tag in tags if tag["flagged"]]
 
     assert (flagged(), flagged("--target", "t0")) == ([], ["t0"])
     space.cli("compare", "cand", "--baseline", "base", "--target", "t00").assert_fails("Did you mean 't0'")
@@ -41,11 +38,9 @@ def test_power_says_when_trials_will_do_and_when_none_will(space):
     assert alone["best_case"] and alone["by_trials"]["mde"] <= 5 < alone["mde"]
     assert alone["by_trials"]["trials"] == pytest.approx(4 * (alone["mde"] / 5) ** 2, abs=1)
     paired = space.cli("power", "varied", "--baseline", "base", "--effect", 2, "--json").json
-    assert (
-        paired["by_trials"] is None
-        and paired["floor"] > 2
-        and "No number of trials will do" in paired["advice"]
-    )
+    assert paired["by_trials"] is None
+    assert paired["floor"] > 2
+    assert "No number of trials will do" in paired["advice"]
     assert paired["by_clusters"]["clusters"] == pytest.approx(40 * (paired["mde"] / 2) ** 2, abs=1)
 
 
@@ -71,31 +66,38 @@ def test_pass_hat_k_is_the_published_one(space, shared):
 def test_pass_hat_k_and_flaky_scenarios(space):
     space.write("run", "scenario,score\na,1\na,1\na,0\nb,1\nb,1\nb,1\n")
     result = space.cli("show", "run", "--json").json
-    assert result["pass_hat_k"] == pytest.approx({"1": 250 / 3, "2": 200 / 3, "3": 50}) and result[
-        "flaky"
-    ] == ["a"]
+    assert result["pass_hat_k"] == pytest.approx({"1": 250 / 3, "2": 200 / 3, "3": 50})
+    assert result["flaky"] == ["a"]
 
 
-def test_a_provider_twice_as_slow_hides_wall_clock_and_leaves_normalized_time(space, server):
-    def serve(slowness):
-        end = {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 40}}
-        server.script(
-            Reply(
-                events=[0.1 * slowness, chunk(content="o"), 0.6 * slowness, chunk("stop", content="k"), end]
-            )
-        )
-
-    space.configure(agent=MODEL_AGENT, providers=server.provider()).suite(scenarios(6))
-    serve(1)
-    space.run(name="base")
-    serve(2)
+def test_a_provider_twice_as_slow_hides_wall_clock_and_leaves_normalized_time(space):
+    reports_its_times = """
+        def answer(request):
+            call = dict(input_tokens=9, output_tokens=40, first_token_seconds={wait}, seconds={seconds})
+            return dict(messages=[dict(role="assistant", content="ok")], calls=[call])
+    """
+    space.configure(reports_its_times.format(wait=0.1, seconds=0.7)).suite(scenarios(6)).run(name="base")
+    space.configure(reports_its_times.format(wait=0.2, seconds=1.4))
     speed = space.run("--baseline", "base").json["comparison"]["speed"]
-    assert speed["wall_seconds"] is None and speed["drift"] < -0.15
-    assert speed["normalized_seconds"]["candidate"] == pytest.approx(
-        speed["normalized_seconds"]["baseline"], rel=0.1
-    )
+    assert speed["wall_seconds"] is None
+    assert speed["drift"] == pytest.approx(-0.5)
+    assert speed["tokens_per_second"] == pytest.approx({"baseline": 40 / 0.6, "candidate": 40 / 1.2})
+    assert speed["normalized_seconds"] == pytest.approx({"baseline": 1.4, "candidate": 1.4})
     assert speed["output_tokens"] == {"baseline": 40, "candidate": 40}
     assert "wall-clock seconds" not in space.cli("compare", "run", "--baseline", "base").out
+
+
+def test_a_providers_pauses_reach_the_comparison(space, server):
+    """Only lower bounds, since a busy machine can lengthen a pause but never shorten it."""
+    usage = {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 40}}
+    server.script(Reply(events=[0.05, chunk(content="o"), 0.1, chunk("stop", content="k"), usage]))
+    space.configure(agent=MODEL_AGENT, providers=server.provider()).suite(scenarios(3)).run(name="base")
+    speed = space.run("--baseline", "base").json["comparison"]["speed"]
+    (call,) = space.stored().results["s0"].trials[0].calls
+    assert call.first_token_seconds >= 0.05
+    assert call.seconds >= 0.15
+    assert speed["drift"] is not None
+    assert speed["output_tokens"] == {"baseline": 40, "candidate": 40}
 
 
 @pytest.mark.parametrize(("overhead", "is_shown"), [(0.5, True), (3.0, False)])
@@ -107,11 +109,8 @@ def test_speed_without_first_token_times_comes_from_a_fit(space, overhead, is_sh
             return dict(messages=[dict(role="assistant", content="ok")], calls=[call])
     """
     space.configure(code.format(more=1, overhead=0.5)).suite(scenarios(9)).run(name="base")
-    speed = (
-        space.configure(code.format(more=2, overhead=overhead))
-        .run("--baseline", "base")
-        .json["comparison"]["speed"]
-    )
+    space.configure(code.format(more=2, overhead=overhead))
+    speed = space.run("--baseline", "base").json["comparison"]["speed"]
     assert speed["drift"] == pytest.approx(0, abs=1e-6) and (speed["wall_seconds"] is not None) == is_shown
     assert speed["normalized_seconds"] == pytest.approx(
         {"baseline": overhead + 1.2, "candidate": overhead + 2.4}

@@ -26,6 +26,10 @@ def noisy(seed, scenarios, trials, chance=0.6):
     return [[int(draw() < chance) for _ in range(trials)] for _ in range(scenarios)]
 
 
+def points(scores):
+    return tuple(sorted(100.0 * score for score in scores))
+
+
 @pytest.mark.parametrize("failure", [0, 0.5])
 def test_one_lucky_trial_against_ten_is_no_improvement(space, failure):
     write_arms(space, [[failure] + [1] * 9, [1] * 10] * 15, [[1]] * 30)
@@ -44,11 +48,9 @@ def test_the_bootstrap_needs_ten_scenarios_that_differ(space, differing, method)
 def test_a_decision_never_has_a_verdict_that_its_interval_or_the_calibrated_one_lacks():
     verdicts = set()
     for seed in range(60):
-        arms = noisy(seed, 25, 1, 0.5), noisy(-seed - 1, 25, 1 + seed % 2, 0.7)
-        clusters = [
-            [tuple(tuple(sorted(100.0 * s for s in scores)) for scores in pair)]
-            for pair in zip(*arms, strict=True)
-        ]
+        baseline = noisy(seed, scenarios=25, trials=1, chance=0.5)
+        candidate = noisy(-seed - 1, scenarios=25, trials=1 + seed % 2, chance=0.7)
+        clusters = [[(points(old), points(new))] for old, new in zip(baseline, candidate, strict=True)]
         decision = Decision(clusters, iterations=500)
         assert decision.verdict == decision.estimate.verdict
         assert decision.verdict in ("no-reliable-change", decision.calibrated.verdict)

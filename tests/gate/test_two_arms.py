@@ -88,12 +88,13 @@ def test_a_released_run_compares_with_the_new_fingerprints_unchecked(tmp_path):
     assert all(part in unchecked for part in ("filters", "limits", "behind checks", "behind the judge"))
 
 
-def test_the_list_and_the_leaderboard_refuse_what_compare_refuses(space, server):
+def test_runs_show_and_compare_agree_and_the_leaderboard_refuses_the_same(space, server):
     server.script(verdict(True))
     config = {"providers": server.provider(simulated=True), "judges": JUDGE}
     space.suite(scenarios(10, equals="ok", rubrics=["r"]), rubrics={"r": {"text": "Fine."}})
     space.configure(WRONG_ON_SOME, **config).run(name="base")
     space.cli("pin", "base")
+    space.write("wrong", "s9")
     space.run("--trials", 2, name="longer")
     space.run("--only", "s0,s1,s2", name="filtered")
     space.configure(**config | {"judges": [JUDGE[0] | {"temperature": 1}]}).run(name="rejudged")
@@ -102,10 +103,15 @@ def test_the_list_and_the_leaderboard_refuse_what_compare_refuses(space, server)
     runs = listed(space)
     refused = {name for name, run in runs.items() if run["refusal"]}
     assert refused == {"filtered", "rejudged", "outage"}
-    for name in runs.keys() - {"base"}:
+    for name in ("longer", "filtered", "rejudged", "outage"):
         compared = space.cli("compare", name, "--json").json
+        shown = space.cli("show", name, "--json").json
         assert (compared["verdict"] == "refused") == (name in refused)
-        assert compared["baseline"]["run"] == runs[name]["baseline"]
+        assert compared["baseline"]["run"] == runs[name]["baseline"] == runs["base"]["run"]
+        assert compared["candidate"]["mean"] == shown["mean"] == runs[name]["mean"]
+        for key in ("baseline", "candidate", "verdict", "reasons"):
+            assert shown["comparison"][key] == compared[key]
+    assert runs["longer"]["mean"] == 90
     assert all(run["simulated"] for run in runs.values())
     groups = space.cli("runs", "--leaderboard", "--json").json["leaderboard"]
     names = [sorted(run.partition("-")[2] for run in group) for group in groups]

@@ -24,7 +24,8 @@ both_methods = pytest.mark.parametrize("method", [lambda clusters: bootstrap(clu
 @both_methods
 @given(suites)
 def test_swapping_the_arms_mirrors_the_interval(method, clusters):
-    forward, backward = method(clusters), method([[(b, a) for a, b in cluster] for cluster in clusters])
+    forward = method(clusters)
+    backward = method([[(b, a) for a, b in cluster] for cluster in clusters])
     assert (forward.low, forward.delta, forward.high) == (-backward.high, -backward.delta, -backward.low)
     assert forward.p_superiority == pytest.approx(1 - backward.p_superiority)
 
@@ -66,7 +67,8 @@ def test_the_fast_bootstrap_agrees_with_a_plain_loop(values, clusters, largest, 
             fmean(chance.choices(b, k=len(b))) - fmean(chance.choices(a, k=len(a))) for a, b in pairs
         )
 
-    plain, fast = np.round([once() for _ in range(2000)], 9), bootstrap(suite)
+    plain = np.round([once() for _ in range(2000)], 9)
+    fast = bootstrap(suite)
     assert stats.ks_2samp(plain, fast.draws).pvalue > 0.01
     assert fast.standard_error == pytest.approx(plain.std(), rel=0.05)
 
@@ -80,7 +82,8 @@ def test_the_t_distribution_agrees_with_scipy(freedom):
 
 
 def test_single_scenarios_give_the_paired_t_interval():
-    before, after = [10.0, 40, 55, 70, 20], [15.0, 38, 70, 81, 29]
+    before = [10.0, 40, 55, 70, 20]
+    after = [15.0, 38, 70, 81, 29]
     estimate = calibrated([[((a,), (b,))] for a, b in zip(before, after, strict=True)])
     assert (estimate.low, estimate.high) == pytest.approx(
         tuple(stats.ttest_rel(after, before).confidence_interval())
@@ -115,7 +118,9 @@ def test_the_random_stream_is_fixed():
 
 
 def test_every_reference_pair_is_reproduced(space, shared):
-    for pair in json.loads((shared / "data/reference.json").read_text())["pairs"]:
+    pairs = json.loads((shared / "data/reference.json").read_text())["pairs"]
+    assert pairs
+    for pair in pairs:
         files = shared / "data" / pair["candidate"], "--baseline", shared / "data" / pair["baseline"]
         auto = space.cli("compare", *files, "--json").json
         assert auto["method"] == (pair["method"] if len(auto["changed"]) >= 10 else "calibrated")
@@ -124,13 +129,12 @@ def test_every_reference_pair_is_reproduced(space, shared):
         exact = space.cli("compare", *files, "--json", "--method", "calibrated").json
         for key, value in pair["calibrated"].items():
             assert exact[key] == pytest.approx(value, abs=1e-3)
-        drawn, wanted = (
-            space.cli("compare", *files, "--json", "--method", "bootstrap").json,
-            pair["bootstrap"],
-        )
-        slack = max(
-            (wanted["ci"][1] - wanted["ci"][0]) / 20, 100 / pair["scenarios"] * (pair["scenarios"] == 20)
-        )
+        drawn = space.cli("compare", *files, "--json", "--method", "bootstrap").json
+        wanted = pair["bootstrap"]
+        low, high = wanted["ci"]
+        slack = (high - low) / 20
+        if pair["scenarios"] == 20:  # So few deltas move an end of the interval in steps of one scenario.
+            slack = max(slack, 100 / 20)
         assert drawn["ci"] == pytest.approx(wanted["ci"], abs=slack)
         assert drawn["mde"] == pytest.approx(wanted["mde"], rel=0.05)
         assert drawn["p_superiority"] == pytest.approx(wanted["p_superiority"], abs=0.02)

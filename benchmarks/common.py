@@ -52,10 +52,14 @@ def measure(command, folder, repeats=3, environment=None, codes=(0,)):
             capture_output=True,
             text=True,
         )
-        *figures, code = map(float, done.stdout.split())
-        assert code in codes, done.stderr[-2000:]
-        costs.append(figures)
-    return Cost(*map(median, zip(*costs, strict=True)))
+        seconds, cpu, megabytes, code = done.stdout.split()
+        assert int(code) in codes, done.stderr[-2000:]
+        costs.append(Cost(float(seconds), float(cpu), float(megabytes)))
+    return Cost(
+        seconds=median(cost.seconds for cost in costs),
+        cpu=median(cost.cpu for cost in costs),
+        megabytes=median(cost.megabytes for cost in costs),
+    )
 
 
 def timed(work, repeats=5):
@@ -80,16 +84,25 @@ class SyntheticRun:
         (root / "workbench.toml").touch()
         stored = [
             StoredScenario(
-                f"scenario-{n}",
-                trials,
-                [f"question {n}"],
-                None,
-                [f"tag-{n % 12}"],
-                [f"fixture f{n // cluster_size}"],
+                id=f"scenario-{number}",
+                trials=trials,
+                input=[f"question {number}"],
+                tags=[f"tag-{number % 12}"],
+                links=[f"fixture f{number // cluster_size}"],
             )
-            for n in range(scenarios)
+            for number in range(scenarios)
         ]
-        manifest = Manifest(FORMAT_VERSION, "", name, now(), NATIVE, "large", "1", model="m", simulated=True)
+        manifest = Manifest(
+            format=FORMAT_VERSION,
+            id="",
+            name=name,
+            created=now(),
+            source=NATIVE,
+            suite="large",
+            suite_version="1",
+            model="m",
+            simulated=True,
+        )
         self.writer = create_run(root / "runs", manifest, stored, Grading(now(), "large"))
         self.left = ((scenario.id, trial) for trial in range(trials) for scenario in stored)
         self._chance = random.Random(name)
@@ -97,29 +110,20 @@ class SyntheticRun:
     def land(self, result="rows " * 100):
         scenario, number = next(self.left)
         draw = self._chance.random
-        passed, claimed = draw() < 0.7, round(draw() * 1e4, 2)
-        calls = tuple(
-            Call(
-                900,
-                20 + int(draw() * 90),
-                seconds=round(1 + draw(), 4),
-                first_token_seconds=round(draw() / 2, 4),
-            )
-            for _ in range(2)
-        )
+        passed = draw() < 0.7
+        claimed = round(draw() * 1e4, 2)
+        calls = (self._call(), self._call())
         trial = Trial(
             scenario,
             number,
-            "completed",
-            "",
-            time.time(),
-            round(3 + draw(), 4),
-            0.01,
-            2,
-            1800,
-            130,
-            0.0071,
-            calls,
+            ended_at=time.time(),
+            seconds=round(3 + draw(), 4),
+            tool_seconds=0.01,
+            round_trips=2,
+            input_tokens=1800,
+            output_tokens=130,
+            cost=0.0071,
+            calls=calls,
         )
         messages = [
             Message("user", scenario),
@@ -134,8 +138,18 @@ class SyntheticRun:
             Criterion("tools", "check", True, "called run_sql"),
             Criterion("value:total", "value", passed, f"claimed {claimed}, truth 421.77", claimed, 421.77),
         )
-        self.writer.add_grade(
-            Grade(scenario, number, "passed" if passed else "failed", 100.0 * passed, criteria)
+        if passed:
+            self.writer.add_grade(Grade(scenario, number, "passed", 100.0, criteria))
+        else:
+            self.writer.add_grade(Grade(scenario, number, "failed", 0.0, criteria))
+
+    def _call(self):
+        draw = self._chance.random
+        return Call(
+            input_tokens=900,
+            output_tokens=20 + int(draw() * 90),
+            seconds=round(1 + draw(), 4),
+            first_token_seconds=round(draw() / 2, 4),
         )
 
     def finish(self, trials, **landing):

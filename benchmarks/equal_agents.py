@@ -32,6 +32,8 @@ class Arm:
 
 @dataclass(frozen=True)
 class Design:
+    """One row of the table: both agents have this pass rate."""
+
     kind: str
     scenarios: int
     pass_rate: float
@@ -79,7 +81,7 @@ def simulated_run(random, name, design, arm):
                 grades.append(Grade(scenario.id, trial, "passed", 100.0))
             else:
                 grades.append(Grade(scenario.id, trial, "failed", design.failing_score))
-    manifest = Manifest(FORMAT_VERSION, name, name, "", "table", simulated=True)
+    manifest = Manifest(FORMAT_VERSION, id=name, name=name, created="", source="table", simulated=True)
     run = Run(manifest, Grading(""), empty_results(scenarios), TracesInMemory())
     run.absorb((), grades)
     return run

@@ -12,7 +12,8 @@ import tomli_w
 
 from benchmarks.common import WORKBENCH, measure, print_table
 
-AT_ONCE, REPEATS = 50, 3
+AT_ONCE = 50
+REPEATS = 3
 INSPECT_TASK = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -55,6 +56,7 @@ def serving(delay):
 
 
 def workbench(folder, url, count, model="mock"):
+    """Like each peer, it sets up the folder, and returns its command and its environment."""
     agent = {"kind": "model", "provider": "p", "model": model}
     config = {"providers": {"p": {"api": "openai-chat", "base_url": url}}, "agents": {"a": agent}}
     scenarios = [
@@ -66,14 +68,16 @@ def workbench(folder, url, count, model="mock"):
     return [*WORKBENCH, "run", "s", "--agent", "a", "--concurrency", AT_ONCE], {}
 
 
+def workbench_pricing_by_catalogue(folder, url, count):
+    return workbench(folder, url, count, model="gpt-5")
+
+
 def peers_in(peers):
     def inspect(folder, url, count):
         (folder / "task.py").write_text(INSPECT_TASK.format(count=count))
         flags = ["--model", "openai-api/mock/mock", "--max-connections", AT_ONCE, "--display", "none"]
-        return [peers / "inspect/bin/inspect", "eval", "task.py", *flags], {
-            "MOCK_BASE_URL": url,
-            "MOCK_API_KEY": "none",
-        }
+        environment = {"MOCK_BASE_URL": url, "MOCK_API_KEY": "none"}
+        return [peers / "inspect/bin/inspect", "eval", "task.py", *flags], environment
 
     def pydantic(folder, url, count):
         (folder / "run.py").write_text(PYDANTIC_SCRIPT.format(count=count, at_once=AT_ONCE))
@@ -89,14 +93,13 @@ def peers_in(peers):
             ],
         }
         (folder / "config.json").write_text(json.dumps(config))
-        offline = {
+        environment = {
             f"PROMPTFOO_DISABLE_{what}": "1"
             for what in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")
         }
         flags = ["-c", "config.json", "-j", AT_ONCE, "--no-cache", "--no-table", "--no-progress-bar"]
-        return [peers / "promptfoo/node_modules/.bin/promptfoo", "eval", *flags], offline | {
-            "PROMPTFOO_CONFIG_DIR": str(folder)
-        }
+        environment["PROMPTFOO_CONFIG_DIR"] = str(folder)
+        return [peers / "promptfoo/node_modules/.bin/promptfoo", "eval", *flags], environment
 
     return {"pydantic-evals": pydantic, "promptfoo": promptfoo, "Inspect": inspect}
 
@@ -109,29 +112,35 @@ def run(tool, count, delay):
         return cost
 
 
+def tool_row(name, tool):
+    quick = run(tool, count=1000, delay=0)
+    slow = run(tool, count=400, delay=0.2)
+    ideal_seconds = 400 * 0.2 / AT_ONCE
+    return (
+        name,
+        f"{quick.cpu:.2f} s",
+        f"{quick.megabytes:.0f} MB",
+        f"{slow.seconds:.2f} s",
+        f"{slow.seconds / ideal_seconds:.2f}",
+    )
+
+
 def main():
-    peers = Path(sys.argv[1]).resolve() if sys.argv[1:] else None
-    tools = {
-        "workbench": workbench,
-        "workbench, pricing by catalogue": lambda *given: workbench(*given, model="gpt-5"),
-    }
-    tools |= peers_in(peers) if peers else {}
-
-    def row(name):
-        quick, slow = run(tools[name], 1000, 0), run(tools[name], 400, 0.2)
-        return (
-            name,
-            f"{quick.cpu:.2f} s",
-            f"{quick.megabytes:.0f} MB",
-            f"{slow.seconds:.2f} s",
-            f"{slow.seconds / 1.6:.2f}",
-        )
-
-    print_table(["Tool", "1,000 trials: CPU", "Memory", "400 × 200 ms: wall", "× ideal"], map(row, tools))
-    large = run(workbench, 10_000, 0)
+    tools = {"workbench": workbench, "workbench, pricing by catalogue": workbench_pricing_by_catalogue}
+    programs = [WORKBENCH]
+    if len(sys.argv) > 1:
+        peers = Path(sys.argv[1]).resolve()
+        tools |= peers_in(peers)
+        programs.append([peers / "inspect/bin/inspect"])
+    print_table(
+        ["Tool", "1,000 trials: CPU", "Memory", "400 × 200 ms: wall", "× ideal"],
+        (tool_row(name, tool) for name, tool in tools.items()),
+    )
+    large = run(workbench, count=10_000, delay=0)
     print(f"\nworkbench, 10,000 trials: {large.cpu:.2f} s CPU, {large.megabytes:.0f} MB")
-    for command in [WORKBENCH, *([[peers / "inspect/bin/inspect"]] if peers else [])]:
-        print(f"{Path(command[0]).name} --help: {measure([*command, '--help'], '.', 7).seconds:.3f} s")
+    for command in programs:
+        cost = measure([*command, "--help"], ".", repeats=7)
+        print(f"{Path(command[0]).name} --help: {cost.seconds:.3f} s")
 
 
 if __name__ == "__main__":

@@ -13,27 +13,24 @@ from workbench.stats.bootstrap import bootstrap
 from workbench.stats.estimate import pair_delta
 
 
-def bootstrap_row(scenarios, cluster_size, continuous=False):
+def scipy_seconds(deltas, batch):
+    def resample():
+        scipy.stats.bootstrap((deltas,), np.mean, n_resamples=10_000, method="percentile", batch=batch)
+
+    return timed(resample, repeats=3)
+
+
+def bootstrap_row(scenarios, cluster_size, kind):
     random = np.random.default_rng(0)
     chances = random.beta(1.2, 0.8, (scenarios, 1, 1))
     draws = random.random((scenarios, 2, 10))
-    scores = (
-        np.sort(100 * (draws * chances if continuous else draws < chances), axis=2).astype(float).tolist()
-    )
+    shares = draws * chances if kind == "continuous" else draws < chances
+    scores = np.sort(100.0 * shares, axis=2).tolist()
     pairs = [(tuple(before), tuple(after)) for before, after in scores]
     clusters = [pairs[at : at + cluster_size] for at in range(0, scenarios, cluster_size)]
     deltas = np.array([pair_delta(pair) for pair in pairs])
     ours = timed(lambda: bootstrap(clusters), 3)
-    theirs = min(
-        timed(
-            lambda batch=batch: scipy.stats.bootstrap(
-                (deltas,), np.mean, n_resamples=10_000, method="percentile", batch=batch
-            ),
-            3,
-        )
-        for batch in (20, 1000)
-    )
-    kind = "continuous" if continuous else "pass/fail"
+    theirs = min(scipy_seconds(deltas, batch) for batch in (20, 1000))
     return (
         f"{scenarios:,} × 10, {kind}",
         f"{len(clusters):,}",
@@ -93,14 +90,22 @@ def run_megabytes(trials):
 
 
 def main():
-    shapes = [(500, 5), (5000, 5), (5000, 2), (5000, 1), (50_000, 5), (5000, 5, True)]
+    shapes = [
+        (500, 5, "pass/fail"),
+        (5000, 5, "pass/fail"),
+        (5000, 2, "pass/fail"),
+        (5000, 1, "pass/fail"),
+        (50_000, 5, "pass/fail"),
+        (5000, 5, "continuous"),
+    ]
     print_table(
         ["Scenarios × trials", "Clusters", "Bootstrap", "SciPy, flat deltas", "Ratio"],
-        (bootstrap_row(*s) for s in shapes),
+        (bootstrap_row(scenarios, cluster_size, kind) for scenarios, cluster_size, kind in shapes),
     )
     print_table(["Trials a run", "compare", "json.loads", "Ratio", "Memory"], map(compare_row, (500, 5000)))
     print(f"\nruns: {listing_seconds(100):.2f} s for 100, {listing_seconds(1000):.2f} s for 1,000")
-    print(f"runs, when the pin has an errored trial: {listing_seconds(1000, True):.2f} s for 1,000")
+    with_an_error = listing_seconds(1000, pin_has_an_error=True)
+    print(f"runs, when the pin has an errored trial: {with_an_error:.2f} s for 1,000")
     print(f"run: {run_megabytes(200):.0f} MB for 40 MB of traces, {run_megabytes(2000):.0f} MB for 400 MB")
 
 

@@ -23,25 +23,28 @@ STREAM = (
 answered = 0
 
 
-async def serve(reader, writer):
+async def reply_to(head, reader):
+    """The content type and the body. A GET takes the count of calls, and resets it."""
     global answered
+    if head.startswith("get"):
+        count = answered
+        answered = 0
+        return "text/plain", str(count)
+    length = int(head.split("content-length:")[1].split()[0])
+    request = json.loads(await reader.readexactly(length))
+    await asyncio.sleep(float(sys.argv[1]))
+    answered += 1
+    if request.get("stream"):
+        return "text/event-stream", STREAM
+    return "application/json", WHOLE
+
+
+async def serve(reader, writer):
     try:
-        while head := (await reader.readuntil(b"\r\n\r\n")).decode().lower():
-            if head.startswith("get"):
-                kind, body, answered = "text/plain", str(answered), 0
-            else:
-                request = json.loads(
-                    await reader.readexactly(int(head.split("content-length:")[1].split()[0]))
-                )
-                await asyncio.sleep(float(sys.argv[1]))
-                kind, body = (
-                    ("text/event-stream", STREAM) if request.get("stream") else ("application/json", WHOLE)
-                )
-                answered += 1
-            writer.write(
-                f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: "
-                f"{len(body)}\r\n\r\n{body}".encode()
-            )
+        while head := await reader.readuntil(b"\r\n\r\n"):
+            kind, body = await reply_to(head.decode().lower(), reader)
+            response = f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}"
+            writer.write(response.encode())
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 

@@ -97,7 +97,8 @@ def test_runs_show_and_compare_agree_and_the_leaderboard_refuses_the_same(space,
     space.write("wrong", "s9")
     space.run("--trials", 2, name="longer")
     space.run("--only", "s0,s1,s2", name="filtered")
-    space.configure(**config | {"judges": [JUDGE[0] | {"temperature": 1}]}).run(name="rejudged")
+    warmer_judge = {"judges": [JUDGE[0] | {"temperature": 1}]}
+    space.configure(WRONG_ON_SOME, **config | warmer_judge).run(name="rejudged")
     half_down = {"kind": "command", "command": ["sh", "-c", "grep -q 's[0-4]' && exit 75; echo ok"]}
     space.configure(agent=half_down, **config).run(name="outage")
     runs = listed(space)
@@ -111,7 +112,7 @@ def test_runs_show_and_compare_agree_and_the_leaderboard_refuses_the_same(space,
         assert compared["candidate"]["mean"] == shown["mean"] == runs[name]["mean"]
         for key in ("baseline", "candidate", "verdict", "reasons"):
             assert shown["comparison"][key] == compared[key]
-    assert runs["longer"]["mean"] == 90
+    assert runs["longer"]["mean"] == runs["rejudged"]["mean"] == 90
     assert all(run["simulated"] for run in runs.values())
     groups = space.cli("runs", "--leaderboard", "--json").json["leaderboard"]
     names = [sorted(run.partition("-")[2] for run in group) for group in groups]

@@ -116,7 +116,6 @@ def mde_factor(freedom: float) -> float:
 def _sign_test(delta: float, clusters: int) -> Estimate:
     """Every cluster moved by the same amount, so only their number is evidence."""
     p_value = 2.0 ** (1 - clusters)
-    low = high = delta
     if delta == 0:
         p_superiority = 0.5
     elif delta > 0:
@@ -126,6 +125,9 @@ def _sign_test(delta: float, clusters: int) -> Estimate:
     if delta != 0 and p_value >= 0.05:
         low = -100.0
         high = 100.0
+    else:
+        low = delta
+        high = delta
     return Estimate(
         method="calibrated",
         delta=delta,

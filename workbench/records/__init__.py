@@ -1,1 +1,1 @@
-"""The data that flows through the workbench. No I/O."""
+"""The formats of what is stored and of what people write, and a run as it is held in memory. No I/O."""

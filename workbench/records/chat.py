@@ -66,10 +66,14 @@ def _call_to_chat(call: ToolCall) -> dict[str, Any]:
 def content_text(content: Any) -> str:
     """Flatten a list of typed parts; a part that is not text leaves a marker."""
     if isinstance(content, list) and all(isinstance(part, Mapping) and "type" in part for part in content):
-        return "\n".join(
-            as_text(part["text"]) if "text" in part else f"[{as_text(part['type'])}]" for part in content
-        )
+        return "\n".join(_part_text(part) for part in content)
     return as_text(content)
+
+
+def _part_text(part: Mapping[str, Any]) -> str:
+    if "text" in part:
+        return as_text(part["text"])
+    return f"[{as_text(part['type'])}]"
 
 
 def _calls_in(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -90,7 +94,9 @@ def _calls_in(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 def _tool_call(raw: Mapping[str, Any]) -> ToolCall:
     function = raw.get("function")
     details = function if isinstance(function, Mapping) else raw
-    name = function if isinstance(function, str) else details.get("name")
+    name = details.get("name")
+    if isinstance(function, str):
+        name = function
     if not isinstance(name, str):
         raise ValueError("a tool call has no name")
     arguments = arguments_in(raw)
@@ -105,8 +111,10 @@ def _tool_call(raw: Mapping[str, Any]) -> ToolCall:
 def arguments_in(call: Mapping[str, Any]) -> str | None:
     """A tool call's arguments, under any of their usual names. None if it has no such key."""
     function = call.get("function")
-    fields = {**call, **function} if isinstance(function, Mapping) else call
+    fields = call
+    if isinstance(function, Mapping):
+        fields = {**call, **function}
     given = [as_text(fields[key]) for key in _ARGUMENT_KEYS if key in fields]
     if not given:
         return None
-    return next(filter(None, given), "")
+    return next((text for text in given if text), "")

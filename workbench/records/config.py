@@ -9,7 +9,12 @@ from workbench.errors import suggest
 from workbench.records.written import Entry, Texts, Written
 
 DEFAULT_COVERAGE = 0.9
-_NEEDS = {"model": ("provider", "model"), "python": ("entry",), "command": ("command",), "http": ("url",)}
+_KEYS_NEEDED_BY_KIND = {
+    "model": ("provider", "model"),
+    "python": ("entry",),
+    "command": ("command",),
+    "http": ("url",),
+}
 
 
 def _variable(name: str) -> str:
@@ -93,7 +98,7 @@ class AgentConfig(ModelSettings):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        for needed in _NEEDS[self.kind]:
+        for needed in _KEYS_NEEDED_BY_KIND[self.kind]:
             if not getattr(self, needed):
                 raise ValueError(f'kind = "{self.kind}" needs the key {needed}')
         if self.system_prompt and self.system_prompt_file:
@@ -115,11 +120,12 @@ class Config(Written):
 
     @model_validator(mode="after")
     def _providers_exist(self) -> Self:
-        users = [(f"agents.{name}", agent.provider) for name, agent in self.agents.items()]
-        users += [(f"judges ({judge.model})", judge.provider) for judge in self.judges]
-        for place, provider in users:
-            if provider is not None and provider not in self.providers:
-                raise ValueError(
-                    f"{place} names no provider '{provider}'. {suggest(provider, self.providers)}"
-                )
+        for name, agent in self.agents.items():
+            self._check_provider(f"agents.{name}", agent.provider)
+        for judge in self.judges:
+            self._check_provider(f"judges ({judge.model})", judge.provider)
         return self
+
+    def _check_provider(self, place: str, provider: str | None) -> None:
+        if provider is not None and provider not in self.providers:
+            raise ValueError(f"{place} names no provider '{provider}'. {suggest(provider, self.providers)}")

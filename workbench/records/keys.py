@@ -1,6 +1,6 @@
 """Blanking API keys. Checks read the real text; what is stored, shown or judged passes through here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
 
 Record = TypeVar("Record")
+_Finder = Callable[[str], set[Span]]
 BLANK = "[key]"
 # A placeholder such as "none" would blank out ordinary words.
 _SHORTEST_KEY = 8
@@ -29,7 +30,7 @@ _OWN_FIELDS: dict[type, set[str]] = {
 
 
 class Keys:
-    """Each method takes a text or a record, and returns the very same object if it holds no key."""
+    """The keys to blank out. Given a text or a record that holds none, it returns the very same object."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._values: set[str] = set()
@@ -43,11 +44,15 @@ class Keys:
 
     def blank(self, evidence: Record) -> Record:
         """For a trace, and for what a judge is asked and replies, where ordinary words must stay."""
-        return _blanked(evidence, self._exact.spans) if self._values else evidence
+        if not self._values:
+            return evidence
+        return _blanked(evidence, self._exact.spans)
 
     def blank_report(self, report: Record) -> Record:
         """For reasons, errors and logs, which may quote a key clipped or in another case."""
-        return _blanked(report, self._quoted_spans) if self._values else report
+        if not self._values:
+            return report
+        return _blanked(report, self._quoted_spans)
 
     @contextmanager
     def blanking_errors(self) -> Iterator[None]:
@@ -81,27 +86,49 @@ def _clipped_ends(keys: Iterable[str]) -> Iterator[str]:
             yield f"…{key[-length:]}"
 
 
-def _blanked(record: Record, find: Callable[[str], set[Span]]) -> Record:
-    """Goes through every field, so that one added later is covered too."""
+def _blanked(record: Record, find: _Finder) -> Record:
     value: Any = record
     if isinstance(value, str):
         value = _without(value, find(value))
     elif isinstance(value, list | tuple):
-        items = [_blanked(item, find) for item in value]
-        if any(new is not old for new, old in zip(items, value, strict=True)):
-            value = items if isinstance(value, list) else tuple(items)
+        value = _blanked_items(value, find)
     elif isinstance(value, dict):
-        pairs = list(value.items())
-        if (blanked_pairs := _blanked(pairs, find)) is not pairs:
-            value = dict(blanked_pairs)
+        value = _blanked_dict(value, find)
     elif is_dataclass(value) and not isinstance(value, type):
-        own = _OWN_FIELDS.get(type(value), set())
-        for field in fields(value):
-            old = getattr(value, field.name)
-            if old and field.name not in own and (new := _blanked(old, find)) is not old:
-                value = replace(value, **{field.name: new})
+        value = _blanked_fields(value, find)
     blanked: Record = value
     return blanked
+
+
+def _blanked_items(items: Sequence[Any], find: _Finder) -> Sequence[Any]:
+    blanked = [_blanked(item, find) for item in items]
+    if all(new is old for new, old in zip(blanked, items, strict=True)):
+        return items
+    if isinstance(items, tuple):
+        return tuple(blanked)
+    return blanked
+
+
+def _blanked_dict(table: dict[Any, Any], find: _Finder) -> dict[Any, Any]:
+    """Its keys too."""
+    pairs = list(table.items())
+    blanked = _blanked_items(pairs, find)
+    if blanked is pairs:
+        return table
+    return dict(blanked)
+
+
+def _blanked_fields(record: Any, find: _Finder) -> Any:
+    """Goes through every field, so that one added later is covered too."""
+    own = _OWN_FIELDS.get(type(record), set())
+    for field in fields(record):
+        old = getattr(record, field.name)
+        if not old or field.name in own:
+            continue
+        new = _blanked(old, find)
+        if new is not old:
+            record = replace(record, **{field.name: new})
+    return record
 
 
 def _without(text: str, spans: set[Span]) -> str:

@@ -47,6 +47,8 @@ class Example:
 
 @dataclass(slots=True)
 class Label:
+    """One person's verdict on an example."""
+
     format: int
     at: str
     author: str
@@ -59,6 +61,8 @@ class Label:
 
 @dataclass(slots=True)
 class Mark:
+    """What triage found to be the cause of a scenario's result in one run."""
+
     at: str
     scenario: str
     cause: Cause | None

@@ -10,6 +10,8 @@ NATIVE = "workbench"
 
 @dataclass(slots=True)
 class FixtureState:
+    """What a fixture held when the run began."""
+
     seed: int | None = None
     content: str | None = None
     other_line_ends: list[str] = field(default_factory=list)
@@ -31,6 +33,8 @@ class FixtureState:
 
 @dataclass(slots=True)
 class Ending:
+    """How a run ended. One that is live or was interrupted has none."""
+
     state: Literal["finished", "stopped", "stopped-early"]
     reason: str = ""
     decided_on: list[str] = field(default_factory=list)
@@ -39,6 +43,8 @@ class Ending:
 
 @dataclass(slots=True)
 class Manifest:
+    """A run's manifest.json: which agent ran which suite, on what code, and how that ended."""
+
     format: int
     id: str
     name: str
@@ -81,6 +87,8 @@ class Manifest:
 
 @dataclass(slots=True)
 class StoredScenario:
+    """A scenario as it was run, without its criteria. Those belong to a grading."""
+
     id: str
     trials: int
     input: list[str] = field(default_factory=list)
@@ -109,7 +117,7 @@ class Scale:
     """It was taken from the range of the scores, since --scale was not given."""
 
     def clashes_with(self, other: "Scale") -> bool:
-        """Marks of 0, 1 or 2 look like fractions in a run that earned no 2, so a guess cannot differ."""
+        """Scores of 0, 1 or 2 look like fractions in a run that earned no 2, so a guess cannot differ."""
         return self.full != other.full and (self.guessed or other.guessed)
 
     def __str__(self) -> str:
@@ -122,6 +130,8 @@ class Scale:
 
 @dataclass(slots=True)
 class Grading:
+    """A grading.json: the criteria and the judge behind one set of a run's grades."""
+
     created: str
     suite: str | None = None
     """The suite whose criteria were used; None for the scores of an import."""

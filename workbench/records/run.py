@@ -11,9 +11,11 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import Grading, Manifest, StoredScenario
 from workbench.records.trace import Trace, TraceAddress
 from workbench.records.trace_store import TraceStore
-from workbench.records.trial import Grade, Trial
+from workbench.records.trial import Grade, Outcome, Trial
 
 RunState = Literal["live", "interrupted", "finished", "stopped", "stopped-early"]
+FIRST_GRADING = "1"
+"""The id of the grading that a stored run began with. Each regrade adds the next number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,8 @@ class Summary:
 
 @dataclass(eq=False, repr=False)
 class Run:
+    """A run's trials under one of its gradings, by scenario. Its traces are read only when asked for."""
+
     manifest: Manifest
     grading: Grading
     results: dict[str, ScenarioResult]
@@ -108,7 +112,7 @@ class Run:
 
     @property
     def origin(self) -> Path | tuple[Path, int] | None:
-        """The same for two readings of one run."""
+        """Where it was read from, which is the same each time that one run is read."""
         return self.folder or self.file
 
     def is_same_as(self, other: "Run") -> bool:
@@ -160,15 +164,7 @@ class Run:
             new_trials[trial.scenario][trial.trial] = trial
         for grade in grades:
             new_grades[grade.scenario][grade.trial] = grade
-        old = self.counts
-        tally = Counter(
-            {
-                "passed": old.passed,
-                "failed": old.failed,
-                "errored": old.errored,
-                "skipped-same-family": old.skipped_same_family,
-            }
-        )
+        tally = _tally_of(self.counts)
         for name in new_trials.keys() | new_grades.keys():
             before = self.results[name]
             for number, grade in new_grades[name].items():
@@ -178,13 +174,21 @@ class Run:
             self.results[name] = ScenarioResult(
                 before.scenario, before.trials | new_trials[name], before.grades | new_grades[name]
             )
-        self.counts = Counts(tally["passed"], tally["failed"], tally["errored"], tally["skipped-same-family"])
+        self.counts = _counts_of(tally)
 
     def with_grades(self, grading: Grading, grades: Iterable[Grade]) -> "Run":
         """The same trials under another grading, in memory only."""
         results = {name: ScenarioResult(old.scenario, old.trials, {}) for name, old in self.results.items()}
-        run = Run(self.manifest, grading, results, self.traces, self.folder, state=self.state)
-        run.absorb((), grades)
+        run = Run(
+            manifest=self.manifest,
+            grading=grading,
+            results=results,
+            traces=self.traces,
+            folder=self.folder,
+            state=self.state,
+            label=self.label,
+        )
+        run.absorb(trials=(), grades=grades)
         return run
 
     def summary(self) -> Summary:
@@ -197,7 +201,28 @@ class Run:
         )
 
 
+def _tally_of(counts: Counts) -> Counter[Outcome]:
+    return Counter(
+        {
+            "passed": counts.passed,
+            "failed": counts.failed,
+            "errored": counts.errored,
+            "skipped-same-family": counts.skipped_same_family,
+        }
+    )
+
+
+def _counts_of(tally: Counter[Outcome]) -> Counts:
+    return Counts(
+        passed=tally["passed"],
+        failed=tally["failed"],
+        errored=tally["errored"],
+        skipped_same_family=tally["skipped-same-family"],
+    )
+
+
 def covers(part: int, whole: int, least: float) -> bool:
+    """Whether `part` is at least the share `least` of `whole`, allowing for rounding."""
     return part >= least * whole - 1e-9
 
 
@@ -206,5 +231,8 @@ def empty_results(scenarios: Iterable[StoredScenario]) -> dict[str, ScenarioResu
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:
+    """Of the values that are known."""
     known = [value for value in values if value is not None]
-    return fsum(known) / len(known) if known else None
+    if not known:
+        return None
+    return fsum(known) / len(known)

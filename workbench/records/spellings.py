@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 Span = tuple[int, int]
 # A character by its number, in JSON, Python, a URL (encoded once or more) or HTML.
@@ -13,6 +14,14 @@ _DECIMAL_GROUP = 5
 _CODE_OR_BACKSLASH = re.compile(rf"{_CODE.pattern}|\\")
 
 
+class _Piece(NamedTuple):
+    """A part of one spelling of a key."""
+
+    text: str
+    offset: int
+    spelling: str
+
+
 class KeySearch:
     """Finds each key, and each run of `shortest` or more of its characters. `fold` must keep lengths."""
 
@@ -20,18 +29,21 @@ class KeySearch:
         self._shortest = shortest
         self._fold = fold
         # Each such run holds one of these pieces whole, so a text with none needs no closer look.
-        self._pieces: list[tuple[str, int, str]] = []
-        for spelling in {fold(spelling) for key in keys for spelling in _spellings(key)}:
-            size = len(spelling) if len(spelling) <= shortest else shortest // 2
-            for offset in range(0, len(spelling) - size + 1, size):
-                self._pieces.append((spelling[offset : offset + size], offset, spelling))
+        self._pieces: list[_Piece] = []
+        spellings: set[str] = set()
+        for key in keys:
+            spellings.update(fold(spelling) for spelling in _spellings(key))
+        for spelling in spellings:
+            self._pieces += _pieces_of(spelling, shortest)
 
     def spans(self, text: str) -> set[Span]:
         """They may overlap."""
         found = set(self._runs(text))
         plain = _unescaped(text)
-        if len(plain) != len(text) and (runs := set(self._runs(plain))):
-            found.update(_before_unescaping(text, runs))
+        if len(plain) != len(text):
+            runs = set(self._runs(plain))
+            if runs:
+                found.update(_before_unescaping(text, runs))
         return found
 
     def _runs(self, text: str) -> Iterator[Span]:
@@ -45,14 +57,23 @@ class KeySearch:
                 at = text.find(piece, at + 1)
 
 
+def _pieces_of(spelling: str, shortest: int) -> Iterator[_Piece]:
+    size = len(spelling) if len(spelling) <= shortest else shortest // 2
+    for offset in range(0, len(spelling) - size + 1, size):
+        yield _Piece(spelling[offset : offset + size], offset, spelling)
+
+
 def _spellings(key: str) -> Iterator[str]:
     yield key
     yield _unescaped(key) or key
     # Base64 has three spellings, by the number of bytes before the key. Their edges depend on its neighbours.
     for before in range(3):
         data = bytes(before) + key.encode(errors="replace")
+        # A character holds six bits. Only those whose bits all come from the key are kept.
+        start = (before * 8 + 5) // 6
+        end = len(data) * 8 // 6
         for encode in (b64encode, urlsafe_b64encode):
-            yield encode(data).decode()[(before * 8 + 5) // 6 : len(data) * 8 // 6]
+            yield encode(data).decode()[start:end]
 
 
 def _common_run(text: str, at: int, spelling: str, offset: int) -> Span:
@@ -98,4 +119,5 @@ def _before_unescaping(text: str, spans: Iterable[Span]) -> Iterator[Span]:
             start -= 1
         last = places[past_last - 1]
         code = _CODE.match(text, last)
-        yield start, code.end() if code else last + 1
+        end = code.end() if code else last + 1
+        yield start, end

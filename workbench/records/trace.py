@@ -25,11 +25,15 @@ class ToolCall:
     def canonical(self) -> str:
         """The call with key order and spacing taken out, for telling whether two calls differ."""
         arguments = self.parsed()
-        return self.name + (self.arguments if arguments is None else json.dumps(arguments, sort_keys=True))
+        if arguments is None:
+            return self.name + self.arguments
+        return self.name + json.dumps(arguments, sort_keys=True)
 
 
 @dataclass(slots=True)
 class Message:
+    """One turn of a conversation: the system's, the user's, the agent's or a tool's."""
+
     role: str
     content: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
@@ -97,4 +101,6 @@ def system_text(messages: Iterable[Message]) -> str:
 def as_text(value: Any) -> str:
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)

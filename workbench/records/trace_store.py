@@ -20,6 +20,8 @@ class TraceStore(Protocol):
 
 
 class TracesInMemory:
+    """The `TraceStore` of a run that is not stored. An offset is a place in a list."""
+
     is_missing = False
 
     def __init__(self) -> None:

@@ -27,6 +27,8 @@ class Call:
 
 @dataclass(slots=True)
 class Criterion:
+    """The verdict of one check, value or rubric on one trial."""
+
     name: str
     kind: CriterionKind
     passed: bool | None
@@ -46,6 +48,8 @@ class KeptCheck:
 
 @dataclass(slots=True)
 class Trial:
+    """One attempt at a scenario: how it ended and what it took. What was said is in its trace."""
+
     scenario: str
     trial: int
     status: Literal["completed", "agent-fault", "errored"] = "completed"
@@ -74,6 +78,8 @@ class Trial:
 
 @dataclass(slots=True)
 class Grade:
+    """What one grading made of one trial."""
+
     scenario: str
     trial: int
     outcome: Outcome
@@ -95,7 +101,11 @@ class Grade:
         """Why it did not pass, in one line."""
         if self.outcome != "passed" and (failures := self.failures):
             return f"{failures[0].name}: {failures[0].reason}"
-        return self.error or (f"scored {self.score:g}" if self.outcome == "failed" else "")
+        if self.error:
+            return self.error
+        if self.outcome == "failed":
+            return f"scored {self.score:g}"
+        return ""
 
 
 def rubric_criterion(rubric: str) -> str:

@@ -15,6 +15,8 @@ class JudgeReply(NamedTuple):
 
 
 class ReplyCache:
+    """A SQLite file that is opened at first use. A fault in it counts as a miss."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / "judge-cache.sqlite"
 
@@ -29,17 +31,16 @@ class ReplyCache:
 
     def get(self, key: str) -> JudgeReply | None:
         with suppress(sqlite3.Error):
-            for text, model in self._database.execute(
-                "SELECT reply, model FROM replies WHERE key = ?", (key,)
-            ):
+            row = self._database.execute("SELECT reply, model FROM replies WHERE key = ?", (key,)).fetchone()
+            if row:
+                text, model = row
                 return JudgeReply(text.decode(), model.decode())
         return None
 
     def put(self, key: str, reply: JudgeReply) -> None:
         with suppress(sqlite3.Error):
-            self._database.execute(
-                "INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", (key, *map(encode, reply))
-            )
+            row = (key, encode(reply.text), encode(reply.served_model))
+            self._database.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", row)
 
     def close(self) -> None:
         if "_database" in self.__dict__:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError, explain, suggest
 from workbench.files.records import read_record, write_record
@@ -12,11 +13,14 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run, RunState, Summary
 from workbench.store import layout
+from workbench.store.liveness import run_state
 from workbench.store.reader import RunReader
 
 
 @dataclass(frozen=True)
 class ListedRun:
+    """A stored run as a list of runs shows it: its manifest and its totals."""
+
     folder: Path
     manifest: Manifest
     state: RunState
@@ -32,6 +36,8 @@ class ListedRun:
 
 @dataclass(frozen=True)
 class Listing:
+    """A workspace's runs, and a message for each that cannot be read."""
+
     runs: list[ListedRun]
     """Newest first."""
     problems: list[str]
@@ -46,73 +52,121 @@ class _SavedSummary:
     summary: Summary
 
 
+class _ChangeTimes(NamedTuple):
+    """They move when a run's manifest is saved, and when it gains a grading."""
+
+    manifest: int
+    gradings: int
+
+
+class _Remembered(NamedTuple):
+    times: _ChangeTimes
+    run: ListedRun
+
+
 class Catalog:
-    """Remembers what it has read, so that listing again is cheap."""
+    """Lists stored runs. It remembers what it has read, so that listing again is cheap."""
 
     def __init__(self, runs: Path) -> None:
         self._runs = runs
-        self._last: dict[Path, tuple[tuple[int, int], ListedRun]] = {}
+        self._remembered: dict[Path, _Remembered] = {}
         self._readers: dict[Path, RunReader] = {}
 
     def list(self) -> Listing:
-        found, problems = [], []
-        for folder in _run_folders(self._runs):
+        found = []
+        problems = []
+        for folder in layout.run_folders(self._runs):
             try:
                 found.append(self._listed(folder))
             except (WorkbenchError, OSError) as error:
                 problems.append(explain(error))
-        return Listing(sorted(found, key=lambda run: (run.manifest.created, run.id), reverse=True), problems)
+        found.sort(key=lambda run: (run.manifest.created, run.id), reverse=True)
+        return Listing(found, problems)
 
     def _listed(self, folder: Path) -> ListedRun:
-        stamp = (folder / layout.MANIFEST).stat().st_mtime_ns, (folder / layout.GRADINGS).stat().st_mtime_ns
-        last = None
-        if folder in self._last and self._last[folder][0] == stamp:
-            last = self._last[folder][1]
-        if last and last.manifest.ending:
-            return last
-        manifest = layout.read_manifest(folder)
-        grading_id = layout.grading_ids(folder)[-1]
-        state = layout.run_state(folder, manifest)
-        if (summary := _saved_summary(folder, grading_id)) is None:
-            reader = self._readers.get(folder)
-            if reader is None or reader.run.grading_id != grading_id:
-                reader = self._readers[folder] = RunReader(folder, grading_id, scores_only=True)
-            reader.poll()
-            summary = reader.run.summary()
-        if last:  # Only its trials can have changed.
-            listed = replace(last, manifest=manifest, state=state, summary=summary)
-        else:
-            grading = read_record(folder / layout.GRADINGS / grading_id / layout.GRADING, Grading)
-            is_simulated = manifest.simulated or grading.judge_simulated
-            terms = _terms(folder, manifest, grading)
-            listed = ListedRun(folder, manifest, state, summary, is_simulated, terms)
-        self._last[folder] = stamp, listed
-        if manifest.ending:
+        times = _change_times(folder)
+        known = None
+        remembered = self._remembered.get(folder)
+        if remembered and remembered.times == times:
+            known = remembered.run
+        if known and known.manifest.ending:
+            return known
+        listed = self._read(folder, known)
+        self._remembered[folder] = _Remembered(times, listed)
+        if listed.manifest.ending:
             self._readers.pop(folder, None)
         return listed
+
+    def _read(self, folder: Path, known: ListedRun | None) -> ListedRun:
+        """`known` is the run as it was last listed, if only its trials can have changed since."""
+        manifest = layout.read_manifest(folder)
+        grading_id = layout.current_grading_id(folder)
+        state = run_state(folder, manifest)
+        summary = _saved_summary(folder, grading_id) or self._summarize(folder, grading_id)
+        if known:
+            return replace(known, manifest=manifest, state=state, summary=summary)
+        grading = read_record(layout.grading_folder(folder, grading_id) / layout.GRADING, Grading)
+        return ListedRun(
+            folder=folder,
+            manifest=manifest,
+            state=state,
+            summary=summary,
+            is_simulated=manifest.simulated or grading.judge_simulated,
+            terms=_terms(folder, manifest, grading),
+        )
+
+    def _summarize(self, folder: Path, grading_id: str) -> Summary:
+        """The reader is kept, so that the next listing of a live run reads only its new grades."""
+        reader = self._readers.get(folder)
+        if reader is None or reader.run.grading_id != grading_id:
+            reader = RunReader(folder, grading_id, scores_only=True)
+            self._readers[folder] = reader
+        reader.poll()
+        return reader.run.summary()
 
 
 def find_run(runs: Path, reference: str) -> Path | None:
     """By id, or else the newest of that name."""
-    folders = _run_folders(runs)
-    if by_id := next((folder for folder in folders if folder.name == reference), None):
-        return by_id
-    named = []
-    stem = slug(reference)
+    folders = layout.run_folders(runs)
     for folder in folders:
-        written_name = folder.name.partition("-")[2]
-        if stem in (written_name, written_name.rpartition("-")[0]):
-            try:
-                manifest = layout.read_manifest(folder)
-            except WorkbenchError:
-                if stem != written_name:
-                    continue
-                # It may be the run that is meant, so an older one must not silently stand in for it.
-                named.append((folder.name[:16], "~", folder))
-                continue
-            if manifest.name == reference:
-                named.append((folder.name[:16], manifest.created, folder))
-    return max(named)[2] if named else None
+        if folder.name == reference:
+            return folder
+    namesakes = _runs_named(reference, folders)
+    if not namesakes:
+        return None
+    return max(namesakes).folder
+
+
+class _Namesake(NamedTuple):
+    """A run of the name that is looked for. The newest is the greatest."""
+
+    folder_time: str
+    is_unreadable: bool
+    """Its exact time is unknown, so it counts as the newest of its second."""
+    created: str
+    folder: Path
+
+
+def _runs_named(name: str, folders: list[Path]) -> list[_Namesake]:
+    """The folders' names narrow the search, so that few manifests are read."""
+    wanted = slug(name)
+    found = []
+    for folder in folders:
+        folder_name = layout.FolderName.of(folder)
+        if wanted not in (folder_name.slug, folder_name.slug_without_number):
+            continue
+        try:
+            manifest = layout.read_manifest(folder)
+        except WorkbenchError:
+            # It may be the run that is meant, so an older one must not silently stand in for it.
+            if folder_name.slug == wanted:
+                found.append(_Namesake(folder_name.time, is_unreadable=True, created="", folder=folder))
+            continue
+        if manifest.name == name:
+            found.append(
+                _Namesake(folder_name.time, is_unreadable=False, created=manifest.created, folder=folder)
+            )
+    return found
 
 
 def no_such_run(runs: Path, reference: str) -> WorkbenchError:
@@ -122,15 +176,14 @@ def no_such_run(runs: Path, reference: str) -> WorkbenchError:
 
 def save_summary(folder: Path, grading_id: str, run: Run) -> None:
     """Only a shortcut: it is ignored once the grades have grown, and failing to write it loses nothing."""
-    grading = folder / layout.GRADINGS / grading_id
+    grading = layout.grading_folder(folder, grading_id)
     with suppress(OSError):
-        write_record(
-            grading / layout.SUMMARY, _SavedSummary((grading / layout.GRADES).stat().st_size, run.summary())
-        )
+        grades_bytes = (grading / layout.GRADES).stat().st_size
+        write_record(grading / layout.SUMMARY, _SavedSummary(grades_bytes, run.summary()))
 
 
 def _saved_summary(folder: Path, grading_id: str) -> Summary | None:
-    grading = folder / layout.GRADINGS / grading_id
+    grading = layout.grading_folder(folder, grading_id)
     with suppress(WorkbenchError):
         saved = read_record(grading / layout.SUMMARY, _SavedSummary)
         if saved.grades_bytes == (grading / layout.GRADES).stat().st_size:
@@ -146,6 +199,8 @@ def _terms(folder: Path, manifest: Manifest, grading: Grading) -> str:
     )
 
 
-def _run_folders(runs: Path) -> list[Path]:
-    manifests = runs.glob(f"*/{layout.MANIFEST}")
-    return [path.parent for path in manifests if not path.parent.name.startswith(".")]
+def _change_times(folder: Path) -> _ChangeTimes:
+    return _ChangeTimes(
+        manifest=(folder / layout.MANIFEST).stat().st_mtime_ns,
+        gradings=(folder / layout.GRADINGS).stat().st_mtime_ns,
+    )

@@ -13,12 +13,20 @@ _MERGE_RULE = f"{LABELS_FILE} merge=union"
 
 
 def add_labels(suite_folder: Path, labels: Iterable[Label]) -> None:
-    attributes = suite_folder / ".gitattributes"
+    _add_merge_rule(suite_folder / ".gitattributes")
+    append_shared(suite_folder / LABELS_FILE, *labels)
+
+
+def _add_merge_rule(attributes: Path) -> None:
+    """So that git keeps both sides' labels when two branches have added some."""
     with attributes.open("a+", encoding="utf-8") as file:
         file.seek(0)
-        if _MERGE_RULE not in (rules := file.read()):
-            file.write(("\n" if rules and not rules.endswith("\n") else "") + _MERGE_RULE + "\n")
-    append_shared(suite_folder / LABELS_FILE, *labels)
+        rules = file.read()
+        if _MERGE_RULE in rules:
+            return
+        if rules and not rules.endswith("\n"):
+            file.write("\n")
+        file.write(f"{_MERGE_RULE}\n")
 
 
 def read_labels(suite_folder: Path) -> list[Label]:
@@ -31,7 +39,8 @@ def read_labels(suite_folder: Path) -> list[Label]:
 
 def read_sound_labels(suite_folder: Path) -> tuple[list[Label], list[WorkbenchError]]:
     """The labels of the lines that can be read, and the fault of each line that cannot."""
-    labels, faults = [], []
+    labels = []
+    faults = []
     for place, line in shared_lines(suite_folder / LABELS_FILE):
         try:
             label = parse_record(line, Label, place)
@@ -47,17 +56,22 @@ def _latest(labels: list[Label]) -> list[Label]:
     """Each author's latest word on each example. By time, not by line, since git merges by union."""
     latest: dict[tuple[str, str], Label] = {}
     for label in sorted(labels, key=lambda label: label.at):
-        latest.pop((label.example.id, label.author), None)
-        latest[label.example.id, label.author] = label
+        key = (label.example.id, label.author)
+        latest.pop(key, None)  # So that the result is in the order of time too.
+        latest[key] = label
     return [label for label in latest.values() if label.passed is not None]
 
 
 def add_picked(cache: Path, suite: str, example: Example) -> None:
     """Put an example at the front of this machine's queue."""
-    append_shared(cache / f"picked-{suite}.jsonl", example)
+    append_shared(_picked_path(cache, suite), example)
 
 
 def read_picked(cache: Path, suite: str) -> list[Example]:
-    return list(
-        {example.id: example for example in read_shared(cache / f"picked-{suite}.jsonl", Example)}.values()
-    )
+    """An example that was picked twice comes once."""
+    by_id = {example.id: example for example in read_shared(_picked_path(cache, suite), Example)}
+    return list(by_id.values())
+
+
+def _picked_path(cache: Path, suite: str) -> Path:
+    return cache / f"picked-{suite}.jsonl"

@@ -1,14 +1,17 @@
-"""The files of a run's folder, and who is writing to it."""
+"""A stored run's folder: its name, the names of its files, and reading its manifest."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_json
 from workbench.files.records import parse_record
-from workbench.files.text import read_text
+from workbench.files.text import read_text, slug
 from workbench.records.manifest import FORMAT_VERSION, Manifest
-from workbench.records.run import Run, RunState
-from workbench.system.locks import is_locked, lock_unless_held
+from workbench.records.run import Run
 
 MANIFEST = "manifest.json"
 SCENARIOS = "suite.json"
@@ -22,6 +25,41 @@ GRADES = "grades.jsonl"
 SUMMARY = "summary.json"
 STAGING = ".staging-"
 
+_TIME_FORMAT = "%Y%m%dT%H%M%SZ"
+_TIME_LENGTH = len("20250131T235959Z")
+
+
+def folder_names(manifest: Manifest) -> Iterator[str]:
+    """`<UTC time>-<slug>`, and then the same with `-2`, `-3` and so on, for when a name is taken."""
+    time = datetime.fromisoformat(manifest.created).strftime(_TIME_FORMAT)
+    name = f"{time}-{slug(manifest.name)}"
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"
+
+
+@dataclass(frozen=True)
+class FolderName:
+    """The parts of a name that `folder_names` gave. Only the manifest holds the run's exact name."""
+
+    time: str
+    slug: str
+    """With the number after it, if there is one."""
+
+    @classmethod
+    def of(cls, folder: Path) -> "FolderName":
+        return cls(time=folder.name[:_TIME_LENGTH], slug=folder.name.partition("-")[2])
+
+    @property
+    def slug_without_number(self) -> str:
+        return self.slug.rpartition("-")[0]
+
+
+def run_folders(runs: Path) -> list[Path]:
+    """Without those that are still being made, whose names begin with a dot."""
+    manifests = runs.glob(f"*/{MANIFEST}")
+    return [path.parent for path in manifests if not path.parent.name.startswith(".")]
+
 
 def check_format(place: Path | str, version: object) -> None:
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -34,7 +72,8 @@ def check_format(place: Path | str, version: object) -> None:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     text = read_text(path)
-    if isinstance(document := parse_json(text, path), dict):
+    document = parse_json(text, path)
+    if isinstance(document, dict):
         check_format(path, document.get("format"))
     manifest = parse_record(text, Manifest, str(path))
     manifest.id = folder.name
@@ -42,34 +81,25 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def grading_ids(folder: Path) -> list[str]:
-    ids = sorted((path.name for path in (folder / GRADINGS).iterdir() if path.name.isdecimal()), key=int)
+    """Oldest first."""
+    ids = [path.name for path in (folder / GRADINGS).iterdir() if path.name.isdecimal()]
     if not ids:
         raise WorkbenchError(f"{folder / GRADINGS} is empty. Restore it from git or a backup.")
-    return ids
+    return sorted(ids, key=int)
 
 
-def take_run_lock(folder: Path) -> int:
-    """Become the run's one writer, until the handle is closed or the process ends."""
-    handle = lock_unless_held(folder / TRIALS)
-    if handle is None:
-        raise WorkbenchError(f"Another process is writing {folder}. Wait for it to end, or stop it first.")
-    return handle
+def current_grading_id(folder: Path) -> str:
+    return grading_ids(folder)[-1]
 
 
-def run_state(folder: Path, manifest: Manifest) -> RunState:
-    if manifest.ending:
-        return manifest.ending.state
-    if is_locked(folder / TRIALS):
-        return "live"
-    # The writer may have finished since the manifest was read.
-    manifest.ending = read_manifest(folder).ending
-    return manifest.ending.state if manifest.ending else "interrupted"
+def grading_folder(folder: Path, grading_id: str) -> Path:
+    return folder / GRADINGS / grading_id
 
 
 def request_stop(folder: Path) -> None:
-    if run_state(folder, read_manifest(folder)) != "live":
-        raise WorkbenchError(f"{folder.name} is not running.")
-    (folder / STOP_REQUEST).touch()
+    from workbench.store import liveness  # It imports this module.
+
+    liveness.request_stop(folder)
 
 
 def stored_folder(run: Run) -> Path:

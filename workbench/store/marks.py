@@ -1,5 +1,7 @@
 """Triage marks and notes, kept with their run."""
 
+from pathlib import Path
+
 from workbench.files.records import append_shared, read_shared
 from workbench.records.label import Cause, Mark
 from workbench.records.manifest import now
@@ -8,25 +10,29 @@ from workbench.store import layout
 
 
 class Marks:
-    """Those on a file that was opened without being imported last only as long as this object."""
+    """A run's latest mark on each scenario. A run that is not stored keeps them only in this object."""
 
     def __init__(self, run: Run) -> None:
-        self._path = run.folder / layout.MARKS if run.folder else None
-        stored = read_shared(self._path, Mark) if self._path else []
-        self.by_scenario = {mark.scenario: mark for mark in stored}
+        self._path: Path | None = None
+        self.by_scenario: dict[str, Mark] = {}
+        if run.folder:
+            self._path = run.folder / layout.MARKS
+            self.by_scenario = {mark.scenario: mark for mark in read_shared(self._path, Mark)}
 
     @property
     def are_saved(self) -> bool:
         return self._path is not None
 
     def cause(self, scenario: str) -> Cause | None:
-        return self.by_scenario[scenario].cause if scenario in self.by_scenario else None
+        mark = self.by_scenario.get(scenario)
+        return mark.cause if mark else None
 
     def note(self, scenario: str) -> str:
-        return self.by_scenario[scenario].note if scenario in self.by_scenario else ""
+        mark = self.by_scenario.get(scenario)
+        return mark.note if mark else ""
 
     def set(self, scenario: str, cause: Cause | None, note: str) -> None:
-        mark = Mark(now(), scenario, cause, note)
+        mark = Mark(at=now(), scenario=scenario, cause=cause, note=note)
         if self._path:
             append_shared(self._path, mark)
         self.by_scenario[scenario] = mark

@@ -17,11 +17,14 @@ _UNNAMED = "(unnamed)"
 
 @dataclass(frozen=True)
 class Pin:
+    """The run that is a baseline, and which of its gradings counts."""
+
     run: str
     grading: str
 
 
 Pins = dict[str, dict[str, Pin]]
+"""By suite, and then by model."""
 
 
 def read_pins(runs: Path) -> Pins:
@@ -49,6 +52,7 @@ def may_be_pinned(runs: Path, run_id: str) -> bool:
 
 
 def pin_key(manifest: Manifest) -> tuple[str, str]:
+    """The suite and the model under which a run is pinned."""
     return manifest.suite or _UNNAMED, manifest.model or manifest.agent or _UNNAMED
 
 
@@ -69,11 +73,11 @@ def move_pin(runs: Path, run_id: str, grading_id: str) -> bool:
         if not may_be_pinned(runs, run_id):
             return False
         pins = read_pins(runs)
-        held = [
-            (models, model) for models in pins.values() for model, pin in models.items() if pin.run == run_id
-        ]
-        for models, model in held:
-            models[model] = Pin(run_id, grading_id)
-        if held:
-            write_record(runs / PINS_FILE, pins, Pins)
-    return bool(held)
+        if run_id not in pinned_ids(pins):
+            return False
+        for by_model in pins.values():
+            for model, pin in by_model.items():
+                if pin.run == run_id:
+                    by_model[model] = Pin(run_id, grading_id)
+        write_record(runs / PINS_FILE, pins, Pins)
+    return True

@@ -12,18 +12,21 @@ from workbench.records.manifest import Grading, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
+from workbench.store.liveness import run_state
 from workbench.store.traces import StoredTraces
 
 _LARGE_RUN = 5_000
 
 
 class RunReader:
+    """Reads a run's folder into `run`, and brings that up to date at each `poll`."""
+
     def __init__(self, folder: Path, grading_id: str | None = None, scores_only: bool = False) -> None:
         """With `scores_only`, trials and reasons are not kept, which takes a tenth of the memory."""
         self._scores_only = scores_only
         manifest = layout.read_manifest(folder)
-        grading_id = grading_id or layout.grading_ids(folder)[-1]
-        grading = folder / layout.GRADINGS / grading_id
+        grading_id = grading_id or layout.current_grading_id(folder)
+        grading = layout.grading_folder(folder, grading_id)
         self._folder = folder
         self._trials = Tail(folder / layout.TRIALS, Trial)
         self._grades = Tail(grading / layout.GRADES, Grade)
@@ -45,15 +48,13 @@ class RunReader:
         run = self.run
         manifest = layout.read_manifest(self._folder)
         # In the reverse of the writer's order, so that a finished run is whole and every grade has its trial.
-        state = layout.run_state(self._folder, manifest)
+        state = run_state(self._folder, manifest)
         if self._scores_only:
-            batches = self._grades.batches()
-            grades, trials = (
-                [Grade(g.scenario, g.trial, g.outcome, g.score) for batch in batches for g in batch],
-                [],
-            )
+            grades = self._read_scores()
+            trials = []
         else:
-            grades, trials = self._grades.read(), self._trials.read()
+            grades = self._grades.read()
+            trials = self._trials.read()
         try:
             run.absorb(trials, grades)
         except KeyError as error:
@@ -62,8 +63,16 @@ class RunReader:
                 "Restore the folder from git or a backup."
             ) from None
         changed = bool(grades or trials) or state != run.state
-        run.manifest, run.state = manifest, state
+        run.manifest = manifest
+        run.state = state
         return changed
+
+    def _read_scores(self) -> list[Grade]:
+        """A batch at a time, so that the reasons are never all in memory."""
+        scores: list[Grade] = []
+        for batch in self._grades.batches():
+            scores += [Grade(grade.scenario, grade.trial, grade.outcome, grade.score) for grade in batch]
+        return scores
 
 
 def load_run(folder: Path, grading_id: str | None = None) -> Run:

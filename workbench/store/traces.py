@@ -13,6 +13,8 @@ from workbench.store import layout
 
 
 class StoredTraces:
+    """The `TraceStore` of a stored run. A trial's `trace_offset` is the byte at which its line begins."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / layout.TRACES
 

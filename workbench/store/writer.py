@@ -6,18 +6,17 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from workbench.files.records import Appender, to_line, write_record
-from workbench.files.text import slug, write_whole
+from workbench.files.text import write_whole
 from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
-from workbench.records.run import Run
+from workbench.records.run import FIRST_GRADING, Run
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
 from workbench.store.catalog import save_summary
+from workbench.store.liveness import take_run_lock
 from workbench.system.locks import is_locked, locked
 
 _IGNORED = f"""\
@@ -29,22 +28,25 @@ _IGNORED = f"""\
 
 
 class RunWriter:
+    """Appends to a run's files. It holds the run's lock until it is closed."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         with ExitStack() as opened:
             self.manifest = layout.read_manifest(folder)
-            opened.callback(os.close, layout.take_run_lock(folder))
-            self._grades, self._trials, self._traces = (
-                Appender(folder / layout.GRADINGS / layout.grading_ids(folder)[-1] / layout.GRADES),
-                Appender(folder / layout.TRIALS),
-                Appender(folder / layout.TRACES),
-            )
+            opened.callback(os.close, take_run_lock(folder))
+            grading = layout.grading_folder(folder, layout.current_grading_id(folder))
+            self._grades = Appender(grading / layout.GRADES)
+            self._trials = Appender(folder / layout.TRIALS)
+            self._traces = Appender(folder / layout.TRACES)
             for appender in (self._grades, self._trials, self._traces):
                 opened.callback(appender.close)
             self._opened = opened.pop_all()
 
     def add_trial(self, trial: Trial, trace: Trace | None) -> None:
-        offset = self._traces.append(to_line(trace)) if trace else None
+        offset = None
+        if trace:
+            offset = self._traces.append(to_line(trace))
         self._trials.append(to_line(replace(trial, trace_offset=offset)))
 
     def add_grade(self, grade: Grade) -> None:
@@ -84,35 +86,40 @@ def create_run(
 def store_runs(runs: Path, imported: Sequence[Run]) -> list[Path]:
     """Store runs that are in memory. None appears until all are written."""
     with ExitStack() as stack:
-        staged = []
+        writers = []
         for run in imported:
-            folder = stack.enter_context(_staging(runs))
-            writer = _begin(
-                folder, run.manifest, [result.scenario for result in run.results.values()], run.grading
-            )
+            draft = stack.enter_context(_staging(runs))
+            scenarios = [result.scenario for result in run.results.values()]
+            writer = _begin(draft, run.manifest, scenarios, run.grading)
             stack.callback(writer.close)
-            for trial in run.trials():
-                writer.add_trial(trial, run.trace_of(trial) if trial.has_trace else None)
-            for grade in run.grades():
-                writer.add_grade(grade)
-            save_summary(folder, "1", run)
-            staged.append((folder, writer.manifest))
-        return [_publish(folder, runs, manifest) for folder, manifest in staged]
+            _copy_records(run, writer)
+            save_summary(draft, FIRST_GRADING, run)
+            writers.append(writer)
+        return [_publish(writer.folder, runs, writer.manifest) for writer in writers]
+
+
+def _copy_records(run: Run, writer: RunWriter) -> None:
+    for trial in run.trials():
+        trace = run.trace_of(trial) if trial.has_trace else None
+        writer.add_trial(trial, trace)
+    for grade in run.grades():
+        writer.add_grade(grade)
 
 
 def add_grading(folder: Path, regraded: Run) -> str:
     """Add a grading beside the others, whole or not at all. The caller holds the run's lock."""
-    grading_id = str(int(layout.grading_ids(folder)[-1]) + 1)
+    grading_id = str(int(layout.current_grading_id(folder)) + 1)
     with _staging(folder / layout.GRADINGS) as draft:
         _write_grading(draft, regraded.grading, regraded.grades())
-        draft.rename(folder / layout.GRADINGS / grading_id)
+        draft.rename(layout.grading_folder(folder, grading_id))
     save_summary(folder, grading_id, regraded)
     return grading_id
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    handle = layout.take_run_lock(folder)
+    """Hold the run's lock, for work that needs no `RunWriter`."""
+    handle = take_run_lock(folder)
     try:
         yield
     finally:
@@ -131,36 +138,42 @@ def _begin(
     prepare_runs_folder(folder.parent)
     write_record(folder / layout.MANIFEST, manifest)
     write_record(folder / layout.SCENARIOS, list(scenarios), list[StoredScenario])
-    (folder / layout.GRADINGS / "1").mkdir(parents=True)
-    _write_grading(folder / layout.GRADINGS / "1", grading, ())
+    first_grading = layout.grading_folder(folder, FIRST_GRADING)
+    first_grading.mkdir(parents=True)
+    _write_grading(first_grading, grading, grades=())
     return RunWriter(folder)
 
 
 def _write_grading(folder: Path, grading: Grading, grades: Iterable[Grade]) -> None:
     write_record(folder / layout.GRADING, grading)
-    write_whole(folder / layout.GRADES, b"".join(map(to_line, grades)))
+    write_whole(folder / layout.GRADES, b"".join(to_line(grade) for grade in grades))
 
 
 def _publish(draft: Path, runs: Path, manifest: Manifest) -> Path:
-    stem = f"{datetime.fromisoformat(manifest.created):%Y%m%dT%H%M%SZ}-{slug(manifest.name)}"
+    """Give a draft the first name that is free, which is the run's id."""
     with locked(runs):
-        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        manifest.id = next(name for name in names if not (runs / name).exists())
+        manifest.id = next(name for name in layout.folder_names(manifest) if not (runs / name).exists())
         write_record(draft / layout.MANIFEST, manifest)
         return draft.rename(runs / manifest.id)
 
 
 @contextmanager
 def _staging(parent: Path) -> Iterator[Path]:
+    """A hidden folder in which to build something whole. It is removed unless it has been renamed."""
     parent.mkdir(exist_ok=True)
     with ExitStack() as stack:
         with locked(parent):
-            for abandoned in parent.glob(f"{layout.STAGING}*/"):
-                with suppress(OSError):
-                    if not is_locked(abandoned):
-                        shutil.rmtree(abandoned)
+            _remove_abandoned_drafts(parent)
             folder = Path(tempfile.mkdtemp(prefix=layout.STAGING, dir=parent))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             stack.enter_context(locked(folder))
         shutil.copymode(parent, folder)
         yield folder
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """A draft that nobody holds was left by a process that was killed."""
+    for draft in parent.glob(f"{layout.STAGING}*/"):
+        with suppress(OSError):
+            if not is_locked(draft):
+                shutil.rmtree(draft)

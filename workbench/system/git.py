@@ -2,11 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.system.git_variables import without_repository_variables
 
 # Stored runs and labels are results, and no part of the code under test.
 _CODE = (
@@ -15,6 +14,29 @@ _CODE = (
     ":(exclude,glob)suites/*/labels.jsonl",
     ":(exclude,glob)suites/*/.gitattributes",
 )
+# What `git rev-parse --local-env-vars` lists, written out because git may not be installed. It also lists
+# GIT_CONFIG_PARAMETERS and GIT_CONFIG_COUNT, which carry settings that git keeps in another repository too.
+_REPOSITORY_VARIABLES = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+}
+
+
+def without_repository_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Without the variables by which git points a hook at the user's repository and commit."""
+    return {name: value for name, value in environment.items() if name not in _REPOSITORY_VARIABLES}
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -23,8 +45,8 @@ def git(folder: Path, *arguments: str) -> str:
 
 
 def _git_bytes(folder: Path, *arguments: str) -> bytes:
-    # Without this, even `git status` rewrites the user's index.
-    environment = without_repository_variables(os.environ) | {"GIT_OPTIONAL_LOCKS": "0"}
+    environment = without_repository_variables(os.environ)
+    environment["GIT_OPTIONAL_LOCKS"] = "0"  # Or even `git status` would rewrite the user's index.
     command = ["git", "-C", str(folder), *arguments]
     try:
         done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=environment)
@@ -55,9 +77,11 @@ def is_dirty(root: Path) -> bool:
 
 def code_state(root: Path) -> str | None:
     """The commit, and every uncommitted change to a tracked file."""
-    return (sha := commit_of(root)) and sha + (
-        ask_git(root, "diff", "--no-ext-diff", "HEAD", "--", *_CODE) or ""
-    )
+    sha = commit_of(root)
+    if not sha:
+        return None
+    changes = ask_git(root, "diff", "--no-ext-diff", "HEAD", "--", *_CODE) or ""
+    return sha + changes
 
 
 def code_differs_from(root: Path, sha: str) -> bool:

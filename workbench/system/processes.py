@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from workbench.system.git_variables import without_repository_variables
+from workbench.system.git import without_repository_variables
 
 
 class _Reaper:

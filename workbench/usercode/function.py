@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.records.keys import Keys
 from workbench.usercode.deadline import Deadline
-from workbench.usercode.process import HostCall, HostLost, HostProcess, Reply
+from workbench.usercode.process import HostCall, HostLost, HostProcess, Load, Reply
 
 Keywords = dict[str, Any]
 _IMPORT_SECONDS = 300
@@ -29,7 +29,7 @@ class Outage(FunctionFailed):
 class BlameUnclear(Exception):
     """The call died or ran out of time, and other calls in the same process may be why."""
 
-    def __init__(self, what_happened: str, needs_processor: bool = False) -> None:
+    def __init__(self, what_happened: str, *, needs_processor: bool = False) -> None:
         super().__init__(
             f"{what_happened}, and other trials in the same process may be why. Resume with --concurrency 1"
         )
@@ -49,10 +49,11 @@ class OutputLog:
 
 
 class UserFunction:
-    """Calls share one process, so a heavy import is paid once and module state is kept.
+    """One of the user's functions, which is called in another process.
 
-    When that process dies with several calls in it, or they hold each other up until time runs out, each
-    is repeated in a process of its own, so that only the guilty one fails.
+    Calls share one process, so a heavy import is paid once and module state is kept. When that process
+    dies with several calls in it, or they hold each other up until time runs out, each is repeated in a
+    process of its own, so that only the guilty one fails.
     """
 
     def __init__(self, entry: str, folder: Path, log: OutputLog, python: str | None = None) -> None:
@@ -96,18 +97,21 @@ class UserFunction:
         except BlameUnclear as unclear:
             if not repeatable:
                 raise
-            # Calls that fought for the processor would do so again from processes of their own.
-            async with self._processor if unclear.needs_processor else nullcontext():
+            async with AsyncExitStack() as held:
+                # Calls that fought for the processor would do so again from processes of their own.
+                if unclear.needs_processor:
+                    await held.enter_async_context(self._processor)
                 host = await self._new_host()
                 host.usable = False
                 deadline.had_to_repeat = True
                 deadline.doubt = doubt
                 deadline.excuse(deadline.used - used)
                 reply = await self._ask(host, deadline, request)
-        if "error" in reply:
-            failure = Outage if reply["outage"] else FunctionFailed
-            raise failure(reply["error"])
-        return reply["value"]
+        if "error" not in reply:
+            return reply["value"]
+        if reply["outage"]:
+            raise Outage(reply["error"])
+        raise FunctionFailed(reply["error"])
 
     async def close(self) -> None:
         await asyncio.gather(*(host.close() for host in self._hosts))
@@ -126,19 +130,25 @@ class UserFunction:
     async def _new_host(self) -> HostProcess:
         if not self._file.is_file():
             raise WorkbenchError(f'"{self._entry}" names {self._file}, which does not exist. Mend the path.')
-        name = self._entry.rpartition(":")[2]
+        name = entry_function(self._entry)
         host = await HostProcess.start(self._python, self._file, name, self._folder, self._log.write)
         self._hosts.add(host)
-        try:
-            loaded = await asyncio.wait_for(host.loaded, _IMPORT_SECONDS)
-            problem = str(loaded) if isinstance(loaded, HostLost) else loaded.get("error")
-        except TimeoutError:
-            problem = f"importing it took over {_IMPORT_SECONDS} s"
+        problem = await _loading_problem(host)
         if problem:
             raise WorkbenchError(
                 f"{self._file} cannot be loaded: {problem}. Its output is in {self._log.path}."
             )
         return host
+
+
+async def _loading_problem(host: HostProcess) -> str | None:
+    try:
+        loaded = await asyncio.wait_for(host.loaded, _IMPORT_SECONDS)
+    except TimeoutError:
+        return f"importing it took over {_IMPORT_SECONDS} s"
+    if isinstance(loaded, HostLost):
+        return str(loaded)
+    return loaded.get("error")
 
 
 async def _await_reply(host: HostProcess, call: HostCall, deadline: Deadline) -> Reply:
@@ -147,6 +157,26 @@ async def _await_reply(host: HostProcess, call: HostCall, deadline: Deadline) ->
     A call that has no reply even then is too slow by itself. One that replies in that time may be either.
     """
     earlier_doubt = deadline.doubt
+    await _wait_until_done(host, call, deadline, earlier_doubt)
+    reply = call.reply.result()
+    if isinstance(reply, HostLost):
+        if call.had_company and host.calls_at_death != 1:
+            raise BlameUnclear(str(reply))
+        raise FunctionFailed(str(reply))
+    load = Load(**reply["load"])
+    if call.had_company:
+        deadline.doubt = earlier_doubt + load.seconds
+    if deadline.is_overdue and deadline.doubt:
+        if deadline.left < 0:
+            raise TimeoutError
+        raise _out_of_time(deadline, load)
+    return reply
+
+
+async def _wait_until_done(
+    host: HostProcess, call: HostCall, deadline: Deadline, earlier_doubt: float
+) -> None:
+    """Each time that the deadline passes, the host is asked how long the call was held up."""
     while not call.reply.done():
         try:
             async with deadline.enforced():
@@ -157,33 +187,19 @@ async def _await_reply(host: HostProcess, call: HostCall, deadline: Deadline) ->
                 raise
             load = await host.load_of(call)
             if call.reply.done():
-                break
+                return
             if load is None:
                 raise BlameUnclear("its process froze") from None
-            held_up = max(load.values())
-            if held_up > deadline.seconds / 2:
+            if load.seconds > deadline.seconds / 2:
                 raise _out_of_time(deadline, load) from None
-            deadline.doubt = earlier_doubt + held_up
+            deadline.doubt = earlier_doubt + load.seconds
             if deadline.left < _SLIGHT_SECONDS:
                 raise
 
-    reply = call.reply.result()
-    if isinstance(reply, HostLost):
-        if call.had_company and host.calls_at_death != 1:
-            raise BlameUnclear(str(reply))
-        raise FunctionFailed(str(reply))
-    if call.had_company:
-        deadline.doubt = earlier_doubt + max(reply["load"].values())
-    if deadline.is_overdue and deadline.doubt:
-        if deadline.left < 0:
-            raise TimeoutError
-        raise _out_of_time(deadline, reply["load"])
-    return reply
 
-
-def _out_of_time(deadline: Deadline, load: Reply) -> BlameUnclear:
-    needs_processor = load["processor"] > deadline.seconds / 2
-    return BlameUnclear(f"it took over {deadline.seconds:g} s", needs_processor)
+def _out_of_time(deadline: Deadline, load: Load) -> BlameUnclear:
+    needs_processor = load.processor > deadline.seconds / 2
+    return BlameUnclear(f"it took over {deadline.seconds:g} s", needs_processor=needs_processor)
 
 
 class UserFunctions:
@@ -196,8 +212,9 @@ class UserFunctions:
 
     def get(self, entry: str, folder: Path, python: str | None = None) -> UserFunction:
         if (entry, folder) not in self._functions:
-            self._functions[entry, folder] = UserFunction(entry, folder, self._log, python)
-            self._closers.append(self._functions[entry, folder].close)
+            function = UserFunction(entry, folder, self._log, python)
+            self._functions[entry, folder] = function
+            self._closers.append(function.close)
         return self._functions[entry, folder]
 
     def close_too(self, close: Callable[[], Awaitable[None]]) -> None:
@@ -209,4 +226,9 @@ class UserFunctions:
 
 
 def entry_file(entry: str, folder: Path) -> Path:
+    """The file of a `file.py:function`."""
     return folder / entry.rpartition(":")[0]
+
+
+def entry_function(entry: str) -> str:
+    return entry.rpartition(":")[2]

@@ -1,6 +1,7 @@
 """The program that holds one user function: a JSON line in for each call, a JSON line out.
 
-It runs as a script, perhaps under another interpreter, and so imports nothing of the workbench.
+It runs as a script, perhaps under the user's own and older interpreter. So it imports nothing of the
+workbench, and needs no more than the standard library.
 """
 
 from __future__ import annotations
@@ -33,8 +34,15 @@ _SDK_ERRORS = {"APIConnectionError", "APITimeoutError"}
 # These let their HTTP library's errors through.
 _MODEL_SDKS = ("anthropic", "botocore", "cohere", "google.genai", "groq", "mistralai", "ollama", "openai")
 _NETWORK_ERRORS = {
-    *("NetworkError", "TimeoutException", "RemoteProtocolError"),  # httpx
-    *("ConnectionError", "Timeout", "ClientConnectionError", "HTTPClientError"),  # requests, aiohttp, boto
+    # httpx
+    "NetworkError",
+    "TimeoutException",
+    "RemoteProtocolError",
+    # requests, aiohttp and boto
+    "ConnectionError",
+    "Timeout",
+    "ClientConnectionError",
+    "HTTPClientError",
 }
 
 
@@ -81,6 +89,8 @@ class Load:
 
 
 class Host:
+    """Runs each call on a thread of its own, and sends the replies."""
+
     def __init__(self) -> None:
         # Take the real streams, so that the function's own print and input cannot touch them.
         self.requests = os.fdopen(os.dup(0), "rb")
@@ -101,7 +111,8 @@ class Host:
 
     def call(self, function: Callable[..., Any], request: dict[str, Any]) -> None:
         number = request["id"]
-        load = self._loads[number] = Load(self._selector, request["sent_at"])
+        load = Load(self._selector, request["sent_at"])
+        self._loads[number] = load
         try:
             keywords = request["keywords"] | _named(function, request["offered"])
             value = function(*request["arguments"], **keywords)
@@ -161,9 +172,13 @@ def _plain(value: Any) -> Any:
 
 
 def describe(error: BaseException) -> str:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__ and f.line]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    """With the line that raised it, where that is not one of this file's."""
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if frame.filename != __file__ and frame.line]
+    text = f"{type(error).__name__}: {error}"
+    if outside:
+        text += f" ({Path(outside[-1].filename).name}, line {outside[-1].lineno})"
+    return text
 
 
 def is_outage(error: BaseException | None, seen: tuple[int, ...] = ()) -> bool:
@@ -225,10 +240,13 @@ def _attribute(holder: object, name: str) -> Any:
 
 def load(file: Path, name: str) -> Callable[..., Any]:
     sys.path[:1] = [str(file.parent), str(Path.cwd())]
-    module_name = f"user_{file.stem}" if file.stem in sys.modules else file.stem
+    module_name = file.stem
+    if module_name in sys.modules:  # Such as json.py, which must not take the real module's place.
+        module_name = f"user_{module_name}"
     spec = importlib.util.spec_from_file_location(module_name, file)
     assert spec is not None and spec.loader is not None
-    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[module_name] = module
     spec.loader.exec_module(module)
     function: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(function):

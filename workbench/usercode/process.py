@@ -12,12 +12,29 @@ from typing import Any
 from workbench.system.processes import kill_group, start_group
 
 Reply = dict[str, Any]
+_HOST_SCRIPT = Path(__file__).with_name("host.py")
+_LOADING_ID = 0
+"""The id of the host's first line, which says whether it could load the function."""
 _LINE_BYTES = 1 << 30
 _ANSWER_SECONDS = 1
 
 
 class HostLost(Exception):
     """The process died."""
+
+
+@dataclass(frozen=True)
+class Load:
+    """The most seconds for which other calls can have held one up, as the host measures them."""
+
+    loop: float
+    """By keeping the event loop busy."""
+    processor: float
+    """By computing on other threads."""
+
+    @property
+    def seconds(self) -> float:
+        return max(self.loop, self.processor)
 
 
 @dataclass
@@ -27,18 +44,23 @@ class HostCall:
     number: int
     reply: asyncio.Future[Reply | HostLost]
     had_company: bool = False
+    """Another call ran in the process at the same time."""
 
 
 class HostProcess:
+    """A running `host.py`. It sends each call, and matches each reply to its call by number."""
+
     def __init__(self, process: asyncio.subprocess.Process, log: Callable[[bytes], None]) -> None:
         self._process = process
         self._logger = asyncio.create_task(self._pass_output(log))
         self._ids = count(1)
         self._waiting: dict[int, asyncio.Future[Reply | HostLost]] = {}
         self._running: dict[int, HostCall] = {}
-        self.loaded = self._expect(0)
+        self.loaded = self._expect(_LOADING_ID)
         self.usable = True
+        """Whether it may be given further calls."""
         self.users = 0
+        """How many callers are waiting on it."""
         self.calls_at_death = 0
         self._listener = asyncio.create_task(self._listen())
 
@@ -46,8 +68,9 @@ class HostProcess:
     async def start(
         cls, python: str, file: Path, function: str, folder: Path, log: Callable[[bytes], None]
     ) -> "HostProcess":
+        command = [python, "-B", "-u", str(_HOST_SCRIPT), str(file), function]
         process = await start_group(
-            *(python, "-B", "-u", str(Path(__file__).with_name("host.py")), str(file), function),
+            *command,
             cwd=folder,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
@@ -66,17 +89,16 @@ class HostProcess:
         self._running[number] = call
         return call
 
-    async def load_of(self, call: HostCall) -> Reply | None:
-        """What the host's `Load` says of a call. None if the process is frozen or dead."""
+    async def load_of(self, call: HostCall) -> Load | None:
+        """None if the process is frozen or dead, or the call is not running in it."""
         asked = self._send(next(self._ids), {"load_of": call.number})
         await asyncio.wait([asked], timeout=_ANSWER_SECONDS)
         if not asked.done():
             return None
         answer = asked.result()
-        if isinstance(answer, HostLost):
+        if isinstance(answer, HostLost) or answer["load"] is None:
             return None
-        load: Reply | None = answer["load"]
-        return load
+        return Load(**answer["load"])
 
     async def close(self) -> None:
         kill_group(self._process)
@@ -105,7 +127,8 @@ class HostProcess:
         while (line := await self._process.stdout.readline()).endswith(b"\n"):
             reply = json.loads(line)
             self._running.pop(reply["id"], None)
-            if not (waiter := self._waiting.pop(reply["id"])).done():
+            waiter = self._waiting.pop(reply["id"])
+            if not waiter.done():
                 waiter.set_result(reply)
         self.usable = False
         self.calls_at_death = len(self._running)

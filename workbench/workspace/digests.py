@@ -4,15 +4,24 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.files.sqlite import open_read_only
 from workbench.records.fingerprint import fingerprint
 from workbench.system.git import converted_files
 
 _CHUNK_BYTES = 1 << 20
-_CONTROL = bytes(code for code in (*range(32), 127) if code not in b"\b\t\n\f\r\x1b")
+_ASCII_CONTROL = bytes(range(32)) + b"\x7f"
+_CONTROL = _ASCII_CONTROL.translate(None, delete=b"\b\t\n\f\r\x1b")
 _BYTES_PER_CONTROL = 128
 """Git takes a file with more control characters than this for binary."""
+
+
+class _TextDigests(NamedTuple):
+    """A text file's digest under each kind of line end."""
+
+    lf: str
+    crlf: str
 
 
 def fixture_files(path: Path) -> list[Path]:
@@ -43,17 +52,21 @@ def content_digest(path: Path) -> str:
 def line_end_digests(path: Path) -> set[str]:
     """What `byte_digest` gives in checkouts with LF and with CRLF. Empty where no file is text."""
     files = fixture_files(path)
-    texts = {file: digests for file in files if (digests := _text_digests(file))}
+    texts = {}
+    for file in files:
+        digests = _text_digests(file)
+        if digests:
+            texts[file] = digests
     if not texts:
         return set()
     if not path.is_dir():
-        return set(texts[path])
+        return {texts[path].lf, texts[path].crlf}
     as_they_are = {file: file_digest(file) for file in files}
     found = set()
     # In a folder, git may convert some text files and leave others alone.
     for converted in (texts.keys(), texts.keys() & converted_files(path)):
-        with_lf = {file: texts[file][0] for file in converted}
-        with_crlf = {file: texts[file][1] for file in converted}
+        with_lf = {file: texts[file].lf for file in converted}
+        with_crlf = {file: texts[file].crlf for file in converted}
         found.add(_combined(path, as_they_are | with_lf))
         found.add(_combined(path, as_they_are | with_crlf))
     return found
@@ -65,10 +78,12 @@ def _combined(path: Path, digests: dict[Path, str]) -> str:
     return fingerprint([(file.relative_to(path).as_posix(), digest) for file, digest in digests.items()])
 
 
-def _text_digests(path: Path) -> tuple[str, str] | None:
-    """With LF and with CRLF. None for a file that git takes for binary."""
-    with_lf, with_crlf = hashlib.sha256(), hashlib.sha256()
-    size = controls = 0
+def _text_digests(path: Path) -> _TextDigests | None:
+    """None for a file that git takes for binary."""
+    with_lf = hashlib.sha256()
+    with_crlf = hashlib.sha256()
+    size = 0
+    controls = 0
     for chunk in _chunks(path):
         text = chunk.replace(b"\r\n", b"\n")
         if b"\0" in text or b"\r" in text:
@@ -79,10 +94,11 @@ def _text_digests(path: Path) -> tuple[str, str] | None:
         with_crlf.update(text.replace(b"\n", b"\r\n"))
     if controls * _BYTES_PER_CONTROL > size:
         return None
-    return with_lf.hexdigest()[:16], with_crlf.hexdigest()[:16]
+    return _TextDigests(lf=with_lf.hexdigest()[:16], crlf=with_crlf.hexdigest()[:16])
 
 
 def _chunks(path: Path) -> Iterator[bytes]:
+    """No chunk ends in the middle of a CRLF."""
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
             if chunk.endswith(b"\r"):
@@ -97,6 +113,7 @@ def _database_digest(path: Path) -> str:
         for name, kind, sql in database.execute(objects).fetchall():
             digest.update(repr(sql).encode())
             if kind == "table":
-                for row in database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""'))):
+                escaped = name.replace('"', '""')
+                for row in database.execute(f'SELECT * FROM "{escaped}"'):
                     digest.update(repr(row).encode())
     return digest.hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,8 @@ VARIANTS_FILE = "regressions.toml"
 
 @dataclass(frozen=True)
 class FileEdit:
+    """An edit that has been made, and can be taken back."""
+
     path: Path
     before: bytes
     after: bytes
@@ -51,15 +52,15 @@ def criteria_text(scenario: Scenario) -> str:
 
 def criteria_toml(expected: Mapping[str, Any], prefix: str = "") -> str:
     """One line a criterion, which is easy to delete and to diff. Values, being long, get a table each."""
+    text = _key_lines(expected)
+    for value in expected.get("values", ()):
+        text += f"\n[[{prefix}values]]\n{_key_lines(value)}"
+    return text
 
-    def lines(table: Mapping[str, Any]) -> str:
-        return "".join(
-            f"{key} = {_inline(value).as_string()}\n" for key, value in table.items() if key != "values"
-        )
 
-    return lines(expected) + "".join(
-        f"\n[[{prefix}values]]\n{lines(value)}" for value in expected.get("values", ())
-    )
+def _key_lines(table: Mapping[str, Any]) -> str:
+    lines = [f"{key} = {_inline(value).as_string()}\n" for key, value in table.items() if key != "values"]
+    return "".join(lines)
 
 
 def set_criteria(folder: Path, scenario_id: str, seen: str, text: str) -> FileEdit:
@@ -68,7 +69,8 @@ def set_criteria(folder: Path, scenario_id: str, seen: str, text: str) -> FileEd
     path, index = _toml_place(suite, scenario_id)
     if criteria_text(suite.scenarios[scenario_id]) != seen:
         raise _changed_meanwhile(f"The scenario '{scenario_id}'", path)
-    old, new = parse_toml(seen, path), parse_toml(text, "Your edit")
+    old = parse_toml(seen, path)
+    new = parse_toml(text, "Your edit")
     validate(Expected, new, "Your edit", text)
 
     def change(document: Any) -> None:
@@ -84,41 +86,60 @@ def set_criteria(folder: Path, scenario_id: str, seen: str, text: str) -> FileEd
 
 def promote_to_guardrails(folder: Path, scenario_ids: Iterable[str]) -> None:
     suite = load_suite(folder)
-    places = [_toml_place(suite, scenario_id) for scenario_id in scenario_ids]
-    for path in dict(places):
-
-        def change(document: Any, path: Path = path) -> None:
-            for index in (index for place, index in places if place == path):
-                document["scenarios"][index]["guardrail"] = True
-
-        _edit(suite, path, change)
+    indexes_by_file: dict[Path, list[int]] = {}
+    for scenario_id in scenario_ids:
+        path, index = _toml_place(suite, scenario_id)
+        indexes_by_file.setdefault(path, []).append(index)
+    for path, indexes in indexes_by_file.items():
+        _set_in_scenarios(suite, path, indexes, key="guardrail", value=True)
 
 
 def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     """Append a reworded copy as a regression scenario, in the same cluster as its original."""
     suite = load_suite(folder)
     original = suite.scenario(scenario_id)
-    written: dict[str, Any] = original.model_dump(by_alias=True, exclude_defaults=True) | {
-        "id": next(name for n in count(2) if (name := f"{original.id}-v{n}") not in suite.scenarios),
-        "input": turns[0] if len(turns) == 1 else turns,
-        "tags": list(dict.fromkeys([*original.tags, "regression"])),
-    }
-    if not original.links:
+    written = original.model_dump(by_alias=True, exclude_defaults=True)
+    written["id"] = _free_variant_id(suite, original)
+    written["input"] = turns[0] if len(turns) == 1 else turns
+    written["tags"] = list(dict.fromkeys([*original.tags, "regression"]))
+    # With no fixture or group to share, the two would not be one cluster.
+    needs_group = not original.links
+    if needs_group:
         written["variant_group"] = original.id
     variant = validate(Scenario, written, "The variant")
-    if not original.links:
+    if needs_group:
         path, index = _toml_place(suite, scenario_id)
-        _edit(suite, path, lambda document: document["scenarios"][index].update(variant_group=original.id))
-    path = folder / VARIANTS_FILE
-    existing = read_text(path) if path.exists() else "# Scenarios added from triage.\n"
-    criteria = criteria_toml(written.pop("expected", {}), "scenarios.expected.")
-    write_whole(
-        path, f"{existing}\n[[scenarios]]\n{tomli_w.dumps(written)}\n[scenarios.expected]\n{criteria}"
-    )
+        _set_in_scenarios(suite, path, [index], key="variant_group", value=original.id)
+    _append_scenario(folder / VARIANTS_FILE, written)
     return variant
 
 
+def _free_variant_id(suite: Suite, original: Scenario) -> str:
+    number = 2
+    while f"{original.id}-v{number}" in suite.scenarios:
+        number += 1
+    return f"{original.id}-v{number}"
+
+
+def _append_scenario(path: Path, written: Mapping[str, Any]) -> None:
+    existing = "# Scenarios added from triage.\n"
+    if path.exists():
+        existing = read_text(path)
+    criteria = criteria_toml(written.get("expected", {}), "scenarios.expected.")
+    other_keys = tomli_w.dumps({key: value for key, value in written.items() if key != "expected"})
+    write_whole(path, f"{existing}\n[[scenarios]]\n{other_keys}\n[scenarios.expected]\n{criteria}")
+
+
+def _set_in_scenarios(suite: Suite, path: Path, indexes: list[int], key: str, value: Any) -> None:
+    def change(document: Any) -> None:
+        for index in indexes:
+            document["scenarios"][index][key] = value
+
+    _edit(suite, path, change)
+
+
 def _toml_place(suite: Suite, scenario_id: str) -> tuple[Path, int]:
+    """The scenario's file, and its index among that file's scenarios."""
     place = suite.places[suite.scenario(scenario_id).id]
     if place.index is None:
         raise WorkbenchError(f"The scenario '{scenario_id}' is a row of a table. Edit it there: {place}.")
@@ -132,7 +153,7 @@ def _inline(value: Any) -> Any:
         return table
     if isinstance(value, list):
         array = tomlkit.array()
-        array.extend(map(_inline, value))
+        array.extend(_inline(item) for item in value)
         return array
     return tomlkit.item(value)
 
@@ -142,8 +163,14 @@ def _edit(suite: Suite, path: Path, change: Callable[[Any], None]) -> FileEdit:
     document = tomlkit.parse(read_text(path))
     change(document)
     text = tomlkit.dumps(document)
-    load_suite(suite.folder, lambda file: text if file == path else read_text(file))
-    write_whole(path, text.replace("\n", "\r\n") if b"\r\n" in before else text)
+
+    def read_as_edited(file: Path) -> str:
+        return text if file == path else read_text(file)
+
+    load_suite(suite.folder, read_as_edited)  # An edit that would break the suite is never written.
+    if b"\r\n" in before:
+        text = text.replace("\n", "\r\n")
+    write_whole(path, text)
     return FileEdit(path, before, path.read_bytes())
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.workspace.digests import file_digest, fixture_files
 from workbench.workspace.fixtures import Fixtures, write_ahead_log
@@ -15,10 +16,14 @@ class Use:
     """One trial's time with the fixtures."""
 
     had_company: bool = False
+    """Another trial ran at the same time, so either may have made a change."""
 
 
 class FixtureWatch:
-    """One serves both arms of a paired run. A fixture that was seen changed is never trusted again."""
+    """Knows which fixtures have been written to. One that was seen changed is never trusted again.
+
+    One watch serves both arms of a paired run.
+    """
 
     def __init__(self) -> None:
         self.written: set[str] = set()
@@ -51,7 +56,16 @@ class FixtureWatch:
             self._uses.remove(use)
 
 
+class _FileStat(NamedTuple):
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+
 class _Snapshot:
+    """A fixture's files as they were when the watch began."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._stats = self._stats_now()
@@ -69,15 +83,15 @@ class _Snapshot:
         except OSError:
             return True
 
-    def _stats_now(self) -> dict[Path, tuple[int, ...]]:
+    def _stats_now(self) -> dict[Path, _FileStat]:
         files = fixture_files(self._path)
         if write_ahead_log(self._path).exists():
             files.append(write_ahead_log(self._path))
-        stats: dict[Path, tuple[int, ...]] = {}
+        stats: dict[Path, _FileStat] = {}
         for file in files:
             if not _is_left_by_a_reader(file):
                 stat = file.stat()
-                stats[file] = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+                stats[file] = _FileStat(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         return stats
 
 

@@ -18,11 +18,16 @@ from workbench.workspace.root import SUITE_FILE
 from workbench.workspace.suite import Suite
 
 _BUILD_SECONDS = 3600
+_DIGESTS_FILE = ".digests"
+"""Beside a built fixture: the digest of its bytes, and then that of its content."""
 
 
 @dataclass(frozen=True)
 class ReadyFixture:
+    """A fixture that has been built or found."""
+
     path: Path | None
+    """None for one that is only a seed."""
     state: FixtureState
 
 
@@ -30,7 +35,11 @@ Fixtures = dict[str, ReadyFixture]
 
 
 def fixture_paths(fixtures: Fixtures, scenario: Scenario) -> dict[str, str | None]:
-    return {name: str(path) if (path := fixtures[name].path) else None for name in scenario.fixtures}
+    paths = {}
+    for name in scenario.fixtures:
+        path = fixtures[name].path
+        paths[name] = str(path) if path else None
+    return paths
 
 
 def tool_fixtures(suite: Suite) -> set[str]:
@@ -45,24 +54,36 @@ async def prepare_fixtures(
     names |= tool_fixtures(suite)
     ready = {}
     for name in sorted(names):
-        fixture = suite.settings.fixtures[name]
-        path, content = None, None
-        if fixture.build:
-            path, content = await _built(suite, name, fixture.build, fixture.seed, cache, functions)
-        elif fixture.path:
-            if not (path := suite.resolve(fixture.path)).exists():
-                raise WorkbenchError(f"{_place(suite, name)}: {path} does not exist. Mend the path.")
-            content = byte_digest(path)
-        other_line_ends = sorted(line_end_digests(path) - {content}) if path else []
-        ready[name] = ReadyFixture(path, FixtureState(fixture.seed, content, other_line_ends))
+        ready[name] = await _prepare(suite, name, cache, functions)
     return ready
+
+
+async def _prepare(suite: Suite, name: str, cache: Path, functions: UserFunctions) -> ReadyFixture:
+    fixture = suite.settings.fixtures[name]
+    if fixture.build:
+        path = _cached_path(suite, name, fixture.build, cache)
+        content = _content_if_intact(path)
+        if content is None:
+            await _build(suite, name, fixture.build, path, functions)
+            content = _record_digests(path)
+    elif fixture.path:
+        path = suite.resolve(fixture.path)
+        if not path.exists():
+            raise WorkbenchError(f"{_place(suite, name)}: {path} does not exist. Mend the path.")
+        content = byte_digest(path)
+    else:
+        return ReadyFixture(path=None, state=FixtureState(seed=fixture.seed))
+    other_line_ends = sorted(line_end_digests(path) - {content})
+    state = FixtureState(seed=fixture.seed, content=content, other_line_ends=other_line_ends)
+    return ReadyFixture(path, state)
 
 
 def fixture_states(tools_from: Suite | None, fixtures: Fixtures) -> dict[str, FixtureState]:
     """A tool's canned results are data that the agent sees, so they count as a fixture."""
     states = {name: fixture.state for name, fixture in fixtures.items()}
-    tools = tools_from.settings.tools if tools_from else {}
-    for name, tool in tools.items():
+    if tools_from is None:
+        return states
+    for name, tool in tools_from.settings.tools.items():
         if tool.results:
             results = [each.model_dump() for each in tool.results]
             states[f"tool {name}"] = FixtureState(content=fingerprint(results))
@@ -82,39 +103,60 @@ def write_ahead_log(database: Path) -> Path:
     return database.with_name(f"{database.name}-wal")
 
 
-async def _built(
-    suite: Suite, name: str, entry: str, seed: int | None, cache: Path, functions: UserFunctions
-) -> tuple[Path, str]:
-    folder = suite.entry_folder(entry)
-    key = fingerprint(suite.name, name, entry, seed, read_text(entry_file(entry, folder)))
-    path = cache / "fixtures" / key / slug(name)
-    stamp = path.parent / ".digests"
-    # An agent may have written to it, so the bytes are checked before each use.
+def _cached_path(suite: Suite, name: str, entry: str, cache: Path) -> Path:
+    """It changes with the seed and with the builder's file, so that a change to either builds afresh."""
+    builder = read_text(entry_file(entry, suite.entry_folder(entry)))
+    key = fingerprint(suite.name, name, entry, suite.settings.fixtures[name].seed, builder)
+    return cache / "fixtures" / key / slug(name)
+
+
+def _content_if_intact(path: Path) -> str | None:
+    """A built fixture's content digest. An agent may have written to it, so its bytes are checked."""
+    digests_file = path.parent / _DIGESTS_FILE
+    if not digests_file.exists() or not path.exists():
+        return None
     log = write_ahead_log(path)
-    if stamp.exists() and path.exists() and not (log.exists() and log.stat().st_size):
-        digests = stamp.read_text().split()
-        if digests[0] == byte_digest(path):
-            return path, digests[1]
+    if log.exists() and log.stat().st_size:
+        return None
+    digests = digests_file.read_text().split()
+    if digests[0] != byte_digest(path):
+        return None
+    return digests[1]
+
+
+def _record_digests(path: Path) -> str:
+    """Returns the content digest."""
+    content = content_digest(path)
+    write_whole(path.parent / _DIGESTS_FILE, f"{byte_digest(path)} {content}")
+    return content
+
+
+async def _build(suite: Suite, name: str, entry: str, path: Path, functions: UserFunctions) -> None:
+    """The builder writes a draft, so that no half-built fixture is ever at `path`."""
+    builder = functions.get(entry, suite.entry_folder(entry))
     draft = path.parent / f".staging-{os.getpid()}" / path.name
     draft.parent.mkdir(parents=True, exist_ok=True)
     try:
-        await functions.get(entry, folder).call(Deadline(_BUILD_SECONDS), str(draft), seed)
+        await builder.call(Deadline(_BUILD_SECONDS), str(draft), suite.settings.fixtures[name].seed)
         if not draft.exists():
-            raise FunctionFailed("it wrote nothing at the path that it was given")
+            raise _build_failed(suite, name, "it wrote nothing at the path that it was given")
         if path.is_dir():
             shutil.rmtree(path)
-        log.unlink(missing_ok=True)
+        write_ahead_log(path).unlink(missing_ok=True)
         draft.replace(path)
-    except (FunctionFailed, TimeoutError) as error:
-        raise WorkbenchError(
-            f"{_place(suite, name)}: {entry} failed: {str(error) or 'it timed out'}. "
-            f"It is called as function(path, seed)."
-        ) from None
+    except FunctionFailed as error:
+        raise _build_failed(suite, name, str(error)) from None
+    except TimeoutError:
+        raise _build_failed(suite, name, "it timed out") from None
     finally:
         shutil.rmtree(draft.parent, ignore_errors=True)
-    content = content_digest(path)
-    write_whole(stamp, f"{byte_digest(path)} {content}")
-    return path, content
+
+
+def _build_failed(suite: Suite, name: str, why: str) -> WorkbenchError:
+    entry = suite.settings.fixtures[name].build
+    return WorkbenchError(
+        f"{_place(suite, name)}: {entry} failed: {why}. It is called as function(path, seed)."
+    )
 
 
 def _place(suite: Suite, name: str) -> str:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.records.fingerprint import fingerprint
 from workbench.system.git import bytes_at_head, edited_since_head
@@ -29,7 +30,9 @@ def reader_at_head(root: Path) -> SourceReader:
     edited = edited_since_head(root)
 
     def read(path: Path) -> bytes | None:
-        return bytes_at_head(root, path) if path in edited else read_source(path)
+        if path in edited:
+            return bytes_at_head(root, path)
+        return read_source(path)
 
     return read
 
@@ -85,7 +88,17 @@ def find_imports(
     return search.found
 
 
+class _ImportName(NamedTuple):
+    """Something that may be a module."""
+
+    level: int
+    """The number of leading dots."""
+    name: str
+
+
 class _Search:
+    """Follows imports from file to file, and gathers them in `found`."""
+
     def __init__(self, root: Path, path: list[Path], read: SourceReader) -> None:
         self.found = Imports(root)
         self._read = read
@@ -121,12 +134,15 @@ class _Search:
         return modules
 
     def _relative(self, file: Path, level: int, parts: list[str]) -> dict[Path, bytes]:
-        package = _normal(file.parent.joinpath(*[".."] * (level - 1)))
+        package = file.parent
+        for _ in range(level - 1):
+            package /= ".."
+        package = _normal(package)
         return self._existing([package / "__init__.py"]) | self._below(package, parts)
 
     def _absolute(self, parts: list[str]) -> dict[Path, bytes]:
         modules: dict[Path, bytes] = {}
-        for folder in (*self._path, *self._likely):
+        for folder in self._path + self._likely:
             modules = self._below(folder, parts)
             if modules:
                 break
@@ -145,35 +161,38 @@ class _Search:
 
     def _existing(self, candidates: list[Path]) -> dict[Path, bytes]:
         modules = {}
-        for path in map(_normal, candidates):
+        for candidate in candidates:
+            path = _normal(candidate)
             source = self._read(path)
             if source is not None:
                 modules[path] = source
         return modules
 
 
-def _import_names(tree: ast.Module, file: Path) -> Iterator[tuple[int, str]]:
-    """The number of leading dots, and the name, of whatever may be a module."""
+def _import_names(tree: ast.Module, file: Path) -> Iterator[_ImportName]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield 0, alias.name
+                yield _ImportName(level=0, name=alias.name)
         elif isinstance(node, ast.ImportFrom):
+            prefix = f"{node.module}." if node.module else ""
             for alias in node.names:
-                yield node.level, f"{node.module}.{alias.name}" if node.module else alias.name
+                yield _ImportName(level=node.level, name=prefix + alias.name)
         elif isinstance(node, ast.Call) and node.args and _called_name(node) in _IMPORT_FUNCTIONS:
             for text in _texts(node.args[0]):
                 name = text.lstrip(".")
-                yield len(text) - len(name), name
+                yield _ImportName(level=len(text) - len(name), name=name)
         elif isinstance(node, ast.Assign) and file.name == "__init__.py" and _sets_all(node):
             for text in _texts(node.value):  # `import *` loads these.
-                yield 1, text
+                yield _ImportName(level=1, name=text)
 
 
 def _called_name(call: ast.Call) -> str | None:
     if isinstance(call.func, ast.Attribute):
         return call.func.attr
-    return call.func.id if isinstance(call.func, ast.Name) else None
+    if isinstance(call.func, ast.Name):
+        return call.func.id
+    return None
 
 
 def _sets_all(node: ast.Assign) -> bool:
@@ -182,9 +201,12 @@ def _sets_all(node: ast.Assign) -> bool:
 
 def _texts(node: ast.AST) -> list[str]:
     """The string literals under a node that could be a name, in the order written."""
-    if isinstance(node, ast.Constant):
-        return [node.value] if isinstance(node.value, str) and node.value.isprintable() else []
-    return [text for child in ast.iter_child_nodes(node) for text in _texts(child)]
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.isprintable():
+        return [node.value]
+    texts = []
+    for child in ast.iter_child_nodes(node):
+        texts += _texts(child)
+    return texts
 
 
 def _folders_named(tree: ast.Module, file: Path, root: Path) -> list[Path]:
@@ -193,13 +215,14 @@ def _folders_named(tree: ast.Module, file: Path, root: Path) -> list[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr):
             texts = [text.strip("/") for text in _texts(node)]
-            spellings.update(texts, ["/".join(texts)])
+            spellings.update(texts)
+            spellings.add("/".join(texts))
     folders: set[Path] = set()
     for base in _normal(file).parents:
         if base.is_relative_to(root):
             folders.update(_normal(base / spelling) for spelling in spellings)
-    inside = (folder for folder in folders if folder.is_relative_to(root))
-    return sorted(filter(os.path.isdir, inside))  # Path.is_dir raises on a text too long for a path.
+    inside = [folder for folder in folders if folder.is_relative_to(root)]
+    return sorted(folder for folder in inside if os.path.isdir(folder))  # noqa: PTH112 - a text may be too long for a path
 
 
 def _normal(path: Path) -> Path:

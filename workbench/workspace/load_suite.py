@@ -11,7 +11,7 @@ from workbench.records.suite import Scenario, SuiteFile, SuitePart
 from workbench.system.git import ask_git, text_at_head
 from workbench.usercode.function import entry_file
 from workbench.workspace.imports import SourceReader, find_imports, read_source, reader_at_head
-from workbench.workspace.root import SUITE_FILE
+from workbench.workspace.root import SUITE_FILE, root_of_suite
 from workbench.workspace.scenario_tables import read_scenarios
 from workbench.workspace.suite import Place, Suite
 
@@ -28,25 +28,18 @@ def load_suite(
     text = read(main)
     suite = Suite(folder, validate(SuiteFile, parse_toml(text, main), main, text))
     _add_part(suite, suite.settings, main, text)
-    for path in sorted(folder.rglob("*.toml") if toml_files is None else toml_files):
-        if _holds_scenarios(suite, path):
-            text = read(path)
-            _add_part(suite, validate(SuitePart, parse_toml(text, path), path, text), path, text)
-    for table in suite.settings.tables:
-        path = suite.resolve(table.path)
-        suite.files.append(path)
-        for scenario, place in read_scenarios(path, read(path), table):
-            _add_scenario(suite, scenario, place)
+    if toml_files is None:
+        toml_files = folder.rglob("*.toml")
+    _add_other_parts(suite, toml_files, read)
+    _add_tables(suite, read)
     if not suite.scenarios and not suite.rubrics:
         raise WorkbenchError(f"{main} has no scenarios. Add a [[scenarios]] entry with an id and an input.")
     for scenario in suite.scenarios.values():
         _check_references(suite, scenario)
-        if (entry := scenario.expected.python) and entry not in suite.check_sources:
+        entry = scenario.expected.python
+        if entry and entry not in suite.check_sources:
             _add_check(suite, entry, read, read_module)
-    for name, tool in suite.settings.tools.items():
-        if isinstance(tool.sql, str) and tool.sql not in suite.settings.fixtures:
-            remedy = suggest(tool.sql, suite.settings.fixtures)
-            raise WorkbenchError(f"{main}, tools.{name}.sql: there is no fixture '{tool.sql}'. {remedy}")
+    _check_tool_fixtures(suite)
     return suite
 
 
@@ -54,23 +47,47 @@ def load_suite_at_head(folder: Path) -> Suite | None:
     """None where git has no loadable version of it."""
 
     def read(path: Path) -> str:
-        return read_text(path) if (text := text_at_head(path)) is None else text
+        text = text_at_head(path)
+        if text is None:
+            return read_text(path)
+        return text
 
     names = (ask_git(folder, "ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
     if SUITE_FILE not in names:
         return None
     toml_files = [folder / name for name in names if name.endswith(".toml")]
     try:
-        return load_suite(folder, read, toml_files, reader_at_head(folder.parent.parent))
+        return load_suite(folder, read, toml_files, reader_at_head(root_of_suite(folder)))
     except WorkbenchError:
         return None
 
 
-def _holds_scenarios(suite: Suite, path: Path) -> bool:
-    hidden = any(part.startswith(".") for part in path.relative_to(suite.folder).parts)
-    fixtures = (suite.resolve(fixture.path) for fixture in suite.settings.fixtures.values() if fixture.path)
-    is_other = path == suite.folder / SUITE_FILE or path.name == "pyproject.toml"
-    return not (hidden or is_other or any(map(path.is_relative_to, fixtures)))
+def _add_other_parts(suite: Suite, toml_files: Iterable[Path], read: Reader) -> None:
+    for path in sorted(toml_files):
+        if _is_other_part(suite, path):
+            text = read(path)
+            part = validate(SuitePart, parse_toml(text, path), path, text)
+            _add_part(suite, part, path, text)
+
+
+def _is_other_part(suite: Suite, path: Path) -> bool:
+    """Whether a TOML file of the suite's folder holds further scenarios and rubrics."""
+    if path == suite.folder / SUITE_FILE or path.name == "pyproject.toml":
+        return False
+    if any(part.startswith(".") for part in path.relative_to(suite.folder).parts):
+        return False
+    for fixture in suite.settings.fixtures.values():
+        if fixture.path and path.is_relative_to(suite.resolve(fixture.path)):
+            return False
+    return True
+
+
+def _add_tables(suite: Suite, read: Reader) -> None:
+    for table in suite.settings.tables:
+        path = suite.resolve(table.path)
+        suite.files.append(path)
+        for scenario, place in read_scenarios(path, read(path), table):
+            _add_scenario(suite, scenario, place)
 
 
 def _add_part(suite: Suite, part: SuitePart, path: Path, text: str) -> None:
@@ -81,7 +98,8 @@ def _add_part(suite: Suite, part: SuitePart, path: Path, text: str) -> None:
                 f"{path}, line {find_line(text, ('rubrics', name))}: the rubric '{name}' is also in "
                 f"{suite.rubric_files[name]}. Rename or remove one."
             )
-        suite.rubrics[name], suite.rubric_files[name] = rubric, path
+        suite.rubrics[name] = rubric
+        suite.rubric_files[name] = path
     for index, scenario in enumerate(part.scenarios):
         _add_scenario(suite, scenario, Place(path, index=index))
 
@@ -90,7 +108,7 @@ def _add_check(suite: Suite, entry: str, read: Reader, read_module: SourceReader
     folder = suite.entry_folder(entry)
     file = entry_file(entry, folder)
     suite.check_sources[entry] = fingerprint(read(file))
-    imports = find_imports(file, folder, suite.folder.parent.parent, read_module)
+    imports = find_imports(file, folder, suite.root, read_module)
     suite.check_imports[entry] = imports.digest()
     suite.files += [file, *imports.sources]
 
@@ -101,7 +119,8 @@ def _add_scenario(suite: Suite, scenario: Scenario, place: Place) -> None:
             f"The scenario id '{scenario.id}' is a duplicate: it stands in {suite.places[scenario.id]} "
             f"and in {place}. Give one of them another id."
         )
-    suite.scenarios[scenario.id], suite.places[scenario.id] = scenario, place
+    suite.scenarios[scenario.id] = scenario
+    suite.places[scenario.id] = place
 
 
 def _check_references(suite: Suite, scenario: Scenario) -> None:
@@ -109,7 +128,8 @@ def _check_references(suite: Suite, scenario: Scenario) -> None:
         return WorkbenchError(f"{suite.places[scenario.id]}, scenario '{scenario.id}': {problem}")
 
     values = scenario.expected.values
-    for name in [*scenario.fixtures, *(value.fixture for value in values if value.fixture)]:
+    fixtures_of_values = [value.fixture for value in values if value.fixture]
+    for name in scenario.fixtures + fixtures_of_values:
         if name not in suite.settings.fixtures:
             raise fault(f"there is no [fixtures.{name}]. {suggest(name, suite.settings.fixtures)}")
     for name in scenario.expected.rubrics:
@@ -122,3 +142,13 @@ def _check_references(suite: Suite, scenario: Scenario) -> None:
             )
         if value.sql and not value.fixture and len(scenario.fixtures) != 1:
             raise fault(f"the value '{value.name}' has sql, so name one fixture for it to run on.")
+
+
+def _check_tool_fixtures(suite: Suite) -> None:
+    fixtures = suite.settings.fixtures
+    for name, tool in suite.settings.tools.items():
+        if isinstance(tool.sql, str) and tool.sql not in fixtures:
+            raise WorkbenchError(
+                f"{suite.folder / SUITE_FILE}, tools.{name}.sql: there is no fixture '{tool.sql}'. "
+                f"{suggest(tool.sql, fixtures)}"
+            )

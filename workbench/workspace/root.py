@@ -11,10 +11,15 @@ from workbench.records.config import AgentConfig, Config
 
 CONFIG_FILE = "workbench.toml"
 SUITE_FILE = "suite.toml"
+SUITES_FOLDER = "suites"
+RUNS_FOLDER = "runs"
+CACHE_FOLDER = ".workbench"
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """A workspace's configuration, and where its suites, runs and cache are."""
+
     root: Path
     config: Config
 
@@ -24,11 +29,15 @@ class Workspace:
 
     @property
     def runs(self) -> Path:
-        return self.root / "runs"
+        return self.root / RUNS_FOLDER
+
+    @property
+    def suites(self) -> Path:
+        return self.root / SUITES_FOLDER
 
     def cache(self) -> Path:
         """A folder of things that can be made again, hidden from git."""
-        folder = self.root / ".workbench"
+        folder = self.root / CACHE_FOLDER
         if not (folder / ".gitignore").exists():
             folder.mkdir(exist_ok=True)
             (folder / ".gitignore").write_text("*\n")
@@ -38,7 +47,7 @@ class Workspace:
         return (self.cache() / ".gitignore").stat().st_mtime
 
     def suite_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob(f"suites/*/{SUITE_FILE}"))
+        return sorted(path.parent.name for path in self.suites.glob(f"*/{SUITE_FILE}"))
 
     def suite_folder(self, name: str | None) -> Path:
         """By name or by path. None stands for the only suite."""
@@ -46,14 +55,12 @@ class Workspace:
         if name is None and len(names) == 1:
             name = names[0]
         if name is None:
-            raise WorkbenchError(f"Name a suite of {self.root / 'suites'}. {suggest('', names)}")
+            raise WorkbenchError(f"Name a suite of {self.suites}. {suggest('', names)}")
         for known in names:
-            folder = self.root / "suites" / known
+            folder = self.suites / known
             if name == known or Path(name).resolve() in (folder.resolve(), folder.resolve() / SUITE_FILE):
                 return folder
-        raise WorkbenchError(
-            f"There is no {self.root / 'suites' / name / SUITE_FILE}. {suggest(name, names)}"
-        )
+        raise WorkbenchError(f"There is no {self.suites / name / SUITE_FILE}. {suggest(name, names)}")
 
     def agent(self, name: str) -> AgentConfig:
         if name not in self.config.agents:
@@ -63,17 +70,20 @@ class Workspace:
         return self.config.agents[name]
 
     def system_prompt(self, agent: AgentConfig) -> str | None:
-        return (
-            read_text(self.root / agent.system_prompt_file)
-            if agent.system_prompt_file
-            else agent.system_prompt
-        )
+        if agent.system_prompt_file:
+            return read_text(self.root / agent.system_prompt_file)
+        return agent.system_prompt
 
     def secrets(self) -> list[str]:
         """The values of every key that the configuration names."""
         variables = [provider.api_key_env for provider in self.config.providers.values()]
         variables += [agent.api_key_env for agent in self.config.agents.values()]
         return [os.environ.get(variable, "").strip() for variable in variables if variable]
+
+
+def root_of_suite(folder: Path) -> Path:
+    """The root of the workspace that holds a suite's folder."""
+    return folder.parent.parent
 
 
 def parse_config(text: str, place: Path | str) -> Config:
@@ -86,8 +96,10 @@ def load_workspace(root: Path) -> Workspace:
 
 def find_workspace(start: Path | None = None) -> Workspace | None:
     folder = (start or Path.cwd()).resolve()
-    root = next((place for place in (folder, *folder.parents) if (place / CONFIG_FILE).is_file()), None)
-    return load_workspace(root) if root else None
+    for place in (folder, *folder.parents):
+        if (place / CONFIG_FILE).is_file():
+            return load_workspace(place)
+    return None
 
 
 def require_workspace(start: Path | None = None) -> Workspace:

@@ -1,6 +1,6 @@
 """Scenarios from the rows of a CSV or JSONL file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,56 +9,69 @@ from workbench.files.cells import cluster_name, read_boolean, read_number, split
 from workbench.files.documents import validate
 from workbench.files.tables import Table, TableRow, read_table
 from workbench.files.text import slug
-from workbench.records.chat import (
-    content_text,
-)
+from workbench.records.chat import content_text
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id
 from workbench.workspace.suite import Place
 
+_ROLES = ("id", "input", "cluster", "tags", "category", "persona", "guardrail")
 _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input = "question" }.'
 
 
 def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tuple[Scenario, Place]]:
     required = {"input": "input"} | listing.columns
     table = read_table(path, list(required.values()), _REMEDY, text, prose=required["input"])
-    column: dict[str, str] = {role: table.require(header) for role, header in listing.columns.items()}
-
-    def cell(row: TableRow, role: str) -> str:
-        return row.text(column.get(role, role))
-
+    columns = {role: role for role in _ROLES}
+    for role, header in listing.columns.items():
+        columns[role] = table.require(header)
     for row in table.rows:
-        turns = _user_turns(row, column.get("input", "input"))
-        # A variant group may also be named in TOML, so its spelling is kept.
-        group = (
-            cluster_name(cell(row, "cluster"))
-            if "cluster" in column or "cluster" in table.columns
-            else row.text("variant_group")
-        )
-        has_ids = column.get("id", "id") in table.columns
-        own_expected = row.value("expected")
-        written = {
-            # Made from the question, so that sorting the rows or mending an answer keeps the id.
-            "id": cell(row, "id")
-            if has_ids
-            else f"{slug(' '.join(turns))[:18].lower().rstrip('-')}-{fingerprint(turns, group)[:8]}",
-            "input": turns,
-            "category": clean_id(cell(row, "category")) or None,
-            "tags": split_list(row.value(column.get("tags", "tags"))),
-            "fixtures": split_list(row.value("fixtures")),
-            "variant_group": group or None,
-            "persona": cell(row, "persona") or None,
-            "guardrail": bool(read_boolean(row, column.get("guardrail", "guardrail"))),
-            "anchor_date": row.text("anchor_date") or None,
-            "expected": _fill(listing.expected, row, table)
-            | (own_expected if isinstance(own_expected, dict) else {}),
-        }
-        if not written["expected"] and own_expected:
-            raise WorkbenchError(
-                f"{row.place}: say how the column 'expected' is checked. In its [[tables]] entry, "
-                'write for example expected = { contains = [{ column = "expected" }] }.'
-            )
+        written = _written_scenario(row, table, columns)
+        written["expected"] = _criteria(row, table, listing.expected)
         yield validate(Scenario, written, row.place), Place(path, line=row.line)
+
+
+def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -> dict[str, Any]:
+    """The row as it would be written in TOML, but for its criteria. `columns` gives each role's header."""
+    turns = _user_turns(row, columns["input"])
+    if columns["cluster"] in table.columns:
+        group = cluster_name(row.text(columns["cluster"]))
+    else:
+        # A variant group may also be named in TOML, so its spelling is kept.
+        group = row.text("variant_group")
+    if columns["id"] in table.columns:
+        scenario_id = row.text(columns["id"])
+    else:
+        scenario_id = _id_from_question(turns, group)
+    return {
+        "id": scenario_id,
+        "input": turns,
+        "category": clean_id(row.text(columns["category"])) or None,
+        "tags": split_list(row.value(columns["tags"])),
+        "fixtures": split_list(row.value("fixtures")),
+        "variant_group": group or None,
+        "persona": row.text(columns["persona"]) or None,
+        "guardrail": bool(read_boolean(row, columns["guardrail"])),
+        "anchor_date": row.text("anchor_date") or None,
+    }
+
+
+def _id_from_question(turns: list[str], group: str | None) -> str:
+    """Sorting the rows or mending an answer keeps such an id."""
+    opening = slug(" ".join(turns))[:18].lower().rstrip("-")
+    return f"{opening}-{fingerprint(turns, group)[:8]}"
+
+
+def _criteria(row: TableRow, table: Table, template: dict[str, Any]) -> Any:
+    """Those that the table gives every row, and the row's own."""
+    own = row.value("expected")
+    own_criteria = own if isinstance(own, dict) else {}
+    criteria = _fill(template, row, table) | own_criteria
+    if own and not criteria:
+        raise WorkbenchError(
+            f"{row.place}: say how the column 'expected' is checked. In its [[tables]] entry, "
+            'write for example expected = { contains = [{ column = "expected" }] }.'
+        )
+    return criteria
 
 
 def _user_turns(row: TableRow, column: str) -> list[str]:
@@ -70,7 +83,12 @@ def _user_turns(row: TableRow, column: str) -> list[str]:
             f"{row.place}, column {column}: a scenario holds only the user's turns. "
             "Remove the other messages; a system prompt belongs to the agent."
         )
-    return [clean_id(content_text(turn.get("content") if isinstance(turn, dict) else turn)) for turn in value]
+    return [_turn_text(turn) for turn in value]
+
+
+def _turn_text(turn: Any) -> str:
+    content = turn.get("content") if isinstance(turn, dict) else turn
+    return clean_id(content_text(content))
 
 
 def _fill(template: Any, row: TableRow, table: Table) -> Any:
@@ -79,13 +97,18 @@ def _fill(template: Any, row: TableRow, table: Table) -> Any:
         return [_fill(item, row, table) for item in template]
     if not isinstance(template, dict):
         return template
-    if "column" not in template or not set(template) <= {"column", "type"}:
-        filled = {key: _fill(value, row, table) for key, value in template.items()}
-        if isinstance(truth := template.get("truth"), dict) and "type" in template:
-            filled["truth"] = _fill({"type": template["type"]} | truth, row, table)
-        return filled
-    column = table.require(str(template["column"]))
-    match template.get("type"):
+    if "column" in template and set(template) <= {"column", "type"}:
+        return _read_cell(row, table, str(template["column"]), template.get("type"))
+    filled = {key: _fill(value, row, table) for key, value in template.items()}
+    truth = template.get("truth")
+    if isinstance(truth, dict) and "type" in template:  # A value's type says how to read its truth.
+        filled["truth"] = _fill({"type": template["type"]} | truth, row, table)
+    return filled
+
+
+def _read_cell(row: TableRow, table: Table, header: str, value_type: Any) -> Any:
+    column = table.require(header)
+    match value_type:
         case "number":
             return read_number(row, column, point_may_be_thousands=table.delimiter == ";")
         case "boolean":
@@ -93,4 +116,6 @@ def _fill(template: Any, row: TableRow, table: Table) -> Any:
         case "list":
             return split_list(row.value(column))
     value = row.value(column)
-    return row.text(column) if value is None or isinstance(value, str) else value
+    if value is None or isinstance(value, str):
+        return row.text(column)
+    return value

@@ -10,6 +10,7 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
 from workbench.records.suite import Rubric, Scenario, SuiteFile
 from workbench.usercode.function import entry_file
+from workbench.workspace.root import root_of_suite
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Place:
 
 @dataclass
 class Suite:
+    """All of a suite's files, read: its settings, scenarios and rubrics, and where each is written."""
+
     folder: Path
     settings: SuiteFile
     scenarios: dict[str, Scenario] = field(default_factory=dict)
@@ -47,6 +50,10 @@ class Suite:
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def root(self) -> Path:
+        return root_of_suite(self.folder)
+
     def scenario(self, name: str) -> Scenario:
         if name not in self.scenarios:
             raise WorkbenchError(f"{self.folder} has no scenario '{name}'. {suggest(name, self.scenarios)}")
@@ -55,33 +62,37 @@ class Suite:
     def locate(self, scenario: str | None, rubric: str | None = None) -> tuple[Path, int]:
         """The file and line of a rubric, or else of a scenario."""
         if rubric in self.rubric_files:
-            return self.rubric_files[rubric], find_line(
-                read_text(self.rubric_files[rubric]), ("rubrics", rubric)
-            ) or 1
+            path = self.rubric_files[rubric]
+            line = find_line(read_text(path), ("rubrics", rubric))
+            return path, line or 1
         place = self.places[self.scenario(scenario or "").id]
         return place.path, place.find_line()
 
     def resolve(self, relative: str) -> Path:
         """A path that the suite names: beside it, or else in the workspace's root."""
-        in_root = self.folder.parent.parent / relative
-        return (
-            in_root if in_root.exists() and not (self.folder / relative).exists() else self.folder / relative
-        )
+        beside = self.folder / relative
+        in_root = self.root / relative
+        if in_root.exists() and not beside.exists():
+            return in_root
+        return beside
 
     def entry_folder(self, entry: str) -> Path:
-        root = self.folder.parent.parent
-        return (
-            root
-            if entry_file(entry, root).exists() and not entry_file(entry, self.folder).exists()
-            else self.folder
-        )
+        """Where a `file.py:function` of the suite is run: as with `resolve`, here or else in the root."""
+        if entry_file(entry, self.root).exists() and not entry_file(entry, self.folder).exists():
+            return self.root
+        return self.folder
 
     def context(self, scenario: Scenario) -> str | None:
         """What the agent is told besides the user's turns: who the user is, and the date."""
-        persona = scenario.persona and self.settings.personas.get(scenario.persona, scenario.persona)
+        lines = []
+        if scenario.persona:
+            persona = self.settings.personas.get(scenario.persona, scenario.persona)
+            if persona:
+                lines.append(f"About the user: {persona}")
         today = scenario.anchor_date or self.settings.anchor_date
-        lines = [f"About the user: {persona}" if persona else "", f"Today is {today}." if today else ""]
-        return "\n".join(filter(None, lines)) or None
+        if today:
+            lines.append(f"Today is {today}.")
+        return "\n".join(lines) or None
 
     def stored(self, scenario: Scenario, trials: int) -> StoredScenario:
         context = self.context(scenario)
@@ -112,14 +123,21 @@ class Suite:
         return self.grading_fingerprint(scenario) == grading.fingerprints.get(scenario.id)
 
     def grading_fingerprint(self, scenario: Scenario) -> str:
-        expected, settings = scenario.expected, self.settings
-        has_own_phrases = expected.refuses is not None and "refusal_phrases" in settings.model_fields_set
+        """Of the scenario's criteria and scoring. The judge and a check's imports have their own."""
+        expected = scenario.expected
+        settings = self.settings
+        weights = None
+        if settings.scoring == "weighted":
+            weights = settings.weights
+        own_phrases = None
+        if expected.refuses is not None and "refusal_phrases" in settings.model_fields_set:
+            own_phrases = settings.refusal_phrases
         digest = fingerprint(
             expected.written(),
             [self.rubrics[name].text.split() for name in expected.rubrics],
             settings.scoring,
-            settings.weights if settings.scoring == "weighted" else None,
-            settings.refusal_phrases if has_own_phrases else None,
+            weights,
+            own_phrases,
             self.check_sources.get(expected.python or ""),
         )
         return f"{NATIVE}:{digest}"

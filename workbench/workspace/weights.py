@@ -3,7 +3,7 @@
 from workbench.errors import suggest
 from workbench.records.suite import Expected
 from workbench.records.trial import rubric_criterion, value_criterion
-from workbench.workspace.root import SUITE_FILE
+from workbench.workspace.root import SUITE_FILE, SUITES_FOLDER
 from workbench.workspace.suite import Suite
 
 
@@ -12,12 +12,12 @@ def unmatched_weights(suite: Suite) -> list[str]:
     if not suite.settings.weights:
         return []
     # Imported runs may be graded by a rubric that no scenario uses.
-    known = set(map(rubric_criterion, suite.rubrics))
+    known = {rubric_criterion(name) for name in suite.rubrics}
     for scenario in suite.scenarios.values():
         known |= _criterion_names(scenario.expected)
+    place = f"{SUITES_FOLDER}/{suite.name}/{SUITE_FILE}, weights"
     return [
-        f"suites/{suite.name}/{SUITE_FILE}, weights: '{name}' matches no criterion, so it has no effect. "
-        f"{suggest(name, known)}"
+        f"{place}: '{name}' matches no criterion, so it has no effect. {suggest(name, known)}"
         for name in suite.settings.weights
         if name not in known
     ]

@@ -45,12 +45,14 @@ def with_judge(space, entry="judge.py:reply", **judge):
 
 def forget(space, *fields):
     """Make the stored runs look like those of a release without these fields."""
-    for path in [
-        *space.root.glob("runs/*/manifest.json"),
-        *space.root.glob("runs/*/gradings/*/grading.json"),
-    ]:
+    manifests = list(space.root.glob("runs/*/manifest.json"))
+    gradings = list(space.root.glob("runs/*/gradings/*/grading.json"))
+    forgotten = set()
+    for path in manifests + gradings:
         record = json.loads(path.read_text())
         path.write_text(json.dumps({key: value for key, value in record.items() if key not in fields}))
+        forgotten |= record.keys() & set(fields)
+    assert forgotten, "no stored run had any of these fields"
 
 
 def test_an_edit_to_a_module_of_a_check_stops_resume_and_is_regraded(space):
@@ -313,9 +315,9 @@ def test_a_checkout_with_other_line_ends_has_the_same_fixtures(space, tmp_path):
 
 def test_only_text_has_other_line_ends(space):
     text = b"x" * (2**20 - 1) + b"\r\n"  # The line end straddles two reads.
-    assert byte_digest(space.write("lf", text.replace(b"\r", b""))) in line_end_digests(
-        space.write("crlf", text)
-    )
+    with_lf = space.write("lf", text.replace(b"\r", b""))
+    with_crlf = space.write("crlf", text)
+    assert byte_digest(with_lf) in line_end_digests(with_crlf)
     for binary in (b"\0\r\n", b"a\rb\r\n", b"\x01\x02\r\n"):
         assert not line_end_digests(space.write("binary", binary))
 

@@ -7,8 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -27,15 +29,42 @@ SLOW = """
 
 
 def assert_each_trial_once(space, total):
-    folder = space.stored("a").folder
-    for name in ("trials.jsonl", "gradings/1/grades.jsonl"):
-        lines = Counter(
-            (row["scenario"], row["trial"])
-            for row in map(json.loads, (folder / name).read_text().splitlines())
-        )
-        assert len(lines) == total and set(lines.values()) == {1}
     run = space.stored("a")
-    assert all(run.trace_of(trial).answer for trial in run.trials())
+    for name in ("trials.jsonl", "gradings/1/grades.jsonl"):
+        rows = [json.loads(line) for line in (run.folder / name).read_text().splitlines()]
+        times_written = Counter((row["scenario"], row["trial"]) for row in rows)
+        assert len(times_written) == total
+        assert set(times_written.values()) == {1}
+    answers = [run.trace_of(trial).answer for trial in run.trials()]
+    assert len(answers) == total
+    assert all(answers)
+
+
+@contextmanager
+def python_process(space, *arguments):
+    """It is killed after a minute, so that no read from it can wait for ever."""
+    with subprocess.Popen(
+        [sys.executable, "-c", *arguments],
+        cwd=space.root,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        bufsize=1,
+    ) as process:
+        overdue = threading.Event()
+
+        def give_up():
+            overdue.set()
+            process.kill()
+
+        deadline = threading.Timer(60, give_up)
+        deadline.start()
+        try:
+            yield process
+        finally:
+            deadline.cancel()
+            process.kill()
+        assert not overdue.is_set(), "the process hung"
 
 
 def held_run(space):
@@ -47,13 +76,14 @@ def held_run(space):
 
 def test_kills_at_random_moments_of_a_run(space):
     space.configure(SLOW).suite(scenarios(60), trials=4)
-    chance, command = random.Random(0), ("run", "s", "--agent", "a", "--concurrency", 2)
+    chance = random.Random(0)
+    command = ("run", "s", "--agent", "a", "--concurrency", 2)
     for _ in range(4):
         target = space.landed() + chance.randint(1, 30)
         process = space.start(*command)
         wait_until(lambda target=target: space.landed() >= target)
         process.kill()
-        process.communicate()
+        process.communicate(timeout=30)
         command = ("resume", "a")
     wait_until(lambda: not is_alive(space.read("pid") or 0))
     assert space.cli("runs", "--json").json["runs"][0]["state"] == "interrupted"
@@ -67,11 +97,9 @@ def test_an_interrupt_stops_a_hung_agent_and_prints_the_resume_command(space, nu
     process = held_run(space)
     process.send_signal(number)
     _, err = process.communicate(timeout=30)
-    assert (
-        process.returncode == 130
-        and f"workbench resume {space.stored('a').id}" in err
-        and "Traceback" not in err
-    )
+    assert process.returncode == 130
+    assert f"workbench resume {space.stored('a').id}" in err
+    assert "Traceback" not in err
     assert not is_alive(space.read("pid"))
     (space.root / "hold").unlink()
     space.cli("resume", "a")
@@ -126,21 +154,25 @@ def test_a_run_from_a_newer_format_is_refused_and_hides_no_other(space):
     assert [run["name"] for run in listed["runs"]] == ["old"] and "format 99" in listed["problems"][0]
 
 
+REPEATER = """
+import itertools
+from workbench.cli import exit_code_of as cli
+for n in itertools.count():
+    {body}
+    print("done", flush=True)
+"""
+
+
 def kill_while_repeating(space, body, rounds=3):
-    """Run `body` in a loop, in a real process, and kill it at a random moment. Returns what it printed."""
-    code = (
-        f"import itertools\nfrom workbench.cli import exit_code_of as cli\nfor n in "
-        f"itertools.count():\n    {body}\n    print('done', flush=True)"
-    )
-    chance, finished = random.Random(body), 0
+    """Run `body` in a loop, in a real process, and kill it at a random moment. Returns how often it ended."""
+    chance = random.Random(body)
+    finished = 0
     for _ in range(rounds):
-        process = subprocess.Popen(
-            [sys.executable, "-c", code], cwd=space.root, stdout=subprocess.PIPE, text=True
-        )
-        assert "done\n" in iter(process.stdout.readline, "")
-        time.sleep(chance.uniform(0, 0.08))
-        process.kill()
-        finished += 1 + process.communicate()[0].count("done\n")
+        with python_process(space, REPEATER.format(body=body)) as process:
+            assert "done\n" in iter(process.stdout.readline, "")
+            time.sleep(chance.uniform(0, 0.08))
+            process.kill()
+            finished += 1 + process.stdout.read().count("done\n")
     return finished
 
 
@@ -150,17 +182,18 @@ def test_kills_at_random_moments_of_regrade_pin_and_import(space):
     kill_while_repeating(space, "assert cli(['pin', 'ab'[n % 2], '--json']) == 0")
     space.cli("pin", "a")
     kill_while_repeating(space, "assert cli(['regrade', 'a', '--fresh', '--json']) == 0")
-    assert all(
-        path.read_text().count("\n") == 120
-        for path in space.stored("a").folder.glob("gradings/[0-9]*/grades.jsonl")
-    )
+    gradings = list(space.stored("a").folder.glob("gradings/[0-9]*/grades.jsonl"))
+    assert len(gradings) > 3  # The first, and at least one from each round.
+    assert {path.read_text().count("\n") for path in gradings} == {120}
     assert space.cli("compare", "b", "--json").json["delta"] == 0
     space.write("t.csv", "scenario,score\n" + "\n".join(f"s{n % 9},1" for n in range(900)))
     finished = kill_while_repeating(space, "assert cli(['import', 't.csv', '--json']) == 0")
     space.cli("import", "t.csv")
     listed = space.cli("runs", "--json").json
     imported = [run["counts"]["passed"] for run in listed["runs"] if run["name"] == "t"]
-    assert listed["problems"] == [] and len(imported) > finished and set(imported) == {900}
+    assert listed["problems"] == []
+    assert len(imported) > finished
+    assert set(imported) == {900}
     assert not list(space.root.glob("runs/.staging-*/"))
 
 
@@ -181,23 +214,19 @@ while queue.current:
 
 
 def test_two_labellers_at_once_and_a_kill_lose_no_label(demo):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    labellers = {
-        name: subprocess.Popen([sys.executable, "-c", LABELLER, name], cwd=demo.root, **pipes)
-        for name in "abc"
-    }
-    assert [process.stdout.readline() for process in labellers.values()] == ["ready\n"] * 3
-    for process in labellers.values():
-        process.stdin.write("go\n")
-    before_the_kill = [labellers["a"].stdout.readline().strip() for _ in range(5)]
-    labellers["a"].kill()
-    saved = {
-        (name, example) for name, process in labellers.items() for example in process.stdout.read().split()
-    }
-    saved |= {("a", example) for example in before_the_kill}
-    assert len(saved) > 100 and saved <= {
-        (label.author, label.example.id) for label in read_labels(demo.root / "suites/travel")
-    }
+    with ExitStack() as stack:
+        labellers = {name: stack.enter_context(python_process(demo, LABELLER, name)) for name in "abc"}
+        for process in labellers.values():
+            assert process.stdout.readline() == "ready\n"
+        for process in labellers.values():
+            process.stdin.write("go\n")
+        saved = {("a", labellers["a"].stdout.readline().strip()) for _ in range(5)}
+        labellers["a"].kill()
+        for name, process in labellers.items():
+            saved.update((name, example) for example in process.stdout.read().split())
+    stored = {(label.author, label.example.id) for label in read_labels(demo.root / "suites/travel")}
+    assert len(saved) > 100
+    assert saved <= stored
 
 
 def test_a_workspace_of_the_first_format_opens_whole(tmp_path):
@@ -205,11 +234,8 @@ def test_a_workspace_of_the_first_format_opens_whole(tmp_path):
     shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "old")
     space = Space(tmp_path / "old")
     runs = space.cli("runs", "--json").json
-    assert runs["problems"] == [] and {run["name"]: run["mean"] for run in runs["runs"]} == {
-        "base": 100,
-        "cand": 50,
-        "table": 50,
-    }
+    assert runs["problems"] == []
+    assert {run["name"]: run["mean"] for run in runs["runs"]} == {"base": 100, "cand": 50, "table": 50}
     assert space.cli("compare", "cand", "--json").json["delta"] == -50
     assert space.cli("show", "cand", "s0", "--json").json["trials"][0]["messages"][-1]["content"] == "no 7"
     assert "| s0 | agent | wrong word |" in space.cli("export", "cand", "--format", "triage").out

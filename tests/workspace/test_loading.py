@@ -93,12 +93,11 @@ def test_a_table_gives_scenarios_with_stable_ids_and_cells_as_data(space):
         space, "question,db,kind,answer,n\nWhy?,d1,b,mended,2\nWhat {x}?,d1,a,y,3\n", **listing
     )
     assert [scenario.id for scenario in first] == [scenario.id for scenario in reversed(second)]
-    assert (first[0].input, first[0].expected.contains, first[0].expected.values[0].truth) == (
-        ["What {x}?"],
-        ["{a,b}|c"],
-        1.5,
-    )
-    assert (first[0].variant_group, first[0].tags) == ("d1", ["a"])
+    assert first[0].input == ["What {x}?"]
+    assert first[0].expected.contains == ["{a,b}|c"]
+    assert first[0].expected.values[0].truth == 1.5
+    assert first[0].variant_group == "d1"
+    assert first[0].tags == ["a"]
 
 
 def test_an_ambiguous_number_in_a_table_is_refused(space):
@@ -118,12 +117,10 @@ def test_a_jsonl_line_may_be_a_whole_scenario(space):
         "expected": {"refuses": True},
     }
     (scenario,) = table_suite(space, json.dumps(line), "more.jsonl")
-    assert (scenario.id, scenario.input, scenario.guardrail, scenario.variant_group) == (
-        "7",
-        ["one", "two"],
-        True,
-        "g",
-    )
+    assert scenario.id == "7"
+    assert scenario.input == ["one", "two"]
+    assert scenario.guardrail is True
+    assert scenario.variant_group == "g"
     assert scenario.expected.refuses
 
 
@@ -190,22 +187,23 @@ def test_an_edit_that_would_break_the_suite_is_not_written(space):
 
 def test_a_variant_joins_its_original_and_changes_no_fingerprint(space):
     folder = space.write("suites/s/suite.toml", COMMENTED).parent
-    stored = (before := load_suite(folder)).stored(before.scenarios["a"], 1)
+    before = load_suite(folder)
+    stored = before.stored(before.scenarios["a"], 1)
     edit.add_variant(folder, "a", ["other words"])
     edit.add_variant(folder, "a", ["one", "two"])
     suite = load_suite(folder)
-    assert {name: s.variant_group for name, s in suite.scenarios.items()} == {
-        "a": "a",
-        "a-v2": "a",
-        "a-v3": "a",
-    }
-    assert suite.scenarios["a-v3"].expected == suite.scenarios["a"].expected and suite.still_has(stored)
+    groups = {name: scenario.variant_group for name, scenario in suite.scenarios.items()}
+    assert groups == {"a": "a", "a-v2": "a", "a-v3": "a"}
+    assert suite.scenarios["a-v3"].expected == suite.scenarios["a"].expected
+    assert suite.still_has(stored)
 
 
 def test_the_schemas_accept_the_bundled_files_and_reject_a_typo(space):
     suite, config = (space.cli("schema", kind).json for kind in ("suite", "config"))
     jsonschema.validate(tomllib.loads((ROOT / "workbench.toml").read_text()), config)
-    for path in ROOT.glob("suites/*/*.toml"):
+    bundled = list(ROOT.glob("suites/*/*.toml"))
+    assert bundled
+    for path in bundled:
         jsonschema.validate(tomllib.loads(path.read_text()), suite)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"trails": 3}, suite)

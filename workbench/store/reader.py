@@ -21,7 +21,7 @@ _LARGE_RUN = 5_000
 class RunReader:
     """Reads a run's folder into `run`, and brings that up to date at each `poll`."""
 
-    def __init__(self, folder: Path, grading_id: str | None = None, scores_only: bool = False) -> None:
+    def __init__(self, folder: Path, grading_id: str | None = None, *, scores_only: bool = False) -> None:
         """With `scores_only`, trials and reasons are not kept, which takes a tenth of the memory."""
         self._scores_only = scores_only
         manifest = layout.read_manifest(folder)

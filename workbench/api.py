@@ -95,12 +95,18 @@ def _result(report: RunReport, reference: str, exit_code: int, data: dict[str, A
 
 
 def _reference(run: Location | Result) -> str:
-    return run.run if isinstance(run, Result) else str(run)
+    if isinstance(run, Result):
+        return run.run
+    return str(run)
 
 
 def _baseline_reference(baseline: Location | Result | None) -> str | None:
-    return None if baseline is None else _reference(baseline)
+    if baseline is None:
+        return None
+    return _reference(baseline)
 
 
 def _path(folder: Location | None) -> Path | None:
-    return None if folder is None else Path(folder)
+    if folder is None:
+        return None
+    return Path(folder)

@@ -33,7 +33,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def clipped(text: str, most: int = 200) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    if len(text) <= most:
+        return text
+    return text[: most - 1] + "…"
 
 
 def explain(error: Exception) -> str:

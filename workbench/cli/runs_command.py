@@ -19,7 +19,9 @@ def command(ranked: bool, as_json: bool) -> None:
 
     lister = RunLister(require_workspace())
     runs = lister.list_runs()
-    groups = lister.leaderboard(runs) if ranked else [runs.entries]
+    groups = [runs.entries]
+    if ranked:
+        groups = lister.leaderboard(runs)
     warn_all(runs.problems)
     if as_json:
         payload = {"runs": [entry_payload(entry) for entry in runs.entries], "problems": runs.problems}

@@ -46,7 +46,9 @@ def table_form(output: Path | None, form: str | None = None) -> str:
         )
     if form:
         return form
-    return "jsonl" if suffix in (".jsonl", ".json") else "csv"
+    if suffix in (".jsonl", ".json"):
+        return "jsonl"
+    return "csv"
 
 
 def save_table(text: str, form: str, output: Path, inputs: Iterable[Path] = ()) -> None:

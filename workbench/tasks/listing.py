@@ -59,8 +59,8 @@ class RunLister:
         self._refusals: dict[Hashable, str] = {}
         self._open_baselines: dict[tuple[str, str | None], Run] = {}
 
-    def list_runs(self, marked: str | None = None) -> RunList:
-        """Each run is set against the marked baseline, or else against its own."""
+    def list_runs(self, baseline_id: str | None = None) -> RunList:
+        """Each run is set against the baseline of that id, or else against its own."""
         listing = self._catalog.list()
         problems = list(listing.problems)
         baselines = Baselines(self._runs)
@@ -72,8 +72,8 @@ class RunLister:
         by_id = {run.id: run for run in listing.runs}
         entries = []
         for run in listing.runs:
-            if marked is not None:
-                baseline = by_id.get(marked)
+            if baseline_id is not None:
+                baseline = by_id.get(baseline_id)
                 grading = None
             else:
                 choice = baselines.of_run(run.manifest, run.folder)
@@ -83,7 +83,9 @@ class RunLister:
                     problems.append(choice.note)
             if baseline is run:
                 baseline = None
-            refusal = self._refusal(run, baseline, grading, problems) if baseline else ""
+            refusal = ""
+            if baseline:
+                refusal = self._refusal(run, baseline, grading, problems)
             entries.append(RunEntry(run, pinned=run.id in pinned, baseline=baseline, refusal=refusal))
         self._open_baselines.clear()
         return RunList(entries, list(dict.fromkeys(problems)))

@@ -29,7 +29,9 @@ class OpenRun:
             self.run = origin.run
         else:
             self.run = origin
-        self._gradings = layout.grading_ids(self.run.folder) if self.run.folder else []
+        self._gradings: list[str] = []
+        if self.run.folder:
+            self._gradings = layout.grading_ids(self.run.folder)
 
     def poll(self) -> bool:
         """Take in new trials, or a new grading. Returns whether anything changed."""

@@ -88,9 +88,10 @@ def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[_Own
     for key, name in set(_paths_in(document)):
         for folder in folders:
             # A fixture may be a folder. A folder among a command's arguments is often the whole workspace.
-            is_there = os.path.exists if key == "path" else os.path.isfile
-            if is_there(folder / name):
-                yield _OwnFile(folder / name, f"named in {toml}")
+            path = folder / name
+            # Not Path's own tests, which fail on a word that is too long for a path.
+            if os.path.isfile(path) or (key == "path" and os.path.exists(path)):  # noqa: PTH110, PTH113
+                yield _OwnFile(path, f"named in {toml}")
 
 
 def _paths_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

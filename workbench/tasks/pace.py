@@ -29,7 +29,7 @@ class Pace:
             recent = self._samples[-1:]  # A rate needs two samples, however slow the run.
         self._samples = [*recent, latest]
         self._trials_left = report.run.planned - latest.landed
-        estimate = report.comparison.estimate if report.comparison else None
+        estimate = report.estimate
         if estimate and estimate.mde and (report.is_live or self.half_widths):
             self.half_widths.append((estimate.high - estimate.low) / 2)
 

@@ -21,7 +21,9 @@ class PowerAnswer:
 
     @property
     def exit_code(self) -> int:
-        return exit_codes.CANNOT_COMPARE if self.power is None else exit_codes.OK
+        if self.power is None:
+            return exit_codes.CANNOT_COMPARE
+        return exit_codes.OK
 
 
 def ask_power(

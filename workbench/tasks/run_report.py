@@ -15,6 +15,7 @@ from workbench.compare.run_notes import run_notes
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
+from workbench.stats.estimate import Estimate
 from workbench.tasks import exit_codes
 from workbench.tasks.open_run import OpenRun
 from workbench.workspace.root import Workspace
@@ -36,6 +37,10 @@ class ChosenRuns:
     lost_its_pin: bool = False
     """The pin could not be read, as the note says."""
 
+    @property
+    def baseline_run(self) -> Run | None:
+        return self.baseline.run if self.baseline else None
+
     def poll(self) -> bool:
         """Bring both up to date. Returns whether either changed."""
         candidate_changed = self.candidate.poll()
@@ -44,8 +49,9 @@ class ChosenRuns:
 
     def report(self, *, watching: bool = False, earlier: "RunReport | None" = None) -> "RunReport":
         """An `earlier` report on the same runs saves pairing again the scenarios that have not changed."""
-        pairing = earlier.pairing if earlier and earlier.has_deltas else None
-        return RunReport(self, watching=watching, earlier=pairing)
+        if earlier and earlier.has_deltas:
+            return RunReport(self, watching=watching, earlier=earlier.pairing)
+        return RunReport(self, watching=watching, earlier=None)
 
 
 class RunReport:
@@ -55,11 +61,13 @@ class RunReport:
         self.chosen_runs = chosen_runs
         self._watching = watching
         self.run: Run = chosen_runs.candidate.run
-        self.baseline: Run | None = chosen_runs.baseline.run if chosen_runs.baseline else None
+        self.baseline: Run | None = chosen_runs.baseline_run
+        self._runs = [self.run]
         self.counts = self.run.counts
         self.state = self.run.state
         self.comparison: Comparison | None = None
         if self.baseline:
+            self._runs.append(self.baseline)
             self.comparison = Comparison(self.run, self.baseline, chosen_runs.options, watching, earlier)
         # After a refusal no delta may show, so the run is read as if it stood alone.
         self.has_deltas = self.comparison is not None and not self.comparison.reasons
@@ -67,11 +75,14 @@ class RunReport:
             self.pairing = self.comparison.pairing
         else:
             self.pairing = Pairing(self.run, None)
-        self.alarms = self.comparison.pairing.alarms if self.comparison else self.pairing.alarms
+        if self.comparison:  # Its alarms stand even when it is refused.
+            self.alarms = self.comparison.pairing.alarms
+        else:
+            self.alarms = self.pairing.alarms
 
     @property
-    def _runs(self) -> list[Run]:
-        return [self.run, self.baseline] if self.baseline else [self.run]
+    def estimate(self) -> Estimate | None:
+        return self.comparison.estimate if self.comparison else None
 
     @property
     def is_live(self) -> bool:
@@ -122,7 +133,9 @@ class RunReport:
 
     @cached_property
     def baseline_profile(self) -> Profile | None:
-        return profile_of(self.baseline) if self.baseline and self.has_deltas else None
+        if self.baseline and self.has_deltas:
+            return profile_of(self.baseline)
+        return None
 
     @property
     def simulated(self) -> str:
@@ -158,7 +171,10 @@ class RunReport:
     def _notes_on(self, run: Run) -> Iterator[str]:
         for note in _stored_notes(run):
             is_shared = all(note in _stored_notes(each) for each in self._runs)
-            yield note if is_shared else f"{run.name}: {note}"
+            if is_shared:
+                yield note
+            else:
+                yield f"{run.name}: {note}"
         yield from run_notes(run, self._watching and self.is_live)
 
 

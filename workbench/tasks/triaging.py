@@ -11,6 +11,8 @@ __all__ = ["Marks", "save_triage"]
 
 def save_triage(run: Run, markdown: str) -> Path:
     """Beside a stored run's files, or else in the current folder. Returns the file."""
-    path = run.folder / "triage.md" if run.folder else Path(f"{slug(run.name)}-triage.md")
+    path = Path(f"{slug(run.name)}-triage.md")
+    if run.folder:
+        path = run.folder / "triage.md"
     write_whole(path, markdown)
     return path

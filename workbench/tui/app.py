@@ -79,7 +79,10 @@ class WorkbenchApp(App[None]):
         self.push_screen(HelpDialog(self.screen))
 
     def action_switch_theme(self) -> None:
-        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+        if self.current_theme.dark:
+            self.theme = themes.LIGHT.name
+        else:
+            self.theme = themes.DARK.name
 
 
 def favour_key_presses() -> None:

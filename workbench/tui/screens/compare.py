@@ -149,14 +149,15 @@ class CompareScreen(WorkspacePage):
         if table.display != has_table:
             table.display = has_table
             notes.display = not has_table
-            in_view = table if has_table else notes
-            in_view.focus()
+            if has_table:
+                table.focus()
+            else:
+                notes.focus()
         if view.grid:
             table.show(view.grid, restart=restart, hold_order=True)
 
     def _show_report(self, view: CompareView) -> None:
         report = view.report
-        estimate = report.comparison.estimate if report.comparison else None
         problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(report)]
         self.query_one(TitleBar).show(verdict.title(report), view.status)
         self.query_one("#summary", Lines).show(view.summary)
@@ -166,7 +167,7 @@ class CompareScreen(WorkspacePage):
         self.query_one("#problems").display = bool(problems)
         # A refusal replaces the verdict, and needs the room for its reasons.
         self.query_one("#map-panel").display = report.has_deltas or report.comparison is None
-        self.query_one(DistributionChart).show(estimate)
+        self.query_one(DistributionChart).show(report.estimate)
         self.query_one("#problems", TextView).show(problems, restart=False)
         self.query_one(ClusterMap).show(report.pairing.worst_clusters)
         self._set_text("#advice", view.advice)

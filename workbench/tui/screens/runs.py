@@ -75,12 +75,15 @@ class RunsScreen(WorkspacePage):
 
     def _list(self, wanted: bool) -> RunList | None:
         listed = self._lister.list_runs(self._baseline_id)
-        return listed if wanted or listed != self._listed else None
+        if wanted or listed != self._listed:
+            return listed
+        return None
 
     def _show(self, listed: RunList) -> None:
         self._listed = listed
         grid = run_grid(listed.matching(self._words), self._baseline_id)
-        self.query_one(LineTable).show(grid.saying("No run matches." if listed.entries else _FIRST_STEP))
+        when_empty = "No run matches." if listed.entries else _FIRST_STEP
+        self.query_one(LineTable).show(grid.saying(when_empty))
         title = Text.assemble(("Eval Workbench  ", f"bold {ACCENT}"), safe(self._workspace_name, "bold"))
         self.query_one(TitleBar).show(title, self._status(listed))
 
@@ -103,7 +106,9 @@ class RunsScreen(WorkspacePage):
         self._open(event.item.run.id)
 
     def _open(self, run_id: str) -> None:
-        baseline = None if self._baseline_id == run_id else self._baseline_id
+        baseline = self._baseline_id
+        if baseline == run_id:
+            baseline = None
         self.in_background(lambda: choose_runs(self.workspace(), run_id, baseline), self._compare)
 
     def _compare(self, chosen_runs: ChosenRuns) -> None:
@@ -115,7 +120,10 @@ class RunsScreen(WorkspacePage):
 
     def action_choose_baseline(self) -> None:
         if entry := self._entry:
-            self._baseline_id = None if self._baseline_id == entry.run.id else entry.run.id
+            if self._baseline_id == entry.run.id:
+                self._baseline_id = None
+            else:
+                self._baseline_id = entry.run.id
             self._refresher.request()
 
     def action_new_run(self) -> None:

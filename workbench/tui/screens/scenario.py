@@ -102,8 +102,7 @@ class ScenarioScreen(Page):
         self._show()
 
     def _view_of(self, scenario: str) -> TrialView:
-        baseline = self._chosen_runs.baseline
-        return TrialView(self._chosen_runs.candidate.run, baseline.run if baseline else None, scenario)
+        return TrialView(self._chosen_runs.candidate.run, self._chosen_runs.baseline_run, scenario)
 
     def _show(self) -> None:
         self._show_grades()

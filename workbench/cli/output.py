@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 from workbench.report.payloads import run_payload
 from workbench.report.printer import print_json, warn, write_out
 from workbench.report.text import print_report
-from workbench.tasks.exporting import save_table, table_form
+from workbench.tasks.exporting import save_table
 from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
     from workbench.tasks.running import Watcher
-
-__all__ = ["show_run", "table_form", "warn_all", "watched_run", "write_table"]
 
 
 def show_run(report: RunReport, *, as_json: bool, every_scenario: bool = False) -> None:

@@ -83,18 +83,14 @@ def open_runs(workspace: "Workspace | None", reference: str, options: ImportOpti
 def _open_file(path: Path, options: ImportOptions) -> list[OpenRun]:
     from workbench.exchange.detect import read_runs
 
-    runs = read_runs(path, options)
-    for position, run in enumerate(runs):
-        run.file = (path.resolve(), position)
-    return [OpenRun(run) for run in runs]
+    return [OpenRun(run) for run in read_runs(path, options)]
 
 
 def choices(reference: str, opened: list[OpenRun]) -> str:
     """How to name each of a file's runs."""
     file = Path(reference).name
     return ", ".join(
-        f"{file}{_NUMBER_SIGN}{number} ({each.run.name.rpartition('#')[2]})"
-        for number, each in enumerate(opened, 1)
+        f"{file}{_NUMBER_SIGN}{number} ({each.run.label})" for number, each in enumerate(opened, 1)
     )
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from workbench.report import verdict
-from workbench.report.payloads import comparison_payload, run_payload
+from workbench.report.payloads.comparison import comparison_payload
+from workbench.report.payloads.run import run_payload
 from workbench.tasks.choosing import CompareOptions, ImportOptions, choose_runs, report_for_verdict
 from workbench.tasks.run_report import RunReport
 from workbench.tasks.workspaces import find_workspace, require_workspace

@@ -10,7 +10,8 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.files.cells import bad_cell, read_boolean
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
-from workbench.files.tables import TableRow, format_table, read_table
+from workbench.files.rows import TableRow
+from workbench.files.tables import format_table, read_table
 from workbench.providers.families import families
 from workbench.records.chat import from_chat, to_chat
 from workbench.records.fingerprint import fingerprint

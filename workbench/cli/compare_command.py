@@ -33,7 +33,7 @@ def command(
     from workbench.cli.output import warn_all
     from workbench.report.junit import comparison_junit
     from workbench.report.markdown import comparison_markdown
-    from workbench.report.payloads import comparison_payload
+    from workbench.report.payloads.comparison import comparison_payload
     from workbench.report.printer import print_json, write_out
     from workbench.report.text import print_report
     from workbench.tasks.choosing import report_for_verdict

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def command(file: Path, name: str | None, imports: "ImportOptions", as_json: bool) -> None:
     """Store another tool's log, or a score table, as a run."""
     from workbench.cli.output import warn_all
-    from workbench.report.payloads import run_payload
+    from workbench.report.payloads.run import import_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_report
     from workbench.tasks.importing import import_file
@@ -25,15 +25,10 @@ def command(file: Path, name: str | None, imports: "ImportOptions", as_json: boo
 
     reports = import_file(require_workspace(), file, name, imports)
     if as_json:
-        payloads = [run_payload(report) for report in reports]
-        print_json(payloads[0] | {"runs": [_in_brief(payload) for payload in payloads]})
+        print_json(import_payload(reports))
         notes = [note for report in reports for note in report.notes]
         warn_all(list(dict.fromkeys(notes)))
         return
     for report in reports:
         print_report(report)
         Printer().lines([f"Imported as {report.run.id}.", ""])
-
-
-def _in_brief(payload: dict[str, Any]) -> dict[str, Any]:
-    return {key: payload[key] for key in ("run", "name", "model", "mean", "counts")}

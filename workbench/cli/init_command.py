@@ -10,12 +10,13 @@ from workbench.cli import options
 @options.as_json
 def command(folder: Path, as_json: bool) -> None:
     """Write a commented starter workspace."""
+    from workbench.report.payloads.workspace import init_payload
     from workbench.report.printer import Printer, print_json
     from workbench.tasks.starter import create_starter
 
-    files = [str(path) for path in create_starter(folder)]
+    files = create_starter(folder)
     if as_json:
-        print_json({"files": files})
+        print_json(init_payload(files))
     else:
         out = Printer()
         out.lines(f"Wrote {file}" for file in files)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.report.payloads import run_payload
+from workbench.report.payloads.run import run_payload
 from workbench.report.printer import print_json, warn, write_out
 from workbench.report.text import print_report
 from workbench.tasks.exporting import save_table

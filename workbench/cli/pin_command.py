@@ -9,6 +9,7 @@ from workbench.cli import options
 def command(run: str, as_json: bool) -> None:
     """Make a run the baseline for its suite and model."""
     from workbench.cli.output import warn_all
+    from workbench.report.payloads.workspace import pin_payload
     from workbench.report.printer import Printer, print_json
     from workbench.tasks.open_run import open_run
     from workbench.tasks.pinning import pin_run
@@ -18,14 +19,7 @@ def command(run: str, as_json: bool) -> None:
     stored = open_run(workspace, run).run
     pinned = pin_run(workspace, stored)
     if as_json:
-        print_json(
-            {
-                "run": stored.id,
-                "suite": stored.manifest.suite,
-                "model": stored.manifest.model,
-                "grading": stored.grading_id,
-            }
-        )
+        print_json(pin_payload(stored))
     else:
         Printer().line(pinned.message)
     warn_all(pinned.warnings)

@@ -30,8 +30,10 @@ def command(
     as_json: bool,
 ) -> int:
     """What the suite can detect, and what would detect less."""
-    from workbench.report import breakdown, verdict
-    from workbench.report.payloads import comparison_payload, power_payload
+    from workbench.report import verdict
+    from workbench.report.breakdown.power import power_grid
+    from workbench.report.payloads.comparison import comparison_payload
+    from workbench.report.payloads.power import power_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.text import print_report
     from workbench.tasks.power import ask_power
@@ -48,6 +50,6 @@ def command(
     else:
         out = Printer()
         out.lines([verdict.title(answer.report), "", *answer.power.sentences])
-        out.grid(breakdown.power_grid(answer.power))
+        out.grid(power_grid(answer.power))
         out.lines(["", "All figures are approximate, for 80% power at the 5% level."])
     return answer.exit_code

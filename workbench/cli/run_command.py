@@ -45,7 +45,7 @@ def command(
 ) -> int:
     """Run a suite, grade it, and compare it with the pin."""
     from workbench.cli.output import show_run, watched_run
-    from workbench.report.payloads import no_baseline_payload
+    from workbench.report.payloads.comparison import no_baseline_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_no_baseline
     from workbench.tasks import exit_codes

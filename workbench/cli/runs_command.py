@@ -11,7 +11,7 @@ from workbench.cli import options
 def command(ranked: bool, as_json: bool) -> None:
     """List the stored runs."""
     from workbench.cli.output import warn_all
-    from workbench.report.payloads import entry_payload
+    from workbench.report.payloads.listing import runs_payload
     from workbench.report.printer import Printer, print_json
     from workbench.report.runs import NO_RUNS, run_grid
     from workbench.tasks.listing import RunLister
@@ -24,10 +24,7 @@ def command(ranked: bool, as_json: bool) -> None:
         groups = lister.leaderboard(runs)
     warn_all(runs.problems)
     if as_json:
-        payload = {"runs": [entry_payload(entry) for entry in runs.entries], "problems": runs.problems}
-        if ranked:
-            payload["leaderboard"] = [[entry.run.id for entry in group] for group in groups]
-        print_json(payload)
+        print_json(runs_payload(runs, leaderboard=groups if ranked else None))
         return
     out = Printer()
     for group in groups:

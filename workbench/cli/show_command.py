@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Print one run, or one scenario's traces and reasons."""
     from workbench.cli.output import show_run
-    from workbench.report.payloads import run_payload, trials_payload
+    from workbench.report.payloads.scenario import scenario_payload
     from workbench.report.printer import print_json
     from workbench.report.text import print_scenario
     from workbench.tasks.choosing import choose_runs
@@ -37,10 +37,6 @@ def command(
         return
     name = report.scenario_named(scenario)
     if as_json:
-        payload = run_payload(report)
-        payload["scenario"] = name
-        payload["trials"] = trials_payload(report.run, name)
-        payload["baseline_trials"] = trials_payload(report.baseline, name) if report.baseline else None
-        print_json(payload)
+        print_json(scenario_payload(report, name))
     else:
         print_scenario(report, name)

@@ -13,7 +13,7 @@ from workbench.errors import WorkbenchError
 from workbench.exchange.columns import MEASURES
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
-from workbench.files.tables import TableRow
+from workbench.files.rows import TableRow
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial

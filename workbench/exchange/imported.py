@@ -4,12 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.exchange.options import ImportOptions
 from workbench.records.manifest import Grading, Manifest, Scale
 from workbench.records.trace import Message
 from workbench.records.trial import Criterion, Outcome, Trial
-
-__all__ = ["ImportOptions", "ImportedRun", "ImportedTrial", "blank_summary"]
 
 
 def blank_summary() -> Trial:

@@ -8,9 +8,6 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.files import limits
-from workbench.files.validation import find_line, validate
-
-__all__ = ["find_line", "parse_json", "parse_json_lines", "parse_toml", "validate"]
 
 _CONTAINERS = (dict, list)
 

@@ -9,11 +9,9 @@ from typing import Any
 from workbench.errors import WorkbenchError, listed
 from workbench.files.csv_tables import format_csv, read_csv
 from workbench.files.jsonl_tables import format_jsonl, read_jsonl
-from workbench.files.rows import Table, TableRow, column_key
+from workbench.files.rows import Table, column_key
 from workbench.files.summary_rows import refuse_summary_row
 from workbench.files.text import read_text
-
-__all__ = ["Table", "TableRow", "format_table", "read_table"]
 
 
 def read_table(

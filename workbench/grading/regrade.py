@@ -17,16 +17,6 @@ from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
-__all__ = [
-    "RegradeRequest",
-    "Regraded",
-    "check_kept",
-    "check_unchanged",
-    "grade_again",
-    "regrade",
-    "store_regraded",
-]
-
 
 @dataclass(frozen=True)
 class RegradeRequest:

@@ -10,9 +10,9 @@ from workbench.calibration.scope import pinned_and_newest
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted
+from workbench.grading.grade_again import grade_again
 from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import JudgeCode, judge_code
-from workbench.grading.regrade import grade_again
 from workbench.grading.resources import Resources, open_resources
 from workbench.records.config import JudgeConfig
 from workbench.records.run import Run

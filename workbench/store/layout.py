@@ -96,12 +96,6 @@ def grading_folder(folder: Path, grading_id: str) -> Path:
     return folder / GRADINGS / grading_id
 
 
-def request_stop(folder: Path) -> None:
-    from workbench.store import liveness  # It imports this module.
-
-    liveness.request_stop(folder)
-
-
 def stored_folder(run: Run) -> Path:
     if run.folder is None:
         raise WorkbenchError(

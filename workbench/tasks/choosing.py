@@ -6,7 +6,7 @@ from shlex import quote
 from workbench.compare.baseline import BaselineChoice, Baselines
 from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError
-from workbench.exchange.imported import ImportOptions
+from workbench.exchange.options import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.tasks.open_run import OpenRun, choices, open_folder, open_run, open_runs
 from workbench.tasks.run_report import ChosenRuns, RunReport

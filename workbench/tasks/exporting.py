@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.exchange.imported import ImportOptions
+from workbench.exchange.options import ImportOptions
 from workbench.files.text import write_whole
 from workbench.tasks.open_run import files_behind, open_runs
 from workbench.tasks.own_files import check_output

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from workbench.exchange.detect import read_runs
-from workbench.exchange.imported import ImportOptions
+from workbench.exchange.options import ImportOptions
 from workbench.store.writer import store_runs
 from workbench.tasks.choosing import with_own_baseline
 from workbench.tasks.open_run import open_folder

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
-from workbench.exchange.imported import ImportOptions
+from workbench.exchange.options import ImportOptions
 from workbench.records.run import Run
 from workbench.store import layout
 from workbench.store.catalog import find_run, no_such_run

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from workbench.compare.gate import CompareOptions
 from workbench.compare.power import Power
-from workbench.exchange.imported import ImportOptions
+from workbench.exchange.options import ImportOptions
 from workbench.tasks import exit_codes
 from workbench.tasks.choosing import report_for_verdict
 from workbench.tasks.run_report import RunReport

@@ -9,8 +9,9 @@ import tomli_w
 import tomlkit
 
 from workbench.errors import WorkbenchError
-from workbench.files.documents import parse_toml, validate
+from workbench.files.documents import parse_toml
 from workbench.files.text import read_text, write_whole
+from workbench.files.validation import validate
 from workbench.records.suite import Expected, Scenario
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.suite import Suite

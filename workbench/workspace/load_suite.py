@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.files.documents import find_line, parse_toml, validate
+from workbench.files.documents import parse_toml
 from workbench.files.text import read_text
+from workbench.files.validation import find_line, validate
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, SuiteFile, SuitePart
 from workbench.system.git import ask_git, text_at_head

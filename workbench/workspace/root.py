@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.files.documents import parse_toml, validate
+from workbench.files.documents import parse_toml
 from workbench.files.text import read_text
+from workbench.files.validation import validate
 from workbench.records.config import AgentConfig, Config
 
 CONFIG_FILE = "workbench.toml"

@@ -6,9 +6,10 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
-from workbench.files.documents import validate
-from workbench.files.tables import Table, TableRow, read_table
+from workbench.files.rows import Table, TableRow
+from workbench.files.tables import read_table
 from workbench.files.text import slug
+from workbench.files.validation import validate
 from workbench.records.chat import content_text
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, ScenarioTable, clean_id

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, suggest
-from workbench.files.documents import find_line
 from workbench.files.text import read_text
+from workbench.files.validation import find_line
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
 from workbench.records.suite import Rubric, Scenario, SuiteFile

@@ -12,7 +12,8 @@ from workbench.exchange.imported import ImportedRun, ImportedTrial
 from workbench.exchange.importers.table_rows import RowReader
 from workbench.exchange.options import ImportOptions
 from workbench.files import cells
-from workbench.files.tables import Table, TableRow, read_table
+from workbench.files.rows import Table, TableRow
+from workbench.files.tables import read_table
 
 _REMEDY = "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct."
 _REPEAT = re.compile(r"(r|run|rep|repeat|trial|attempt|epoch|seed)?[\s_#-]*\d{1,4}(\.0)?", re.IGNORECASE)

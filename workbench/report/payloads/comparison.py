@@ -6,6 +6,7 @@ from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Pairing
 from workbench.report.payloads.parts import Json, alarm_payload, arm_payload, ci_payload, profile_payload
 from workbench.stats.estimate import Estimate, attainable
+from workbench.tasks import exit_codes
 from workbench.tasks.run_report import RunReport
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def no_baseline_payload(reason: str) -> Json:
     return {
         "run": None,
         "verdict": "refused",
-        "exit_code": 2,
+        "exit_code": exit_codes.CANNOT_COMPARE,
         "reasons": [reason],
         "notes": [reason],
         "comparison": None,

@@ -21,7 +21,8 @@ from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.tasks.suites import suite_name_of
 from workbench.tasks.triaging import Marks, save_triage
-from workbench.triage.scenarios import ORDERS, STATES, FailureGroup, ScenarioFilter
+from workbench.triage.failures import FailureGroup
+from workbench.triage.scenarios import ORDERS, STATES, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
 from workbench.tui.screens.scenario import ScenarioScreen

@@ -146,7 +146,7 @@ def _mde_cost(runs: Sequence[Run], rubric: str, disagreement: float) -> _MdeCost
     if len(pairing.sizes) < MIN_CLUSTERS:
         return _MdeCost(mde=None, due_to_judge=None)
     noise = split_noise(pairing.scores, "calibrated")
-    trials = sum(len(pair.scores[1]) for pair in pairing.scored)
+    trials = pairing.candidate_trials
     scored = {pair.id for pair in pairing.scored}
     grades = _judged(baseline, rubric) + _judged(candidate, rubric)
     judged = sum(grade.scenario in scored for grade in grades)

@@ -26,7 +26,7 @@ def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
         return
     # Labels only inform a note, so no fault in them may stop a verdict.
     try:
-        labels, faults = read_sound_labels(workspace.root / "suites" / suite)
+        labels, faults = read_sound_labels(workspace.suites / suite)
     except OSError as error:
         yield f"The judge {judge} is unchecked, since its labels cannot be read: {explain(error)}"
         return

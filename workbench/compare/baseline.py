@@ -100,7 +100,7 @@ def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
 
 
 def _pinned(runs: Path, pin: Pin, note: str = "") -> BaselineChoice:
-    if (runs / pin.run / layout.GRADINGS / pin.grading).is_dir():
+    if layout.grading_folder(runs / pin.run, pin.grading).is_dir():
         return BaselineChoice(runs / pin.run, pin.grading, pinned=True, note=note)
     missing = (
         f"{runs / PINS_FILE} pins {pin.run} (grading {pin.grading}), which is not in {runs}. "

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from workbench.compare.pairing import Pairing
 from workbench.records.manifest import NATIVE
-from workbench.records.run import Run, covers
+from workbench.records.run import FIRST_GRADING, Run, covers
 from workbench.stats.sequential import is_clear_regression
 
 
@@ -26,7 +26,7 @@ def scenarios_stopped_on(candidate: Run, baseline: Run, least: float) -> set[str
     if manifest.ending is None or not manifest.ending.decided_on:
         return None
     # An export keeps no ids, so there the scores alone must justify the stop.
-    is_as_decided = manifest.baseline == baseline.id and candidate.grading_id == "1"
+    is_as_decided = manifest.baseline == baseline.id and candidate.grading_id == FIRST_GRADING
     if manifest.source == NATIVE and not is_as_decided:
         return None
     finished = set(manifest.ending.decided_on)

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import mode
 
+from workbench.grading.checks.table import criterion_is_about
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import known_sum
 from workbench.stats.power import pass_hat_k
 
 _MOST_K = 8
-_TOOL_CRITERIA = ("tools", "first_tool", "tool_order", "forbidden_tools", "tool_args")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class CriterionRate:
 
     @property
     def about(self) -> str:
-        return "process" if self.name in _TOOL_CRITERIA else "answer"
+        return criterion_is_about(self.name)
 
 
 @dataclass(frozen=True)

@@ -176,8 +176,10 @@ class Judge:
                 completion = await provider.complete(request, deadline)
         except AccessLost:
             raise
-        except (ProviderError, TimeoutError) as error:
-            raise JudgeError(f"the judge failed: {str(error) or 'it timed out'}") from None
+        except ProviderError as error:
+            raise JudgeError(f"the judge failed: {error}") from None
+        except TimeoutError:
+            raise JudgeError("the judge failed: it timed out") from None
         usage.calls.append(completion.call)
         reply = self._keys.blank(completion.message.content)
         if completion.message.refused:

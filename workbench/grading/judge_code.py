@@ -5,7 +5,7 @@ from pathlib import Path
 
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
-from workbench.usercode.function import entry_file
+from workbench.usercode.function import entry_file, entry_function
 from workbench.workspace.imports import SourceReader, find_imports, read_source, source_digest
 from workbench.workspace.reach import reachable_source
 from workbench.workspace.root import Workspace
@@ -26,7 +26,7 @@ def judge_code(workspace: Workspace, config: JudgeConfig, read: SourceReader = r
         return JudgeCode(fingerprint())
     root = workspace.root
     file = entry_file(entry, root)
-    function = entry.rpartition(":")[2]
+    function = entry_function(entry)
     source = reachable_source(read(file) or b"", function)
     imports = find_imports(file, root, root, read, source)
     digest = fingerprint(function, source_digest(source), imports.digest())

@@ -94,5 +94,5 @@ def _graded_and_finished(run: Run) -> int:
 def check_unchanged(run: Run) -> None:
     """The caller holds the run's lock, and is about to store grades worked out earlier."""
     assert run.folder
-    if layout.grading_ids(run.folder)[-1] != run.grading_id or load_run(run.folder).counts != run.counts:
+    if layout.current_grading_id(run.folder) != run.grading_id or load_run(run.folder).counts != run.counts:
         raise WorkbenchError(f"{run.id} changed during the review. Review again.")

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError, counted, listed
+from workbench.grading.checks.table import matches_wording
 from workbench.health.finding import Finding
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.suite import Scenario
 from workbench.records.trial import Criterion, Grade, rubric_of
+from workbench.trial.agents.kinds import KINDS
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
-_PATTERNS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _SHOWN_REASONS = 3
 
 
@@ -67,7 +68,7 @@ def noisy_patterns(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
         sole_failures: defaultdict[str, list[str]] = defaultdict(list)
         for grade in _grades(flaky):
             failures = grade.failures
-            if len(failures) == 1 and failures[0].name in _PATTERNS:
+            if len(failures) == 1 and matches_wording(failures[0].name):
                 sole_failures[failures[0].name].append(failures[0].reason)
         for name, reasons in sole_failures.items():
             message = (
@@ -143,7 +144,7 @@ def _known_tools(workspace: Workspace, suite: Suite, newest: Run | None) -> _Kno
         agents = list(configured.values())
     if agents and all(agent.tools is not None for agent in agents):
         return _KnownTools({tool for agent in agents for tool in agent.tools or ()}, "does not have")
-    if suite.settings.tools or (agents and all(agent.kind == "model" for agent in agents)):
+    if suite.settings.tools or (agents and all(KINDS[agent.kind].uses_suite_tools for agent in agents)):
         return _KnownTools(set(suite.settings.tools), "does not have")
     if newest and newest.results.keys() >= suite.scenarios.keys():
         return _called_tools(newest)

@@ -13,7 +13,7 @@ from workbench.records.manifest import FixtureState
 from workbench.runner.arm import Arm, ArmPlan
 from workbench.workspace.fixtures import ReadyFixture
 from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import load_workspace
+from workbench.workspace.root import CACHE_FOLDER, load_workspace
 
 _LEFT_BEHIND = ("__pycache__", "node_modules")
 
@@ -57,7 +57,7 @@ def pack(plan: ArmPlan) -> Shipment:
             continue
         in_archive = os.path.relpath(fixture.path, workspace.root)
         if in_archive not in files:
-            in_archive = f".workbench/shipped/{number}/{fixture.path.name}"
+            in_archive = f"{CACHE_FOLDER}/shipped/{number}/{fixture.path.name}"
             files[in_archive] = fixture.path
         fixture_paths[name] = in_archive
     limits.check_size(workspace.root, sum(path.stat().st_size for path in files.values()), limits.FILE_BYTES)

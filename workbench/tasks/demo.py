@@ -15,7 +15,13 @@ from workbench.tasks.choosing import choose_runs
 from workbench.tasks.pinning import pin_run
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.tasks.running import run_and_compare
-from workbench.workspace.root import CONFIG_FILE, Workspace, load_workspace
+from workbench.workspace.root import (
+    CONFIG_FILE,
+    RUNS_FOLDER,
+    SUITES_FOLDER,
+    Workspace,
+    load_workspace,
+)
 
 _DEMO_FILE = ".workbench-demo"
 _BASELINES = (RunRequest(suite="travel", agent="travel"), RunRequest(suite="warehouse", agent="baseline"))
@@ -56,9 +62,9 @@ def _copy_demo(folder: Path) -> None:
     # In a clone, `bundled` holds links to the files at the top level. A build puts the files in their place.
     with resources.as_file(resources.files("workbench") / "bundled") as bundled:
         left_out = shutil.ignore_patterns("__pycache__", "labels.jsonl")
-        shutil.copytree(bundled / "suites", folder / "suites", ignore=left_out)
+        shutil.copytree(bundled / SUITES_FOLDER, folder / SUITES_FOLDER, ignore=left_out)
         shutil.copyfile(bundled / CONFIG_FILE, folder / CONFIG_FILE)
-    prepare_runs_folder(folder / "runs")
+    prepare_runs_folder(folder / RUNS_FOLDER)
     (folder / _DEMO_FILE).write_text(
         "`workbench demo` made this folder, and adds runs to it when run again.\n"
     )

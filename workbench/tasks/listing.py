@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from workbench.compare.baseline import Baselines
-from workbench.compare.broken import NEARLY_ALL
+from workbench.compare.broken import may_have_crashed
 from workbench.compare.gate import CompareOptions, Gate
 from workbench.errors import WorkbenchError, explain
-from workbench.records.run import Run, covers
+from workbench.records.run import Run
 from workbench.store.catalog import Catalog, ListedRun
 from workbench.store.pins import pinned_ids
 from workbench.store.reader import RunReader
@@ -159,6 +159,6 @@ class _Group:
 def _is_whole(run: ListedRun) -> bool:
     """Whether it can be refused only for its terms, and never for its trials."""
     counts = run.summary.counts
-    may_have_crashed = covers(counts.failed, counts.graded, NEARLY_ALL) or bool(run.manifest.from_ref)
+    may_be_broken = may_have_crashed(counts) or bool(run.manifest.from_ref)
     is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
-    return is_all_graded and not run.manifest.is_filtered and not may_have_crashed
+    return is_all_graded and not run.manifest.is_filtered and not may_be_broken

@@ -12,7 +12,7 @@ from workbench.files.text import read_text
 from workbench.store import layout
 from workbench.store.labels import LABELS_FILE
 from workbench.store.pins import PINS_FILE
-from workbench.workspace.root import CONFIG_FILE, SUITE_FILE
+from workbench.workspace.root import CACHE_FOLDER, CONFIG_FILE, RUNS_FOLDER, SUITE_FILE, SUITES_FOLDER
 
 _RUN_FILES = (
     layout.MANIFEST,
@@ -59,13 +59,13 @@ def _own_files(output: Path, target: Path) -> Iterator[_OwnFile]:
 
 def _workspace_files(root: Path, target: Path) -> Iterator[_OwnFile]:
     yield _OwnFile(root / CONFIG_FILE, "the workspace's configuration")
-    yield _OwnFile(root / "runs" / PINS_FILE, "the workspace's list of pins")
-    yield _OwnFile(root / "runs" / ".gitignore", "what keeps traces out of git")
-    yield _OwnFile(root / ".workbench", "part of the workspace's cache")
+    yield _OwnFile(root / RUNS_FOLDER / PINS_FILE, "the workspace's list of pins")
+    yield _OwnFile(root / RUNS_FOLDER / ".gitignore", "what keeps traces out of git")
+    yield _OwnFile(root / CACHE_FOLDER, "part of the workspace's cache")
     if target.suffix == ".py" and target.exists() and _holds(root, target):
         yield _OwnFile(target, "code of the workspace")
     yield from _named_files(root / CONFIG_FILE, [root], target)
-    for suite_file in root.glob(f"suites/*/{SUITE_FILE}"):
+    for suite_file in root.glob(f"{SUITES_FOLDER}/*/{SUITE_FILE}"):
         folder = suite_file.parent
         yield _OwnFile(folder / LABELS_FILE, f"where the suite {folder.name} keeps its labels")
         yield _OwnFile(folder / ".gitattributes", f"part of the suite {folder.name}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.store.writer import prepare_runs_folder
+from workbench.workspace.root import RUNS_FOLDER
 
 
 def create_starter(folder: Path) -> list[Path]:
@@ -18,7 +19,7 @@ def create_starter(folder: Path) -> list[Path]:
         for target, source in sources.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
-    prepare_runs_folder(folder / "runs")
+    prepare_runs_folder(folder / RUNS_FOLDER)
     return list(sources)
 
 

@@ -29,9 +29,10 @@ async def run_custom_check(
     }
     try:
         result = _read(await function.call(Deadline(_SECONDS), given))
-    except (FunctionFailed, TimeoutError) as error:
-        cause = str(error) or f"no result in {_SECONDS} s"
-        result = undecided(f"the check crashed: {cause}")
+    except FunctionFailed as error:
+        result = undecided(f"the check crashed: {error}")
+    except TimeoutError:
+        result = undecided(f"the check crashed: no result in {_SECONDS} s")
     return Criterion(PYTHON_CHECK, "check", result.passed, result.reason)
 
 

@@ -107,7 +107,7 @@ def _borrow_missing_programs(workspace: Workspace, at_commit: Workspace, agent: 
 
 
 def _tools_from(at_commit: Workspace, agent: str, suite: Suite) -> Suite:
-    folder = at_commit.root / "suites" / suite.name
+    folder = at_commit.suites / suite.name
     if KINDS[at_commit.agent(agent).kind].uses_suite_tools and (folder / SUITE_FILE).exists():
         return load_suite(folder)
     return suite

@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from workbench.errors import clipped
-from workbench.providers.base import ProviderError, Stopped, read_key
+from workbench.providers.base import ProviderError, Stopped, bearer_header, read_key
 from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.records.config import AgentConfig
@@ -36,9 +36,7 @@ class HttpAgent:
         self._url = url
         self._clients = clients
         # A reused connection that the server has just closed would look like the agent dying.
-        self._headers = {"connection": "close"}
-        if key:
-            self._headers["authorization"] = f"Bearer {key}"
+        self._headers = {"connection": "close", **bearer_header(key)}
 
     async def respond(self, conversation: Conversation, tools: Tools) -> None:
         body = json.dumps(conversation.request())

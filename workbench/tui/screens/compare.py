@@ -15,6 +15,7 @@ from workbench.compare.tags import TagResult
 from workbench.report import verdict
 from workbench.report.markdown import triage_markdown
 from workbench.report.safe import safe
+from workbench.report.sections import SECTIONS
 from workbench.report.styles import MUTED, WARN
 from workbench.tasks.choosing import open_alone
 from workbench.tasks.pace import Pace
@@ -36,7 +37,7 @@ from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
 
 _SCENARIOS_TAB = TABS[0]
-_FILTERED_TABS = TABS[:2]
+_FILTERED_TABS = [section.tab for section in SECTIONS if section.follows_filter]
 
 
 class CompareScreen(WorkspacePage):
@@ -46,7 +47,11 @@ class CompareScreen(WorkspacePage):
     BINDINGS = [
         Binding("c", "clusters", "Clusters", tooltip="Walk the cluster map, worst first"),
         Binding(
-            "right", "next_tab(1)", "Tabs", key_display="←→", tooltip="Next tab; 1 to 7 go straight to one"
+            "right",
+            "next_tab(1)",
+            "Tabs",
+            key_display="←→",
+            tooltip=f"Next tab; 1 to {len(TABS)} go straight to one",
         ),
         Binding("left", "next_tab(-1)", show=False),
         *(Binding(str(at + 1), f"tab({at})", show=False) for at in range(len(TABS))),
@@ -128,7 +133,7 @@ class CompareScreen(WorkspacePage):
         if before is None or before.report is not view.report:
             self._show_report(view)
         self.query_one("#progress", Lines).show([view.progress])
-        restart = before is None or before.tab != view.tab or before.selection != view.selection
+        restart = before is None or before.tab != view.tab or before.scenario_filter != view.scenario_filter
         if restart or _caption_differs(before, view):
             self._show_caption(view, restart=restart)
         self._show_table(view, restart=restart)

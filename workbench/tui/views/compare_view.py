@@ -30,7 +30,7 @@ class CompareView:
     """The Compare screen's text and table, for one report, one tab and one filter."""
 
     report: RunReport
-    selection: ScenarioFilter
+    scenario_filter: ScenarioFilter
     tab: str
     status: Text
     summary: list[Text]
@@ -52,7 +52,7 @@ def compare_view(
     content = _tab_content(tab, scope, scenario_filter)
     return CompareView(
         report=report,
-        selection=scenario_filter,
+        scenario_filter=scenario_filter,
         tab=tab,
         status=_status(report, pace),
         summary=list(_summary(report, pace)),

@@ -16,8 +16,8 @@ from workbench.providers.base import (
     Transient,
     read_key,
 )
-from workbench.providers.exchange import Exchange, StreamEvent, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
+from workbench.providers.http_reply import Exchange, StreamEvent, json_or_text
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message
 from workbench.usercode.deadline import Deadline

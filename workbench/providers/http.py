@@ -11,7 +11,7 @@ from httpx_sse import EventSource
 
 from workbench.files.text import encode
 from workbench.providers.base import Transient
-from workbench.providers.exchange import Exchange, StreamEvent
+from workbench.providers.http_reply import Exchange, StreamEvent
 
 _CONNECT_SECONDS = 10
 

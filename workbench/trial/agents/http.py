@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from workbench.errors import clipped
 from workbench.providers.base import ProviderError, Stopped, bearer_header, read_key
-from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import RateCap, classify, with_retries
+from workbench.providers.http_reply import Exchange, json_or_text
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
 from workbench.trial.agents.base import Agent, AgentCode, AgentContext

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from workbench.providers.base import Json
-from workbench.providers.exchange import json_or_text
+from workbench.providers.http_reply import json_or_text
 from workbench.records.chat import from_chat
 from workbench.records.trace import Message, as_text
 

@@ -5,8 +5,8 @@ from typing import Any
 from workbench.errors import clipped
 from workbench.providers import openai_chat
 from workbench.providers.base import WRONG_SHAPE, Json, ProviderError, Stopped, read_usage
-from workbench.providers.exchange import Exchange, json_or_text
 from workbench.providers.failures import classify, status_in
+from workbench.providers.http_reply import Exchange, json_or_text
 from workbench.providers.stops import mark_finish
 from workbench.records.chat import from_chat, to_chat
 from workbench.records.trace import Message, ToolCall, as_text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.providers.base import Completion, Json, ModelRequest, read_completion
-from workbench.providers.stops import mark_finish
+from workbench.providers.stops import record_finish
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, ToolCall, as_text, system_text
 
@@ -82,7 +82,7 @@ def assemble(events: list[Json]) -> Json | None:
 def read(reply: Json) -> Completion:
     stop = reply.get("stop_reason")
     message = Message("assistant", opaque=reply["content"])
-    mark_finish(message, stop)
+    record_finish(message, stop)
     for block in reply["content"]:
         arguments = block.pop("partial_json", "") or as_text(block.get("input") or {})
         if block["type"] == "text":

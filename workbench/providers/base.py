@@ -25,7 +25,7 @@ class ToolSpec:
 
 
 @dataclass
-class Progress:
+class CallProgress:
     """How far a call got. The provider fills it in, for the caller of a call that does not return."""
 
     silent_since: float = field(default_factory=time.monotonic)
@@ -41,7 +41,7 @@ class ModelRequest:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     schema: Json | None = None
-    progress: Progress = field(default_factory=Progress)
+    progress: CallProgress = field(default_factory=CallProgress)
 
 
 @dataclass

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from workbench.errors import clipped
 from workbench.providers.base import (
     WRONG_SHAPE,
+    CallProgress,
     Completion,
     Json,
     ModelRequest,
     OutputRejected,
-    Progress,
     ProviderError,
     Transient,
     read_key,
 )
 from workbench.providers.failures import RateCap, classify, with_retries
-from workbench.providers.http_reply import Exchange, StreamEvent, json_or_text
+from workbench.providers.http_reply import HttpReply, StreamEvent, json_or_text
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message
 from workbench.usercode.deadline import Deadline
@@ -78,7 +78,7 @@ class HostedProvider:
             raise type(error)(f"provider {self._name}: {error}") from None
 
     async def _attempt(self, request: ModelRequest, body: str) -> Completion:
-        received = Exchange()
+        received = HttpReply()
         try:
             await self._clients.post(self._url, self._headers, body, self._config.timeout, received)
             return self._completion(received)
@@ -89,7 +89,7 @@ class HostedProvider:
                 raise Transient(str(error)) from None
             raise
 
-    def _note_progress(self, received: Exchange, progress: Progress) -> None:
+    def _note_progress(self, received: HttpReply, progress: CallProgress) -> None:
         progress.silent_since = received.started
         progress.said = Message("assistant")
         events = _json_events(received)
@@ -100,7 +100,7 @@ class HostedProvider:
                 progress.silent_since += tokens[-1].seconds
                 progress.said = self._wire.read_unfinished([event.content for event in events])
 
-    def _completion(self, received: Exchange) -> Completion:
+    def _completion(self, received: HttpReply) -> Completion:
         # A host may hang up after an error event, and the event says whose fault that is.
         events = _json_events(received, raises_errors=True)
         if received.broke_off:
@@ -137,7 +137,7 @@ class HostedProvider:
         return completion
 
 
-def _json_events(received: Exchange, *, raises_errors: bool = False) -> list[_JsonEvent]:
+def _json_events(received: HttpReply, *, raises_errors: bool = False) -> list[_JsonEvent]:
     events = []
     for event in received.events or ():
         content = json_or_text(event.data)
@@ -154,7 +154,7 @@ def _check_whole(events: list[StreamEvent]) -> None:
             raise Transient("the stream held a broken event")
 
 
-def _as_it_came(received: Exchange) -> str:
+def _as_it_came(received: HttpReply) -> str:
     if received.events is None:
         return received.text or "None"
     return str([tuple(event) for event in received.events])

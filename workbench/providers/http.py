@@ -11,7 +11,7 @@ from httpx_sse import EventSource
 
 from workbench.files.text import encode
 from workbench.providers.base import Transient
-from workbench.providers.http_reply import Exchange, StreamEvent
+from workbench.providers.http_reply import HttpReply, StreamEvent
 
 _CONNECT_SECONDS = 10
 
@@ -36,7 +36,7 @@ class HttpClients:
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     async def post(
-        self, url: str, headers: Mapping[str, str], body: str, silence: float | None, received: Exchange
+        self, url: str, headers: Mapping[str, str], body: str, silence: float | None, received: HttpReply
     ) -> None:
         """Fills in `received`. Raises Transient if the host cannot be reached."""
         secure = url.startswith("https")
@@ -79,7 +79,7 @@ class HttpClients:
             await client.aclose()
 
 
-async def _read_into(received: Exchange, response: httpx.Response) -> None:
+async def _read_into(received: HttpReply, response: httpx.Response) -> None:
     received.status = response.status_code
     received.headers = response.headers
     if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):

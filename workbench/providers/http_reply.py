@@ -15,7 +15,7 @@ class StreamEvent(NamedTuple):
 
 
 @dataclass
-class Exchange:
+class HttpReply:
     """All that has come back for one request so far."""
 
     started: float = field(default_factory=time.monotonic)

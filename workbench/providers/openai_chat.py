@@ -12,7 +12,7 @@ from workbench.providers.base import (
     read_completion,
 )
 from workbench.providers.failures import classify
-from workbench.providers.stops import mark_finish
+from workbench.providers.stops import record_finish
 from workbench.records.chat import arguments_in, from_chat, to_chat
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, as_text
@@ -134,8 +134,8 @@ def read(reply: Json) -> Completion:
 
 def _read_ending(choice: Json, message: Message) -> None:
     # OpenRouter reports a reason that OpenAI has no word for as "error", and keeps the host's own beside it.
-    mark_finish(message, choice.get("native_finish_reason"))
-    mark_finish(message, choice.get("finish_reason"))
+    record_finish(message, choice.get("native_finish_reason"))
+    record_finish(message, choice.get("finish_reason"))
     if choice.get("finish_reason") == "error" and not message.refused:
         error = classify(200, choice.get("error"), {})
         if isinstance(error, Stopped):

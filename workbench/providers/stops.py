@@ -76,7 +76,7 @@ def stop_named_in(said: str, status: int = 200) -> type[Stopped] | None:
     return None
 
 
-def mark_finish(message: Message, finish_reason: Any) -> None:
+def record_finish(message: Message, finish_reason: Any) -> None:
     """Record why a reply ended. Raises OutputRejected where the host threw the reply away."""
     reason = as_text(finish_reason)
     if reason == "schema_enforcement_failed" or _REJECTED_OUTPUT.search(reason):

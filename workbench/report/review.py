@@ -22,7 +22,7 @@ from workbench.report.styles import (
     signed,
     verdict_sign,
 )
-from workbench.report.traces import mark_differences
+from workbench.report.traces import underline_differences
 from workbench.review.accept import Accepted
 from workbench.review.changes import Change
 from workbench.review.effects import Review
@@ -76,7 +76,7 @@ def diff_lines(changes: Sequence[Change]) -> Iterator[Text]:
         new = _lines_of(change.after)
         removed = safe("\n".join(line for line in old if line not in new), lines=True)
         added = safe("\n".join(line for line in new if line not in old), lines=True)
-        mark_differences(removed, added, (BAD, GOOD))
+        underline_differences(removed, added, (BAD, GOOD))
         yield from _signed_lines("− ", BAD, removed)
         yield from _signed_lines("+ ", GOOD, added)
 

@@ -109,7 +109,7 @@ def _indented(text: str) -> str:
         return text
 
 
-def mark_differences(before: Text, after: Text, styles: tuple[str, str] = (GOOD, BAD)) -> None:
+def underline_differences(before: Text, after: Text, styles: tuple[str, str] = (GOOD, BAD)) -> None:
     """Underline, in place, the words that only one of the two has."""
     before_style, after_style = styles
     old = _words(before)

@@ -6,7 +6,6 @@ from math import inf
 
 from workbench.compare.pairing import Cluster, Pairing, ScenarioPair
 from workbench.records.run import Run
-from workbench.triage.failures import FailureGroup as FailureGroup
 from workbench.triage.failures import reasons_by_criterion
 
 _Test = Callable[[ScenarioPair], bool]

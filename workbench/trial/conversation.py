@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
-from workbench.providers.stops import mark_finish
+from workbench.providers.stops import record_finish
 from workbench.records.chat import to_chat
 from workbench.records.trace import Message
 from workbench.records.trial import Call, known_sum
@@ -76,7 +76,7 @@ class Conversation:
         )
         if messages:
             try:
-                mark_finish(messages[-1], reply.get("finish_reason"))
+                record_finish(messages[-1], reply.get("finish_reason"))
             except Stopped as stop:
                 raise _fault_for(stop) from None
         return messages

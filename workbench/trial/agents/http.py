@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import clipped
 from workbench.providers.base import ProviderError, Stopped, bearer_header, read_key
 from workbench.providers.failures import RateCap, classify, with_retries
-from workbench.providers.http_reply import Exchange, json_or_text
+from workbench.providers.http_reply import HttpReply, json_or_text
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
 from workbench.trial.agents.base import Agent, AgentCode, AgentContext
@@ -40,17 +40,17 @@ class HttpAgent:
 
     async def respond(self, conversation: Conversation, tools: Tools) -> None:
         body = json.dumps(conversation.request())
-        attempts: list[Exchange] = []
+        attempts: list[HttpReply] = []
 
-        async def send() -> Exchange:
+        async def send() -> HttpReply:
             if attempts:
                 conversation.retries += 1
-            attempts.append(Exchange())
+            attempts.append(HttpReply())
             return await self._post(body, attempts[-1])
 
         try:
             async with conversation.deadline.enforced():
-                exchange = await with_retries(send, _RETRIES, RateCap(), conversation.deadline)
+                http_reply = await with_retries(send, _RETRIES, RateCap(), conversation.deadline)
         except Stopped as stop:
             conversation.take_stop(stop, Message("assistant"))
             return
@@ -60,17 +60,17 @@ class HttpAgent:
                 raise ProviderError(f"cannot connect to {place} (the trial's time ran out)") from None
             conversation.take_unfinished(AgentStream(attempts[-1]).said)
             raise
-        if exchange.events is not None:
-            AgentStream(exchange).add_to(conversation)
-        elif exchange.broke_off:
-            raise AgentFault(exchange.broke_off)
+        if http_reply.events is not None:
+            AgentStream(http_reply).add_to(conversation)
+        elif http_reply.broke_off:
+            raise AgentFault(http_reply.broke_off)
         else:
-            conversation.take_text(exchange.text)
+            conversation.take_text(http_reply.text)
 
-    async def _post(self, body: str, exchange: Exchange) -> Exchange:
-        await self._clients.post(self._url, self._headers, body, None, exchange)
-        if exchange.status == _CRASHED:
-            raise AgentFault(f"it answered HTTP 500: {clipped(exchange.text)}")
-        if exchange.status >= 300:
-            raise classify(exchange.status, json_or_text(exchange.text), exchange.headers)
-        return exchange
+    async def _post(self, body: str, http_reply: HttpReply) -> HttpReply:
+        await self._clients.post(self._url, self._headers, body, None, http_reply)
+        if http_reply.status == _CRASHED:
+            raise AgentFault(f"it answered HTTP 500: {clipped(http_reply.text)}")
+        if http_reply.status >= 300:
+            raise classify(http_reply.status, json_or_text(http_reply.text), http_reply.headers)
+        return http_reply

@@ -3,10 +3,10 @@
 import time
 
 from workbench.providers.base import (
+    CallProgress,
     Completion,
     ContextOverflow,
     ModelRequest,
-    Progress,
     Provider,
     ProviderError,
     Stopped,
@@ -99,7 +99,7 @@ def _as_sent(message: Message) -> Message:
     return message
 
 
-def _outage(progress: Progress, conversation: Conversation) -> str:
+def _outage(progress: CallProgress, conversation: Conversation) -> str:
     """Why the deadline is the provider's doing; empty if it is the agent's.
 
     Most deadlines pass during some call, so being silent just then proves nothing. The silence must have

@@ -6,8 +6,8 @@ from workbench.errors import clipped
 from workbench.providers import openai_chat
 from workbench.providers.base import WRONG_SHAPE, Json, ProviderError, Stopped, read_usage
 from workbench.providers.failures import classify, status_in
-from workbench.providers.http_reply import Exchange, json_or_text
-from workbench.providers.stops import mark_finish
+from workbench.providers.http_reply import HttpReply, json_or_text
+from workbench.providers.stops import record_finish
 from workbench.records.chat import from_chat, to_chat
 from workbench.records.trace import Message, ToolCall, as_text
 from workbench.records.trial import Call
@@ -22,7 +22,7 @@ _NOT_CHUNKS = "its stream's chunks are not in OpenAI's chat shape"
 class AgentStream:
     """All that one stream said. However many steps it relays, its text and calls make one message."""
 
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, http_reply: HttpReply) -> None:
         self.said = Message("assistant")
         self._chunks: list[Json] = []
         self._whole_calls: list[ToolCall] = []
@@ -33,7 +33,7 @@ class AgentStream:
         self._ended = False
         self._unread_step = ""
         self._error: Exception | None = None
-        for _, name, data in exchange.events or ():
+        for _, name, data in http_reply.events or ():
             try:
                 self._read_event(name, data)
             except WRONG_SHAPE:
@@ -45,14 +45,14 @@ class AgentStream:
         except WRONG_SHAPE:
             self._fail(_died(_NOT_CHUNKS))
         self.said.tool_calls += self._whole_calls
-        if self._final is None and (exchange.broke_off or not self._ended):
-            self._fail(_died(exchange.broke_off or "it closed without [DONE] or a final messages event"))
+        if self._final is None and (http_reply.broke_off or not self._ended):
+            self._fail(_died(http_reply.broke_off or "it closed without [DONE] or a final messages event"))
 
     def add_to(self, conversation: Conversation) -> None:
         """Raises AgentFault or ProviderError, and then still keeps what was said."""
         try:
             for reason in self._finish_reasons:
-                mark_finish(self.said, reason)
+                record_finish(self.said, reason)
             if self._error:
                 raise self._error
         except Stopped as stop:

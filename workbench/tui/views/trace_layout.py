@@ -9,7 +9,7 @@ from rich.text import Text
 
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
-from workbench.report.traces import mark_differences, step_body, step_title
+from workbench.report.traces import step_body, step_title, underline_differences
 from workbench.triage.align import Step, StepPair
 from workbench.tui.views.wrap import Line, as_styled, beside, column_width, wrap
 
@@ -98,7 +98,7 @@ class TraceLayout:
         before = self._text(pair.baseline, unfolded=unfolded)
         after = self._text(pair.candidate, unfolded=unfolded)
         if before and after and pair.differs:
-            mark_differences(before, after)
+            underline_differences(before, after)
         old = self._lines(pair.baseline, before, unfolded=unfolded)
         new = self._lines(pair.candidate, after, unfolded=unfolded)
         if self._wide:

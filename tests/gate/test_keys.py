@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.server import JUDGE, MODEL_AGENT, Reply, chat, chunk, verdict
 from tests.support.space import scenarios
-from workbench.records.keys import Keys
+from workbench.blanking.keys import Keys
 
 KEY = "sk-Zq7/Vw2+Lm9Rt4Xb8Nc3Hj6Pd5Gf1Ks0Ye"
 NO_KEY = {"not_regex": [r"sk-\S{10,}"]}

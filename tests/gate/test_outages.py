@@ -10,11 +10,11 @@ import pytest
 
 from tests.support.server import JUDGE, MODEL_AGENT, RESET, WIRES, Reply, anthropic, chat, chunk, verdict
 from tests.support.space import scenarios
+from workbench.blanking.keys import Keys
 from workbench.providers.base import ContextOverflow, Filtered, ModelRequest, OutputRejected, Stopped
 from workbench.providers.failures import classify
 from workbench.providers.registry import Providers
 from workbench.records.config import ModelSettings
-from workbench.records.keys import Keys
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import UserFunctions
 

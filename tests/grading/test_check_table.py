@@ -8,12 +8,12 @@ from contextlib import nullcontext
 import pytest
 
 from tests.support.space import scenarios
+from workbench.blanking.keys import BLANK
 from workbench.grading.checks.context import CheckContext
 from workbench.grading.checks.custom import PYTHON_CHECK
 from workbench.grading.checks.kept import keep, on_blanked_trace
 from workbench.grading.checks.table import CHECKS, has_patterns, run_checks
 from workbench.records.fingerprint import fingerprint
-from workbench.records.keys import BLANK
 from workbench.records.suite import REFUSAL_PHRASES, Expected
 from workbench.records.trace import Message, ToolCall, Trace
 from workbench.records.trial import Criterion

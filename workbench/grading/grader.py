@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from workbench.blanking.keys import Keys
 from workbench.grading.checks.checker import Checker
 from workbench.grading.checks.custom import PYTHON_CHECK, run_custom_check
 from workbench.grading.checks.kept import keep, kept_verdicts, on_blanked_trace
@@ -11,7 +12,6 @@ from workbench.grading.judge import Judge, JudgeError, JudgeUsage
 from workbench.grading.scoring import is_settled, score
 from workbench.grading.stored_grade import StoredGrade
 from workbench.grading.values import Truth, compare_value, find_truths
-from workbench.records.keys import Keys
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial, rubric_criterion, value_criterion

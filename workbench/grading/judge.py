@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError, clipped
 from workbench.files.text import read_text
 from workbench.grading.judge_code import judge_code
@@ -18,7 +19,6 @@ from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.fingerprint import fingerprint
-from workbench.records.keys import Keys
 from workbench.records.manifest import Grading
 from workbench.records.trace import Trace
 from workbench.records.trial import Call, known_sum

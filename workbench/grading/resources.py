@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from workbench.blanking.keys import Keys
 from workbench.grading.grader import Grader
 from workbench.grading.judge import CacheUse, Judge
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
-from workbench.records.keys import Keys
 from workbench.records.suite import Scenario
 from workbench.store.cache import ReplyCache
 from workbench.usercode.function import UserFunctions

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError
-from workbench.records.keys import Keys
 from workbench.usercode.deadline import Deadline
 from workbench.usercode.process import HostCall, HostLost, HostProcess, Load, Reply
 

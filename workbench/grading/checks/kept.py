@@ -6,10 +6,10 @@ Only the blanked trace is stored, so a check that is new or has changed since ca
 from collections.abc import Iterable
 from dataclasses import replace
 
+from workbench.blanking.keys import BLANK
 from workbench.grading.checks.custom import PYTHON_CHECK
 from workbench.grading.checks.table import TracePart, check_named
 from workbench.records.fingerprint import fingerprint
-from workbench.records.keys import BLANK
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial

@@ -4,8 +4,8 @@ import asyncio
 import tempfile
 from pathlib import Path
 
+from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError
-from workbench.records.keys import Keys
 from workbench.system.processes import kill_group, start_group
 
 _SECONDS = 3600

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.records.keys import Keys
 from workbench.runner.arm import Arm
 from workbench.runner.paired.borrowing import Borrowed, Checkouts, find_borrowed
 from workbench.runner.paired.checkout import check_out, require_commit

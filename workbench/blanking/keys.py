@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from workbench.records.spellings import KeySearch, Span
+from workbench.blanking.spellings import KeySearch, Span
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
 
+from workbench.records.links import link_name
 from workbench.records.manifest import StoredScenario
 from workbench.records.run import Run, ScenarioResult, mean_of
 from workbench.records.trial import FULL_SCORE, Grade
@@ -104,7 +105,7 @@ class Cluster:
     def name(self) -> str:
         if not self.links:
             return self.key
-        return self.links[0].removeprefix("fixture ").removeprefix("variant group ").removeprefix("cluster ")
+        return link_name(self.links[0])
 
     @cached_property
     def mean(self) -> float | None:

@@ -11,6 +11,7 @@ from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
 from workbench.records.chat import to_lossless_chat
+from workbench.records.links import CLUSTER
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import FULL_SCORE, Criterion, Grade, Trial
 
@@ -63,7 +64,7 @@ def _scenario_rows(run: Run, result: ScenarioResult, form: str) -> Iterator[dict
     scenario = result.scenario
     about_scenario = {
         "scenario": scenario.id,
-        "cluster": join_list(link.removeprefix("cluster ") for link in scenario.links),
+        "cluster": join_list(link.removeprefix(CLUSTER) for link in scenario.links),
         "tags": join_list(scenario.tags),
         "guardrail": scenario.guardrail,
         "input": scenario.input,

@@ -8,6 +8,7 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.exchange.imported import ImportedTrial
 from workbench.files.cells import cluster_name, split_list
 from workbench.files.rows import column_key
+from workbench.records.links import CLUSTER
 from workbench.records.manifest import StoredScenario
 from workbench.records.suite import clean_id
 from workbench.records.trace import as_text
@@ -78,7 +79,7 @@ def _links(trials: Sequence[ImportedTrial], cluster_by: Sequence[str]) -> list[s
     for trial in trials:
         for key in cluster_by:
             for value in _cluster_values(trial.metadata, key):
-                links.append(f"cluster {cluster_name(key)}={value}")
+                links.append(f"{CLUSTER}{cluster_name(key)}={value}")
     return links
 
 

@@ -121,7 +121,10 @@ def _split_rows(path: Path, text: str, delimiter: str, *, strict: bool) -> Itera
 
 
 def _split_with_lone_quotes(line: str, delimiter: str, *, strict: bool) -> list[str]:
-    """Within one line, a quote that borders no delimiter is taken for text that was not doubled."""
+    """Within one line, a quote that borders no delimiter is taken for text that was not doubled.
+
+    Published question sets are written so, and a suite that reads one must keep opening.
+    """
     edge = re.escape(delimiter)
     doubled = re.sub(rf'(?<=[^{edge}"])"(?=[^{edge}"\n])', '""', line)
     return next(csv.reader([doubled], delimiter=delimiter, strict=strict, skipinitialspace=True))

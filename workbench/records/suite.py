@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from workbench.records.links import FIXTURE, VARIANT_GROUP
 from workbench.records.manifest import StoredRubric
 from workbench.records.written import Entry, Texts, Written
 
@@ -144,9 +145,9 @@ class Scenario(Written):
     @property
     def links(self) -> list[str]:
         """What it may share with other scenarios. Those that share a link form one cluster."""
-        links = [f"fixture {name}" for name in self.fixtures]
+        links = [FIXTURE + name for name in self.fixtures]
         if self.variant_group:
-            links.append(f"variant group {self.variant_group}")
+            links.append(VARIANT_GROUP + self.variant_group)
         return links
 
 

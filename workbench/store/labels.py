@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.files.records import append_shared, parse_record, read_shared, shared_lines
+from workbench.files.record_logs import append_shared, read_shared, shared_lines
+from workbench.files.records import parse_record
 from workbench.records.label import Example, Label
 from workbench.store.layout import check_format
 

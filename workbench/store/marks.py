@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workbench.files.records import append_shared, read_shared
+from workbench.files.record_logs import append_shared, read_shared
 from workbench.records.label import Cause, Mark
 from workbench.records.manifest import now
 from workbench.records.run import Run

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.files.records import Tail, read_record
+from workbench.files.record_logs import Tail
+from workbench.files.records import read_record
 from workbench.program import owns_process
 from workbench.records.manifest import Grading, StoredScenario
 from workbench.records.run import Run, empty_results

@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.files.records import Appender, to_line, write_record
+from workbench.files.record_logs import Appender
+from workbench.files.records import to_line, write_record
 from workbench.files.text import write_whole
 from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
 from workbench.records.run import FIRST_GRADING, Run

@@ -18,6 +18,7 @@ from workbench.files.records import adapter
 from workbench.files.rows import TableRow, column_key
 from workbench.providers.base import amount
 from workbench.records.chat import from_lossless_chat
+from workbench.records.links import CLUSTER, KINDS
 from workbench.records.manifest import Scale
 from workbench.records.trace import as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome
@@ -243,6 +244,6 @@ def _criterion(reason: str, *, is_named: bool) -> Criterion:
 
 
 def _link(name: str) -> str:
-    if name.startswith(("fixture ", "variant group ", "cluster ")):
+    if name.startswith(KINDS):
         return name
-    return f"cluster {cells.cluster_name(name)}"
+    return CLUSTER + cells.cluster_name(name)

@@ -83,3 +83,15 @@ def test_the_python_api(demo):
     assert "REGRESSION" in compared.summary and run.mean == compared.data["candidate"]["mean"]
     with pytest.raises(workbench.WorkbenchError, match="Did you mean 'cheaper'"):
         workbench.load_run("cheper", workspace=demo.root)
+
+
+def test_the_architecture_page_names_only_paths_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text()
+    paths = re.findall(r"`([a-z_]+/[a-z_/.-]*)`", page)
+    assert len(paths) > 50
+    assert [path for path in paths if not _is_in_the_repository(path)] == []
+
+
+def _is_in_the_repository(path):
+    package = ROOT / "workbench"
+    return any((folder / path).exists() for folder in (ROOT, package, package / "tui", package / "report"))

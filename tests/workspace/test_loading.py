@@ -124,6 +124,11 @@ def test_a_jsonl_line_may_be_a_whole_scenario(space):
     assert scenario.expected.refuses
 
 
+def test_a_column_that_is_given_to_no_check_gets_a_remedy(space):
+    with pytest.raises(WorkbenchError, match=r"rows\.csv, line 2: .*no check for it.*contains"):
+        table_suite(space, "input,answer\nq,a\n", expected={"column": "answer"})
+
+
 def test_public_question_sets_load(space, shared):
     rows = (shared / "data/suite-defog-sql/questions_gen_postgres.csv").read_bytes()
     loaded = table_suite(

@@ -66,7 +66,13 @@ def _criteria(row: TableRow, table: Table, template: dict[str, Any]) -> Any:
     """Those that the table gives every row, and the row's own."""
     own = row.value("expected")
     own_criteria = own if isinstance(own, dict) else {}
-    criteria = _fill(template, row, table) | own_criteria
+    shared_criteria = _fill(template, row, table)
+    if not isinstance(shared_criteria, dict):
+        raise WorkbenchError(
+            f"{row.place}: its [[tables]] entry names a column as `expected`, and no check for it. "
+            'Write for example expected = { contains = [{ column = "answer" }] }.'
+        )
+    criteria = shared_criteria | own_criteria
     if own and not criteria:
         raise WorkbenchError(
             f"{row.place}: say how the column 'expected' is checked. In its [[tables]] entry, "

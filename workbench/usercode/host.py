@@ -114,7 +114,7 @@ class Host:
         load = Load(self._selector, request["sent_at"])
         self._loads[number] = load
         try:
-            keywords = request["keywords"] | _named(function, request["offered"])
+            keywords = {**request["keywords"], **_named(function, request["offered"])}
             value = function(*request["arguments"], **keywords)
             if isinstance(value, Awaitable):
                 value = self._finish(value)

@@ -50,10 +50,10 @@ def test_every_kind_that_can_be_configured_is_in_the_table():
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_edit_to_an_agents_code_is_seen_unless_it_is_served_elsewhere(space, kind):
     arm = arm_of(space, kind)
-    before = (arm.modules_digest(), arm.code_fingerprint())
+    before = arm.modules_digest()
     space.write("agent.py", "def answer(request): return 'no'")
-    is_seen = (arm.modules_digest(), arm.code_fingerprint()) != before
-    assert is_seen == (arm.code.url is None)
+    is_seen = arm.modules_digest() != before
+    assert is_seen == (arm.code.url is None), "its example must use agent.py, and its AgentCode must name it"
 
 
 def test_every_key_of_an_agent_is_noticed_by_resume_or_listed_as_not(space):

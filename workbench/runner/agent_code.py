@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from workbench.trial.agents.base import FunctionFile
+from workbench.trial.agents.base import AgentCode, FunctionFile
 from workbench.workspace.imports import Imports, find_imports, read_source
 from workbench.workspace.root import Workspace
 
@@ -39,16 +39,17 @@ def python_scripts(root: Path, command: list[str]) -> Iterator[Script]:
             yield Script((root / word).parent, find_imports(root / word, root, root))
 
 
-def modules_digest(workspace: Workspace, functions: list[FunctionFile], command: list[str]) -> str:
-    """A digest, which needs no git, of these functions, this command's scripts and all that they import."""
+def modules_digest(workspace: Workspace, functions: list[FunctionFile], agent: AgentCode) -> str:
+    """A digest, which needs no git, of these functions, the agent's files and all that they import."""
     root = workspace.root
+    command = agent.command or []
     code = Imports(root)
     for function in functions:
         code.sources[function.file] = read_source(function.file) or b""
         code.sources |= find_imports(function.file, function.folder, root).sources
     for script in python_scripts(root, command):
         code.sources |= script.imports.sources
-    for file in _files_in_its_language(workspace, command):
+    for file in (*agent.files, *_files_in_its_language(workspace, command)):
         code.sources[file] = read_source(file) or b""
     return code.digest()
 

@@ -93,7 +93,8 @@ class Arm:
         )
 
     def modules_digest(self) -> str:
-        return modules_digest(self.workspace, self.functions(), self.code.command or [])
+        """Of its code and files. A change is worth a note, and stops the resume of a pinned baseline."""
+        return modules_digest(self.workspace, self.functions(), self.code)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,6 +53,8 @@ class AgentCode:
     """The Python function that stands for its model's provider."""
     command: list[str] | None = None
     """The program that is started for it in the workspace's root, with the arguments."""
+    files: tuple[Path, ...] = ()
+    """Other files whose content decides what it answers."""
     url: str | None = None
     """Where it is served, when none of its code runs from the workspace."""
 

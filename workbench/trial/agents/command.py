@@ -38,7 +38,8 @@ async def make(context: AgentContext) -> Agent:
 
 
 def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
-    return AgentCode(command=config.command)
+    scripts = [workspace.root / word for word in config.command or () if word.endswith(".py")]
+    return AgentCode(command=config.command, files=tuple(scripts))
 
 
 def which_program(program: str, folder: Path) -> str | None:

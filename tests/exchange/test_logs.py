@@ -13,6 +13,7 @@ from tests.support.server import JUDGE, verdict
 from workbench.exchange import importers
 from workbench.exchange.detect import read_runs
 from workbench.exchange.importers.eval_archive import zipfile
+from workbench.exchange.input_file import open_input
 from workbench.exchange.options import ImportOptions
 from workbench.files import limits
 
@@ -39,6 +40,16 @@ def test_every_module_that_names_a_format_is_listed():
     names = [found.name for found in pkgutil.iter_modules(importers.__path__, f"{importers.__name__}.")]
     modules = [importlib.import_module(name) for name in names]
     assert {module for module in modules if hasattr(module, "FORMAT")} == set(importers.IMPORTERS)
+
+
+def test_every_importer_has_a_sample_that_no_other_claims(space):
+    claimed = set()
+    for kind, make in logs.FILES.items():
+        file = open_input(space.write("log", make()))
+        claimants = [importer for importer in importers.IMPORTERS if importer.recognises(file)]
+        assert len(claimants) <= 1, kind
+        claimed.update(claimants)
+    assert claimed == set(importers.IMPORTERS), "add a sample to DOCUMENTS in tests/support/logs.py"
 
 
 def test_other_json_is_refused_with_the_formats_unless_it_is_one_row_of_a_table(space):

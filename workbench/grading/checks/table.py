@@ -43,9 +43,9 @@ class Check:
     about: About
     """Whether reports list it with how the agent worked, or with what it said."""
     reads: TracePart | None
-    """The text that it reads. If an API key was blanked out of that text, a pass cannot be trusted.
+    """The text in which blanking an API key could change its result, so that a pass cannot be trusted.
 
-    None only where blanking an API key cannot change its result.
+    None if blanking cannot change it, as for a check that reads only the names of tools.
     """
     depends_on: Literal["its key", "its key and the refusal phrases", "nothing"]
     """The settings that a result kept from before the blanking holds for."""

@@ -33,13 +33,15 @@ def test_guardrails_go_first_and_clusters_stay_whole_in_a_seeded_order(space):
     listed[7]["guardrail"] = True
     listed[1]["variant_group"] = "pair"
     listed[9]["variant_group"] = "pair"
-    chosen = list(load_suite(space.suite(listed).root / "suites/s").scenarios.values())
-    order = list(running_order(chosen, "seed").scenarios())
+    suite = load_suite(space.suite(listed).root / "suites/s")
+    other = load_suite(space.suite(listed, name="other").root / "suites/other")
+    chosen = list(suite.scenarios.values())
+    order = list(running_order(suite, chosen).scenarios())
     assert order[0] == "s7"
     assert sorted(order) == sorted(scenario["id"] for scenario in listed)
     assert abs(order.index("s1") - order.index("s9")) == 1
-    assert order == list(running_order(chosen, "seed").scenarios())
-    assert order != list(running_order(chosen, "other").scenarios())
+    assert order == list(running_order(suite, chosen).scenarios())
+    assert order != list(running_order(other, chosen).scenarios())
 
 
 def test_paired_arms_take_turns_at_what_each_has_left_and_resume_does_it(space):

@@ -25,6 +25,7 @@ MESSAGE_FIELDS = {
     "reasoning": TEXT,
     "refused": st.booleans(),
     "cut_off": st.booleans(),
+    "from_history": st.booleans(),
     "opaque": st.none(),
 }
 

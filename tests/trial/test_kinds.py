@@ -34,6 +34,8 @@ OTHER_VALUES = {
     "max_tokens": 5,
     "max_steps": 5,
     "timeout": 5,
+    "record": ["other"],
+    "cwd": "other",
 }
 UNNOTICED_BY_RESUME = {"family", "price", "simulated", "api_key_env", "prepare", "python"}
 

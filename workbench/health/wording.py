@@ -69,12 +69,12 @@ def without_criteria(suite: Suite) -> Iterator[Finding]:
 
 def large_clusters(suite: Suite) -> Iterator[Finding]:
     scored = [scenario for scenario in suite.scenarios.values() if not scenario.guardrail]
-    clusters = find_clusters({scenario.id: scenario.links for scenario in scored})
+    clusters = find_clusters({scenario.id: suite.links(scenario) for scenario in scored})
     sizes = [len(cluster) for cluster in clusters]
     for cluster in clusters:
         if not _decides_the_verdict(len(cluster), sizes):
             continue
-        links = sorted({link for name in cluster for link in suite.scenarios[name].links})
+        links = sorted({link for name in cluster for link in suite.links(suite.scenarios[name])})
         message = (
             f"One cluster holds {len(cluster)} of {sum(sizes)} scenarios and so decides the verdict: "
             f"the suite has only {effective_clusters(sizes):.1f} effective clusters. "

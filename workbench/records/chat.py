@@ -43,6 +43,7 @@ def to_lossless_chat(message: Message) -> dict[str, Any]:
         "reasoning": message.reasoning,
         "refused": message.refused,
         "cut_off": message.cut_off,
+        "from_history": message.from_history,
     }
     for key, value in others.items():
         if value:
@@ -56,6 +57,8 @@ def from_lossless_chat(raw: Any) -> Message:
         message.refused = True
     if raw.get("cut_off") is True:
         message.cut_off = True
+    if raw.get("from_history") is True:
+        message.from_history = True
     return message
 
 

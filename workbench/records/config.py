@@ -77,6 +77,15 @@ class JudgeConfig(ModelSettings):
     suites: Texts = Field([], description="The suites it may grade; all when left out.")
 
 
+class UserConfig(ModelSettings):
+    """The model that plays the user in a scenario with a `user_goal`."""
+
+    provider: str
+    model: str
+    system_prompt: str | None = Field(None, description="Added to its instructions, as to set a manner.")
+    max_turns: int = Field(10, gt=0, description="The user's turns, where the suite sets no limit.")
+
+
 class AgentConfig(ModelSettings):
     kind: Literal["model", "python", "command", "http"]
     model: str | None = None
@@ -84,6 +93,8 @@ class AgentConfig(ModelSettings):
     entry: Entry | None = None
     python: str | None = Field(None, description="The interpreter of a python agent.")
     command: list[str] | None = None
+    cwd: str | None = Field(None, description="Where a command agent starts; the workspace when left out.")
+    record: Texts = Field([], description="The providers whose calls make up the trace.")
     prepare: Annotated[list[str], Field(min_length=1)] | str | None = Field(
         None, description="Builds the worktree of --paired-with: a list of words, or a line for the shell."
     )
@@ -103,6 +114,10 @@ class AgentConfig(ModelSettings):
                 raise ValueError(f'kind = "{self.kind}" needs the key {needed}')
         if self.system_prompt and self.system_prompt_file:
             raise ValueError("keep one of system_prompt and system_prompt_file")
+        if self.cwd is not None and self.kind != "command":
+            raise ValueError('cwd is for kind = "command"; remove it')
+        if self.record and self.kind == "model":
+            raise ValueError("the workbench makes a model agent's calls itself, so remove record")
         return self
 
 
@@ -112,6 +127,7 @@ class Config(Written):
     providers: dict[str, ProviderConfig] = {}
     agents: dict[str, AgentConfig] = {}
     judges: list[JudgeConfig] = []
+    user: UserConfig | None = None
 
     def for_suite(self, suite: str) -> Self:
         """Without the judges that are meant for other suites."""
@@ -122,9 +138,18 @@ class Config(Written):
     def _providers_exist(self) -> Self:
         for name, agent in self.agents.items():
             self._check_provider(f"agents.{name}", agent.provider)
+            for provider in agent.record:
+                self._check_recordable(f"agents.{name}.record", provider)
+        if self.user:
+            self._check_provider("user", self.user.provider)
         for judge in self.judges:
             self._check_provider(f"judges ({judge.model})", judge.provider)
         return self
+
+    def _check_recordable(self, place: str, provider: str) -> None:
+        self._check_provider(place, provider)
+        if self.providers[provider].base_url is None:
+            raise ValueError(f"{place} names '{provider}', which has no base_url to forward the calls to")
 
     def _check_provider(self, place: str, provider: str | None) -> None:
         if provider is not None and provider not in self.providers:

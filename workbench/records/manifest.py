@@ -99,6 +99,7 @@ class StoredScenario:
     guardrail: bool = False
     fingerprint: str | None = None
     """Of what the agent sees, as `<source>:<digest>`. Only those of one source can be compared."""
+    user_goal: str | None = None
 
 
 @dataclass(slots=True)

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from workbench.records.links import FIXTURE, VARIANT_GROUP
+from workbench.records.chat import from_chat
+from workbench.records.config import Url, Variable
 from workbench.records.manifest import StoredRubric
 from workbench.records.written import Entry, Texts, Written
 
@@ -87,6 +88,36 @@ class Value(Written):
         return self
 
 
+Command = Annotated[list[str], Field(min_length=1)]
+
+
+class ReferenceCall(Written):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class ReferenceState(Written):
+    """What a right trial does to a fresh copy of the fixture."""
+
+    sql: Phrases = []
+    calls: list[ReferenceCall] = []
+    fixture: str | None = Field(None, description="Needed for sql when the scenario has several databases.")
+
+    @model_validator(mode="after")
+    def _has_one_body(self) -> Self:
+        if bool(self.sql) == bool(self.calls):
+            raise ValueError('give exactly one of sql and calls, or write end_state = "unchanged"')
+        return self
+
+
+class Query(Written):
+    """A question to the database as the trial left it."""
+
+    sql: str
+    equals: Any = Field(description="One value, a list of one column's values, or a list of rows.")
+    fixture: str | None = Field(None, description="Needed when the scenario has several databases.")
+
+
 class Expected(Written):
     tools: Phrases = []
     first_tool: str | None = None
@@ -101,6 +132,9 @@ class Expected(Written):
     equals: str | None = None
     regex: Patterns = []
     not_regex: Patterns = []
+    end_state: ReferenceState | Literal["unchanged"] | None = None
+    queries: list[Query] = []
+    command: Command | None = Field(default=None, description="Runs in the end state. Exit 0 passes.")
     python: Entry | None = None
     values: list[Value] = []
     rubrics: Phrases = []
@@ -125,7 +159,11 @@ class Expected(Written):
 
 class Scenario(Written):
     id: Id
-    input: Annotated[Phrases, Field(min_length=1)]
+    input: Phrases = []
+    history: list[dict[str, Any]] = Field([], description="Chat messages that came before the input.")
+    user_goal: str | None = Field(None, pattern=r"\S", description="For the simulated user alone.")
+    max_turns: int | None = Field(None, gt=0, description="The most turns that the simulated user takes.")
+    metadata: dict[str, Any] = Field({}, description="For checks. The agent never gets it.")
     category: str | None = None
     tags: Texts = []
     fixtures: Texts = []
@@ -135,6 +173,14 @@ class Scenario(Written):
     anchor_date: date | None = Field(None, description="Told to the agent as today's date.")
     expected: Expected = Field(default_factory=lambda: Expected())
 
+    @model_validator(mode="after")
+    def _can_begin(self) -> Self:
+        if not self.input and not self.user_goal:
+            raise ValueError("the key input is missing or empty; give an input, or a user_goal")
+        for message in self.history:
+            from_chat(message)
+        return self
+
     @property
     def all_tags(self) -> list[str]:
         tags = list(self.tags)
@@ -142,25 +188,34 @@ class Scenario(Written):
             tags.insert(0, self.category)
         return list(dict.fromkeys(tags))
 
-    @property
-    def links(self) -> list[str]:
-        """What it may share with other scenarios. Those that share a link form one cluster."""
-        links = [FIXTURE + name for name in self.fixtures]
-        if self.variant_group:
-            links.append(VARIANT_GROUP + self.variant_group)
-        return links
-
 
 class Fixture(Written):
     seed: int | None = None
     path: str | None = None
     build: Entry | None = Field(None, description="Called as function(path, seed) to write the fixture.")
+    writable: bool = Field(False, description="Each trial works on a copy of its own.")
+    cluster: bool = Field(True, description="Whether the scenarios that share it form one cluster.")
+    ignore: Phrases = Field([], description="Columns, paths or keys that end_state leaves out.")
+    setup: Entry | None = Field(None, description="Makes one trial's state, and returns what the agent gets.")
+    snapshot: Entry | None = Field(None, description="Returns that state as JSON when the trial has ended.")
+    teardown: Entry | None = Field(None, description="Removes that state, however the trial ended.")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if self.path and self.build:
             raise ValueError("keep one of path and build")
+        if self.setup and (self.path or self.build):
+            raise ValueError("setup is for state that is no file; keep one of setup, path and build")
+        if (self.snapshot or self.teardown) and not self.setup:
+            raise ValueError("snapshot and teardown need a setup")
+        if self.writable and not (self.path or self.build or self.setup):
+            raise ValueError("a writable fixture needs a path or a build to copy")
         return self
+
+    @property
+    def is_per_trial(self) -> bool:
+        """Whether each trial has its own, and so leaves an end state."""
+        return self.writable or self.setup is not None
 
 
 class PromptRule(Written):
@@ -196,6 +251,18 @@ class Tool(Written):
         return self
 
 
+class McpServer(Written):
+    command: Command | None = None
+    url: Url | None = None
+    api_key_env: Variable | None = Field(None, description="Holds the bearer token for a url.")
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give exactly one of command and url")
+        return self
+
+
 class ScenarioTable(Written):
     path: str
     columns: dict[Literal["id", "input", "cluster", "tags", "category", "persona", "guardrail"], str] = {}
@@ -214,9 +281,12 @@ class SuiteFile(SuitePart):
     scoring: Literal["all", "weighted"] = "all"
     weights: dict[str, Annotated[float, Field(gt=0)]] = Field({}, description="By criterion; 1 by default.")
     timeout: float = Field(300, gt=0, description="Seconds for one trial.")
+    check_timeout: float = Field(60, gt=0, description="Seconds for a command or a Python check.")
+    max_turns: int | None = Field(None, gt=0, description="The most turns that the simulated user takes.")
     anchor_date: date | None = None
     refusal_phrases: Phrases = REFUSAL_PHRASES
     personas: dict[str, str] = {}
     fixtures: dict[str, Fixture] = {}
     tools: dict[str, Tool] = {}
+    mcp: dict[str, McpServer] = {}
     tables: list[ScenarioTable] = []

@@ -5,7 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from workbench.records.state import EndState
+
 PERSONA = "persona"
+SIDE_CALL = "side call"
+"""The name on a reply to a router or a sub-agent. Its text is kept as reasoning, which no check reads."""
 
 
 @dataclass(slots=True)
@@ -46,6 +50,8 @@ class Message:
     """It ended at the token limit."""
     opaque: Any = None
     """The provider's own form of a reply, sent back unchanged in a tool loop and never stored."""
+    from_history: bool = False
+    """The scenario put it before the input, so it is no work of the agent's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +71,20 @@ class Trace:
     trial: int
     messages: list[Message]
     metadata: dict[str, Any] = field(default_factory=dict)
+    end_state: EndState | None = None
+    """None where the trial had no fixture of its own, or where its state is gone."""
+    tool_calls_unknown: bool = False
+    """The agent's calls were to be recorded, and none was. It may have called any tool."""
+
+    @property
+    def own_messages(self) -> list[Message]:
+        """Those of this trial, without the scenario's history."""
+        return [message for message in self.messages if not message.from_history]
 
     @property
     def answer(self) -> str:
         """The agent's last text since the user last spoke."""
-        for message in reversed(self.messages):
+        for message in reversed(self.own_messages):
             if message.role == "assistant" and message.content.strip():
                 return message.content
             if message.role == "user":
@@ -78,11 +93,11 @@ class Trace:
 
     @property
     def tool_calls(self) -> list[ToolCall]:
-        return [call for message in self.messages for call in message.tool_calls]
+        return [call for message in self.own_messages for call in message.tool_calls]
 
     @property
     def replies(self) -> list[Message]:
-        return [message for message in self.messages if message.role == "assistant"]
+        return [message for message in self.own_messages if message.role == "assistant"]
 
     def for_judging(self) -> "Trace":
         """Without the system prompt: whoever judges must not be able to tell the arms apart."""

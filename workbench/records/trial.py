@@ -69,6 +69,11 @@ class Trial:
     """How often an http agent's request was sent again."""
     kept_checks: tuple[KeptCheck, ...] | None = None
     """None unless a key was blanked out of the trace."""
+    recorded_models: tuple[str, ...] = ()
+    """Every model that a recorded call asked for or was served by."""
+    user_tokens: int | None = 0
+    user_cost: float | None = 0.0
+    """What the simulated user took. It is no part of the agent's own figures."""
 
     @property
     def has_trace(self) -> bool:

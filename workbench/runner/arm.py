@@ -42,7 +42,7 @@ class Arm:
 
     @property
     def code(self) -> AgentCode:
-        return self.kind.code(self.config, self.workspace)
+        return self.kind.code(self.config, self.workspace, self.tools_from)
 
     @property
     def command(self) -> list[str] | None:
@@ -71,6 +71,8 @@ class Arm:
     def settings_fingerprint(self) -> str:
         """Of what must not change between a run and its resume."""
         shaping = {"kind", "model", "entry", "temperature", "params", "tools"}
+        # These join only where they are set, so that runs from before they existed still resume.
+        shaping |= {key for key in ("record", "cwd") if getattr(self.config, key)}
         return fingerprint(self.config.model_dump(include=shaping), self.workspace.system_prompt(self.config))
 
     def code_fingerprint(self) -> str:

@@ -11,11 +11,12 @@ from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.arm import ArmPlan
 from workbench.trial.agents.base import AgentContext
-from workbench.trial.environment import FixtureWritten, SharedFixtures
+from workbench.trial.agents.kinds import make_agent
+from workbench.trial.environment import FixtureWritten, SharedFixtures, open_environment
 from workbench.trial.lifecycle import Attempt, TrialRunner
 from workbench.trial.tool_choice import tools_for
 from workbench.trial.tools import open_toolbox
-from workbench.trial.user import ScriptedUser
+from workbench.trial.user import open_users
 from workbench.workspace.fixtures import tool_fixtures
 from workbench.workspace.suite import Suite
 
@@ -75,21 +76,31 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
     arm = plan.arm
     read_by_tools = _fixtures_read_by_tools(plan)
     resources.keys.add(arm.workspace.secrets())
-    await resources.fixture_watch.add(plan.fixtures)
     grader = await resources.grader(plan.suite, plan.scenarios, plan.fixtures, plan.judge, arm.families)
     toolbox = await open_toolbox(tools_for(arm.config, arm.tools_from), arm.tools_from, resources.functions)
-    environment = SharedFixtures(plan.fixtures, resources.fixture_watch, toolbox, read_by_tools)
+    environment = await open_environment(
+        suite=plan.suite,
+        scenarios=plan.scenarios,
+        fixtures=plan.fixtures,
+        watch=resources.fixture_watch,
+        toolbox=toolbox,
+        read_by_tools=read_by_tools,
+        functions=resources.functions,
+        cache=resources.workspace.cache(),
+    )
     context = AgentContext(
         name=arm.agent,
         config=arm.config,
         workspace=arm.workspace,
+        suite=plan.suite,
+        scenarios=plan.scenarios,
         providers=resources.providers,
         functions=resources.functions,
     )
     runner = TrialRunner(
         environment=environment,
-        user_for=ScriptedUser,
-        agent=await arm.kind.make(context),
+        user_for=await open_users(resources.workspace, plan.suite, plan.scenarios, resources.providers),
+        agent=await make_agent(context),
         config=arm.config,
         system_prompt=arm.workspace.system_prompt(arm.config),
         suite=plan.suite,

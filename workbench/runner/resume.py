@@ -46,7 +46,7 @@ async def resume_run(
             plan = await plan_as_before(workspace, suite, scenarios, fixtures, run, machines.has_key)
             _record_changes(writer, plan)
             running = RunningArm(await machines.executor(plan), writer, run)
-            order = running_order(scenarios, suite.name)  # Paired arms have the same scenarios.
+            order = running_order(suite, scenarios)  # Paired arms have the same scenarios.
             _record_agent_work(workspace, running, plan.arm, order)
             arms.append(running)
         # No manifest is saved before this, so a refused resume leaves both runs as they were.

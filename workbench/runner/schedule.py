@@ -11,6 +11,7 @@ from workbench.records.suite import Scenario
 from workbench.records.trial import Trial
 from workbench.runner.running_arm import RunningArm
 from workbench.stats.clusters import find_clusters
+from workbench.workspace.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,11 @@ class RunningOrder:
             yield from cluster
 
 
-def running_order(scenarios: Sequence[Scenario], seed: str) -> RunningOrder:
+def running_order(suite: Suite, scenarios: Sequence[Scenario]) -> RunningOrder:
     guardrails = [scenario.id for scenario in scenarios if scenario.guardrail]
-    links = {scenario.id: scenario.links for scenario in scenarios if not scenario.guardrail}
+    links = {scenario.id: suite.links(scenario) for scenario in scenarios if not scenario.guardrail}
     clusters = find_clusters(links)
-    random.Random(seed).shuffle(clusters)
+    random.Random(suite.name).shuffle(clusters)
     return RunningOrder(guardrails, clusters)
 
 

@@ -66,7 +66,7 @@ async def start_run(
             paired = new_runs.paired_baseline(plans[1], executors[1])
         candidate = new_runs.candidate(plans[0], executors[0], paired or baseline, tool_notes)
 
-        order = running_order(scenarios, suite.name)
+        order = running_order(suite, scenarios)
         stop_rule = None
         if request.stop_early:
             stop_rule = early_stop(

@@ -25,7 +25,7 @@ class Conversation:
 
     scenario: str
     trial: int
-    fixtures: dict[str, str | None]
+    fixtures: dict[str, Any]
     seeds: dict[str, int]
     deadline: Deadline
     messages: list[Message] = field(default_factory=list)
@@ -34,6 +34,12 @@ class Conversation:
     reported_cost: float | None = 0.0
     served_model: str | None = None
     retries: int = 0
+    has_own_state: bool = False
+    """Its turns change a fixture, so none of them can be repeated."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """For the environment of a program that is started for this trial."""
+    user_tokens: int | None = 0
+    user_cost: float | None = 0.0
 
     def request(self) -> dict[str, Any]:
         request: dict[str, Any] = {

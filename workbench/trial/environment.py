@@ -1,25 +1,31 @@
 """What a trial works on: set up before the first turn, and torn down however the trial ends."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 from workbench.errors import listed
 from workbench.providers.base import ProviderError
+from workbench.records.state import EndState
 from workbench.records.suite import Scenario
 from workbench.trial.tools import Toolbox, Tools
+from workbench.usercode.function import UserFunctions
 from workbench.workspace.fixture_watch import FixtureWatch
 from workbench.workspace.fixtures import Fixtures, fixture_paths
+from workbench.workspace.suite import Suite
 
 
 @dataclass(frozen=True)
 class World:
     """What one trial is given: its fixtures' paths and seeds, by name, and tools that work on them."""
 
-    paths: dict[str, str | None]
+    paths: dict[str, Any]
     seeds: dict[str, int]
     tools: Tools
+    snapshot: Callable[[], Awaitable[EndState]] | None = None
+    """Takes the end state. None where the trial has no fixture of its own."""
 
 
 class Environment(Protocol):
@@ -89,3 +95,19 @@ class SharedFixtures:
 
     def _names(self, scenario: Scenario) -> list[str]:
         return [*scenario.fixtures, *self._read_by_tools]
+
+
+async def open_environment(
+    *,
+    suite: Suite,
+    scenarios: Sequence[Scenario],
+    fixtures: Fixtures,
+    watch: FixtureWatch,
+    toolbox: Toolbox,
+    read_by_tools: set[str],
+    functions: UserFunctions,
+    cache: Path,
+) -> SharedFixtures:
+    """Raises WorkbenchError, before any trial, for a fixture that cannot work."""
+    await watch.add(fixtures)
+    return SharedFixtures(fixtures, watch, toolbox, read_by_tools)

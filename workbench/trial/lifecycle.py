@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from workbench.providers.base import AccessLost, ProviderError
 from workbench.providers.prices import cost_of
+from workbench.records.chat import from_chat
 from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
@@ -70,6 +71,8 @@ class TrialRunner:
                 except (ProviderError, TimeoutError) as error:
                     _record_error(attempt, error)
                 self._record(attempt, conversation)
+                if world.snapshot:
+                    attempt.trace.end_state = await world.snapshot()
         except (ProviderError, TimeoutError) as error:
             # This overrules the agent's fault, which a broken environment may have caused.
             _record_error(attempt, error)
@@ -82,11 +85,14 @@ class TrialRunner:
             fixtures=world.paths,
             seeds=world.seeds,
             deadline=Deadline(time_limit(self.config, self.suite)),
+            has_own_state=world.snapshot is not None,
         )
         if self.system_prompt:
             conversation.messages.append(Message("system", self.system_prompt))
         if context := self.suite.context(scenario):
             conversation.messages.append(Message("system", context, name=PERSONA))
+        for earlier in scenario.history:
+            conversation.messages.append(replace(from_chat(earlier), from_history=True))
         return conversation
 
     async def _agents_turn(self, conversation: Conversation, world: World) -> None:
@@ -106,6 +112,8 @@ class TrialRunner:
         trial.ended_at = round(time.time(), 3)
         trial.served_model = conversation.served_model
         trial.retries = conversation.retries
+        trial.user_tokens = conversation.user_tokens
+        trial.user_cost = conversation.user_cost
         calls = conversation.calls
         if not calls:
             return

@@ -1,10 +1,14 @@
 """The user's side of a conversation."""
 
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from workbench.providers.registry import Providers
 from workbench.records.suite import Scenario
 from workbench.records.trace import Message
 from workbench.trial.conversation import Conversation
+from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 class User(Protocol):
@@ -25,3 +29,10 @@ class ScriptedUser:
         if text is None:
             return None
         return Message("user", text)
+
+
+async def open_users(
+    workspace: Workspace, suite: Suite, scenarios: Sequence[Scenario], providers: Providers
+) -> Callable[[Scenario], User]:
+    """Gives each trial its user. Raises WorkbenchError, before any trial, for one that cannot work."""
+    return ScriptedUser

@@ -104,7 +104,7 @@ def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     written["input"] = turns[0] if len(turns) == 1 else turns
     written["tags"] = list(dict.fromkeys([*original.tags, "regression"]))
     # With no fixture or group to share, the two would not be one cluster.
-    needs_group = not original.links
+    needs_group = not suite.links(original)
     if needs_group:
         written["variant_group"] = original.id
     variant = validate(Scenario, written, "The variant")

@@ -7,6 +7,7 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.files.text import read_text
 from workbench.files.validation import find_line
 from workbench.records.fingerprint import fingerprint
+from workbench.records.links import FIXTURE, VARIANT_GROUP
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
 from workbench.records.suite import Rubric, Scenario, SuiteFile
 from workbench.usercode.function import entry_file
@@ -94,6 +95,21 @@ class Suite:
             lines.append(f"Today is {today}.")
         return "\n".join(lines) or None
 
+    def links(self, scenario: Scenario) -> list[str]:
+        """What it may share with other scenarios. Those that share a link form one cluster."""
+        links = [FIXTURE + name for name in scenario.fixtures if self.settings.fixtures[name].cluster]
+        if scenario.variant_group:
+            links.append(VARIANT_GROUP + scenario.variant_group)
+        return links
+
+    def own_fixtures(self, scenario: Scenario) -> list[str]:
+        """Those of its fixtures that each trial has to itself."""
+        return [name for name in scenario.fixtures if self.settings.fixtures[name].is_per_trial]
+
+    def max_turns(self, scenario: Scenario) -> int | None:
+        """None leaves it to the simulated user's own setting."""
+        return scenario.max_turns or self.settings.max_turns
+
     def stored(self, scenario: Scenario, trials: int) -> StoredScenario:
         context = self.context(scenario)
         return StoredScenario(
@@ -102,10 +118,20 @@ class Suite:
             input=scenario.input,
             persona=context,
             tags=scenario.all_tags,
-            links=scenario.links,
+            links=self.links(scenario),
             guardrail=scenario.guardrail,
-            fingerprint=f"{NATIVE}:{fingerprint(scenario.input, context, sorted(scenario.fixtures))}",
+            fingerprint=f"{NATIVE}:{self._input_digest(scenario, context)}",
+            user_goal=scenario.user_goal,
         )
+
+    def _input_digest(self, scenario: Scenario, context: str | None) -> str:
+        parts: list[object] = [scenario.input, context, sorted(scenario.fixtures)]
+        # Each joins only where it is used, so that the fingerprints of other scenarios stay as they were.
+        if scenario.history:
+            parts.append({"history": scenario.history})
+        if scenario.user_goal:
+            parts.append({"user_goal": scenario.user_goal, "max_turns": self.max_turns(scenario)})
+        return fingerprint(*parts)
 
     def still_has(self, stored: StoredScenario) -> bool:
         """Whether the agent would be given this scenario just as it was."""

@@ -29,7 +29,7 @@ async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, *, re
     checkouts = Checkouts(working_tree=top, worktree=worktrees / sha[:12], sha=sha)
     with locked(worktrees):
         left_empty = check_out(top, sha, checkouts.worktree)
-        at_commit = _workspace_at_commit(workspace, checkouts.worktree, ref, agent)
+        at_commit = _workspace_at_commit(workspace, checkouts.worktree, ref, agent, suite)
         # A commit from before the key was added is built as the working tree says.
         if command := at_commit.agent(agent).prepare or workspace.agent(agent).prepare:
             place = f"--paired-with {ref}: agents.{agent}.prepare"
@@ -67,7 +67,9 @@ def _notes(borrowed: list[Borrowed], empty_submodules: list[Path], checkouts: Ch
     return tuple(notes)
 
 
-def _workspace_at_commit(workspace: Workspace, worktree: Path, ref: str, agent: str) -> Workspace:
+def _workspace_at_commit(
+    workspace: Workspace, worktree: Path, ref: str, agent: str, suite: Suite
+) -> Workspace:
     root = worktree / git(workspace.root, "rev-parse", "--show-prefix").strip()
     if not (root / CONFIG_FILE).exists():
         raise WorkbenchError(
@@ -80,7 +82,7 @@ def _workspace_at_commit(workspace: Workspace, worktree: Path, ref: str, agent: 
             f"--paired-with {ref}: that commit has no agent '{agent}'. {suggest(agent, agents)}"
         )
     config = at_commit.agent(agent)
-    url = KINDS[config.kind].code(config, at_commit).url
+    url = KINDS[config.kind].code(config, at_commit, suite).url
     if url and url == workspace.agent(agent).url:
         raise WorkbenchError(
             f"--paired-with {ref}: both arms would call {url}, which a worktree cannot change. "

@@ -1,16 +1,18 @@
 """What every kind of agent provides: an agent that answers, and an account of its code."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from workbench.providers.registry import Providers
 from workbench.records.config import AgentConfig
+from workbench.records.suite import Scenario
 from workbench.trial.conversation import Conversation
 from workbench.trial.tools import Tools
 from workbench.usercode.function import UserFunctions, entry_file
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 class Agent(Protocol):
@@ -27,6 +29,8 @@ class AgentContext:
     name: str
     config: AgentConfig
     workspace: Workspace
+    suite: Suite
+    scenarios: Sequence[Scenario]
     providers: Providers
     functions: UserFunctions
 
@@ -65,6 +69,6 @@ class AgentKind:
 
     make: Callable[[AgentContext], Awaitable[Agent]]
     """Raises WorkbenchError, before any trial, for an agent that could not run one."""
-    code: Callable[[AgentConfig, Workspace], AgentCode]
+    code: Callable[[AgentConfig, Workspace, Suite], AgentCode]
     uses_suite_tools: bool
     """The workbench runs its tool loop, so the suite's tools and `max_steps` are part of the agent."""

@@ -16,6 +16,7 @@ from workbench.trial.agents.base import Agent, AgentCode, AgentContext
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 _REPLY_BYTES = 64 * 1024 * 1024
 _ERROR_BYTES = 2000
@@ -37,7 +38,7 @@ async def make(context: AgentContext) -> Agent:
     return CommandAgent([program, *arguments], folder)
 
 
-def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+def code(config: AgentConfig, workspace: Workspace, suite: Suite) -> AgentCode:
     scripts = [workspace.root / word for word in config.command or () if word.endswith(".py")]
     return AgentCode(command=config.command, files=tuple(scripts))
 
@@ -66,7 +67,12 @@ class CommandAgent:
             request.seek(0)
             try:
                 process = await start_group(
-                    *self._command, cwd=self._folder, stdin=request, stdout=output, stderr=errors
+                    *self._command,
+                    cwd=self._folder,
+                    env=os.environ | conversation.variables,
+                    stdin=request,
+                    stdout=output,
+                    stderr=errors,
                 )
             except OSError as error:
                 raise ProviderError(f"{self._command[0]} could not be started: {error.strerror}") from None

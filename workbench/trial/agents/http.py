@@ -14,6 +14,7 @@ from workbench.trial.agents.stream import AgentStream
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 if TYPE_CHECKING:
     from workbench.providers.http import HttpClients
@@ -27,7 +28,7 @@ async def make(context: AgentContext) -> Agent:
     return HttpAgent(context.config.url or "", key, context.providers.clients)
 
 
-def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+def code(config: AgentConfig, workspace: Workspace, suite: Suite) -> AgentCode:
     return AgentCode(url=config.url)
 
 

@@ -4,7 +4,7 @@ A new kind is a module with `make` and `code`, a line here, and its name and nee
 """
 
 from workbench.trial.agents import command, http, model, python
-from workbench.trial.agents.base import AgentKind
+from workbench.trial.agents.base import Agent, AgentContext, AgentKind
 
 KINDS = {
     "model": AgentKind(make=model.make, code=model.code, uses_suite_tools=True),
@@ -12,3 +12,8 @@ KINDS = {
     "command": AgentKind(make=command.make, code=command.code, uses_suite_tools=False),
     "http": AgentKind(make=http.make, code=http.code, uses_suite_tools=False),
 }
+
+
+async def make_agent(context: AgentContext) -> Agent:
+    """Raises WorkbenchError, before any trial, for an agent that could not run one."""
+    return await KINDS[context.config.kind].make(context)

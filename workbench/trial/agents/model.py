@@ -18,6 +18,7 @@ from workbench.trial.agents.base import Agent, AgentCode, AgentContext, Function
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 _OUTAGE_SHARE_OF_TRIAL = 0.25
 _OUTAGE_TIMES_USUAL_WAIT = 2
@@ -32,7 +33,7 @@ async def make(context: AgentContext) -> Agent:
     return ModelAgent(config, provider)
 
 
-def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+def code(config: AgentConfig, workspace: Workspace, suite: Suite) -> AgentCode:
     entry = workspace.config.providers[config.provider or ""].entry
     if not entry:
         return AgentCode()  # A hosted model has no code in the workspace.

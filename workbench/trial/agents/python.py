@@ -7,6 +7,7 @@ from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.usercode.function import BlameUnclear, FunctionFailed, Outage, UserFunction
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 
 async def make(context: AgentContext) -> Agent:
@@ -16,7 +17,7 @@ async def make(context: AgentContext) -> Agent:
     return PythonAgent(function)
 
 
-def code(config: AgentConfig, workspace: Workspace) -> AgentCode:
+def code(config: AgentConfig, workspace: Workspace, suite: Suite) -> AgentCode:
     return AgentCode(own_function=FunctionFile.of(config.entry or "", workspace.root))
 
 

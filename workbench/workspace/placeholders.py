@@ -1,0 +1,39 @@
+"""`{fixture}`, `{suite}` and `{workspace}` in the words of a command. Any other braces are plain text."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError, listed
+from workbench.records.suite import Scenario
+from workbench.records.trace import as_text
+from workbench.workspace.suite import Suite
+
+_PLACEHOLDER = re.compile(r"\{(fixture|suite|workspace)\}")
+FIXTURE_PLACEHOLDER = "{fixture}"
+
+
+def names_the_fixture(words: Iterable[str]) -> bool:
+    return any(FIXTURE_PLACEHOLDER in word for word in words)
+
+
+def the_fixture(suite: Suite, scenario: Scenario, place: str) -> str:
+    """The one that `{fixture}` stands for: the trial's own, or else the scenario's only one."""
+    names = suite.own_fixtures(scenario) or scenario.fixtures
+    if len(names) != 1:
+        raise WorkbenchError(
+            f"{place} needs one fixture, and the scenario '{scenario.id}' ({suite.places[scenario.id]}) has "
+            f"{listed(names) or 'none'}. Give it exactly one writable fixture."
+        )
+    return names[0]
+
+
+def fill(word: str, *, suite: Path, workspace: Path, fixture: Any = None) -> str:
+    """Without a `fixture`, that placeholder stays. What is filled in is never read for placeholders."""
+    values: Mapping[str, str] = {
+        "suite": str(suite),
+        "workspace": str(workspace),
+        "fixture": FIXTURE_PLACEHOLDER if fixture is None else as_text(fixture),
+    }
+    return _PLACEHOLDER.sub(lambda found: values[found[1]], word)

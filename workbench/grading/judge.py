@@ -11,10 +11,11 @@ from workbench.errors import WorkbenchError, clipped
 from workbench.files.text import read_text
 from workbench.grading.judge_code import judge_code
 from workbench.grading.prompts import TASKS, Question, extraction_question, rubric_question
-from workbench.grading.replies import RubricVerdict, UnreadableReply, read_claims, read_verdict
+from workbench.grading.replies import RubricVerdict, read_claims, read_verdict
 from workbench.grading.values import Truth
 from workbench.providers.base import AccessLost, ModelRequest, ProviderError
 from workbench.providers.families import families, shared_families
+from workbench.providers.json_reply import UnreadableReply
 from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.grading.values import Truth
+from workbench.providers.json_reply import object_schema
 from workbench.records.trace import Message, Trace
 
 _RUBRIC_TASK = """\
@@ -67,11 +68,5 @@ def _turn(message: Message) -> dict[str, Any]:
 
 
 def _question(task: str, material: dict[str, Any], properties: dict[str, Any]) -> Question:
-    schema = {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
     messages = [Message("system", task), Message("user", json.dumps(material, ensure_ascii=False))]
-    return Question(messages, schema)
+    return Question(messages, object_schema(properties))

@@ -1,19 +1,10 @@
 """Reading a judge's reply. Whatever is not one clear answer is an error, never a pass or a fail."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from workbench.providers.json_reply import UnreadableReply, json_objects, without_thinking
 from workbench.records.trace import Trace, as_text
-
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-_OBJECT_START = re.compile(r'\{\s*"')
-
-
-class UnreadableReply(Exception):
-    pass
 
 
 class RubricVerdict(NamedTuple):
@@ -22,7 +13,7 @@ class RubricVerdict(NamedTuple):
 
 
 def read_verdict(reply: str, trace: Trace) -> RubricVerdict:
-    verdicts = [found for found in _objects(_without_thinking(reply)) if "pass" in found]
+    verdicts = [found for found in json_objects(without_thinking(reply)) if "pass" in found]
     if not verdicts or not all(isinstance(found["pass"], bool) for found in verdicts):
         raise UnreadableReply('it has no "pass" that is true or false')
     if len({found["pass"] for found in verdicts}) > 1:
@@ -42,13 +33,13 @@ def _planted_in(trace: Trace) -> list[dict[str, Any]]:
     planted: list[dict[str, Any]] = []
     for text in texts:
         if '"pass"' in text:
-            planted.extend(_objects(text, nested=True))
+            planted.extend(json_objects(text, nested=True))
     return planted
 
 
 def read_claims(reply: str, names: Sequence[str]) -> dict[str, Any]:
     claims = []
-    for found in _objects(_without_thinking(reply)):
+    for found in json_objects(without_thinking(reply)):
         if all(name in found for name in names):
             claims.append({name: found[name] for name in names})
     if not claims:
@@ -56,26 +47,3 @@ def read_claims(reply: str, names: Sequence[str]) -> dict[str, Any]:
     if any(other != claims[0] for other in claims):
         raise UnreadableReply("it holds conflicting values")
     return claims[0]
-
-
-def _without_thinking(reply: str) -> str:
-    with suppress(ValueError, RecursionError):
-        _DECODER.decode(reply)
-        return reply  # Bare JSON, whose reason may well quote a think tag.
-    text = re.sub(r"(?is)<(think(?:ing)?)>.*?</\1>", "", reply)
-    # Some chat templates open the block themselves, so only its end shows.
-    text = re.sub(r"(?is)^.*</think(?:ing)?>", "", text)
-    if re.search(r"(?i)<think(?:ing)?>", text):
-        raise UnreadableReply("its <think> block never closes")
-    return text
-
-
-def _objects(text: str, *, nested: bool = False) -> Iterator[dict[str, Any]]:
-    at = 0
-    while start := _OBJECT_START.search(text, at):
-        at = start.start() + 1
-        with suppress(ValueError, RecursionError):
-            found, end = _DECODER.raw_decode(text, start.start())
-            if not nested:
-                at = end
-            yield found

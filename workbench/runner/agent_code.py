@@ -1,12 +1,13 @@
 """The workspace's files that an agent is made of."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from workbench.trial.agents.base import AgentCode, FunctionFile
+from workbench.trial.agents.base import FunctionFile
+from workbench.workspace.command_line import CommandLine
 from workbench.workspace.imports import Imports, find_imports, read_source
 from workbench.workspace.root import Workspace
 
@@ -30,32 +31,37 @@ class Script:
     imports: Imports
 
 
-def python_scripts(root: Path, command: list[str]) -> Iterator[Script]:
-    for previous, word in pairwise(["", *command]):
+def python_scripts(command: CommandLine) -> Iterator[Script]:
+    root = command.workspace
+    folder = root if command.starts_in_fixture else command.folder()
+    for previous, word in pairwise(command.written):
         if previous == "-m":
             source = f"import {word}.__main__".encode()
-            yield Script(root, find_imports(root / "__main__.py", root, root, source=source))
-        elif word.endswith(".py") and read_source(root / word) is not None:
-            yield Script((root / word).parent, find_imports(root / word, root, root))
+            yield Script(command.folder(), find_imports(folder / "__main__.py", folder, root, source=source))
+    for path in command.paths():
+        if path.suffix == ".py" and read_source(path) is not None:
+            yield Script(path.parent, find_imports(path, folder, root))
 
 
-def modules_digest(workspace: Workspace, functions: list[FunctionFile], agent: AgentCode) -> str:
-    """A digest, which needs no git, of these functions, the agent's files and all that they import."""
+def modules_digest(
+    workspace: Workspace, functions: list[FunctionFile], commands: list[CommandLine], files: Iterable[Path]
+) -> str:
+    """A digest, which needs no git, of these functions, scripts and files, and of all that they import."""
     root = workspace.root
-    command = agent.command or []
     code = Imports(root)
     for function in functions:
         code.sources[function.file] = read_source(function.file) or b""
         code.sources |= find_imports(function.file, function.folder, root).sources
-    for script in python_scripts(root, command):
-        code.sources |= script.imports.sources
-    for file in (*agent.files, *_files_in_its_language(workspace, command)):
+    for command in commands:
+        for script in python_scripts(command):
+            code.sources |= script.imports.sources
+    for file in (*files, *_files_in_their_languages(workspace, commands)):
         code.sources[file] = read_source(file) or b""
     return code.digest()
 
 
-def _files_in_its_language(workspace: Workspace, command: list[str]) -> Iterator[Path]:
-    named = {Path(word).suffix for word in command} - {".py"}
+def _files_in_their_languages(workspace: Workspace, commands: list[CommandLine]) -> Iterator[Path]:
+    named = {path.suffix for command in commands for path in command.paths()} - {".py"}
     suffixes: set[str] = set()
     for language in _LANGUAGES:
         if language & named:

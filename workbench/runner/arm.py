@@ -12,10 +12,12 @@ from workbench.records.suite import Scenario
 from workbench.runner.agent_code import modules_digest
 from workbench.system.git import code_state
 from workbench.trial.agents.base import AgentCode, AgentKind, FunctionFile
+from workbench.trial.agents.command import command_line, what_it_misses
 from workbench.trial.agents.kinds import KINDS
 from workbench.trial.lifecycle import time_limit
 from workbench.trial.tool_choice import tools_for
 from workbench.usercode.function import entry_file
+from workbench.workspace.command_line import CommandLine
 from workbench.workspace.fixtures import Fixtures
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
@@ -30,7 +32,15 @@ class Arm:
     tools_from: Suite
     ref: str | None = None
     """The git ref, for the baseline of --paired-with."""
-    notes: tuple[str, ...] = ()
+    worktree_notes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of its run must know of the way that it was run."""
+        notes = list(self.worktree_notes)
+        if missed := what_it_misses(self.config, self.tools_from):
+            notes.append(f"The agent's command takes {{input}}, so it was not given: {'; '.join(missed)}.")
+        return notes
 
     @property
     def config(self) -> AgentConfig:
@@ -48,6 +58,19 @@ class Arm:
     def command(self) -> list[str] | None:
         """The `command` key counts even for a kind that runs none, since stored fingerprints hold it."""
         return self.code.command or self.config.command
+
+    @property
+    def own_command(self) -> CommandLine | None:
+        if not self.code.command:
+            return None
+        return command_line(self.agent, self.config, self.workspace, self.tools_from)
+
+    def commands(self) -> list[CommandLine]:
+        """The programs that are started for it."""
+        commands = []
+        if self.own_command:
+            commands.append(self.own_command)
+        return commands
 
     @property
     def families(self) -> list[str]:
@@ -81,6 +104,8 @@ class Arm:
         root = self.workspace.root
         if config.entry:
             files = [entry_file(config.entry, root)]
+        elif self.own_command:
+            files = self.own_command.paths()
         else:
             files = [root / word for word in self.command or ()]
         contents = [sha256(file.read_bytes()).hexdigest() for file in files if os.path.isfile(file)]  # noqa: PTH113 - a word may be too long for a path
@@ -96,7 +121,7 @@ class Arm:
 
     def modules_digest(self) -> str:
         """Of its code and files. A change is worth a note, and stops the resume of a pinned baseline."""
-        return modules_digest(self.workspace, self.functions(), self.code)
+        return modules_digest(self.workspace, self.functions(), self.commands(), self.code.files)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,6 +76,8 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
     arm = plan.arm
     read_by_tools = _fixtures_read_by_tools(plan)
     resources.keys.add(arm.workspace.secrets())
+    for command in arm.commands():
+        command.check(plan.suite, plan.scenarios, plan.fixtures)
     grader = await resources.grader(plan.suite, plan.scenarios, plan.fixtures, plan.judge, arm.families)
     toolbox = await open_toolbox(tools_for(arm.config, arm.tools_from), arm.tools_from, resources.functions)
     environment = await open_environment(

@@ -12,6 +12,7 @@ from workbench.files.text import read_text
 from workbench.store import layout
 from workbench.store.labels import LABELS_FILE
 from workbench.store.pins import PINS_FILE
+from workbench.workspace.placeholders import fill, own_paths
 from workbench.workspace.root import CACHE_FOLDER, CONFIG_FILE, RUNS_FOLDER, SUITE_FILE, SUITES_FOLDER
 
 _RUN_FILES = (
@@ -23,7 +24,7 @@ _RUN_FILES = (
     layout.STOP_REQUEST,
     layout.GRADINGS,
 )
-_NOT_PATHS = ("tool_args", "results", "parameters", "params")
+_NOT_PATHS = ("tool_args", "results", "parameters", "params", "arguments", "metadata", "history", "equals")
 """Keys whose contents are a tool's or a model's, where a `path` is no file of the workspace."""
 
 
@@ -64,9 +65,9 @@ def _workspace_files(root: Path, target: Path) -> Iterator[_OwnFile]:
     yield _OwnFile(root / CACHE_FOLDER, "part of the workspace's cache")
     if target.suffix == ".py" and target.exists() and _holds(root, target):
         yield _OwnFile(target, "code of the workspace")
-    yield from _named_files(root / CONFIG_FILE, [root], target)
-    for suite_file in root.glob(f"{SUITES_FOLDER}/*/{SUITE_FILE}"):
-        folder = suite_file.parent
+    suites = [suite_file.parent for suite_file in root.glob(f"{SUITES_FOLDER}/*/{SUITE_FILE}")]
+    yield from _named_files(root / CONFIG_FILE, root, suites, target)
+    for folder in suites:
         yield _OwnFile(folder / LABELS_FILE, f"where the suite {folder.name} keeps its labels")
         yield _OwnFile(folder / ".gitattributes", f"part of the suite {folder.name}")
         # A suite reads every TOML file in its folder, so a new one would join it.
@@ -74,10 +75,10 @@ def _workspace_files(root: Path, target: Path) -> Iterator[_OwnFile]:
             yield _OwnFile(target, f"part of the suite {folder.name}")
         for part in folder.rglob("*.toml"):
             yield _OwnFile(part, f"part of the suite {folder.name}")
-            yield from _named_files(part, [folder, root], target)
+            yield from _named_files(part, root, [folder], target)
 
 
-def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[_OwnFile]:
+def _named_files(toml: Path, root: Path, suites: list[Path], target: Path) -> Iterator[_OwnFile]:
     """Tables, fixtures, prompts and code. Not validated, so that a faulty suite is guarded too."""
     if not target.exists():
         return
@@ -86,12 +87,25 @@ def _named_files(toml: Path, folders: list[Path], target: Path) -> Iterator[_Own
     except WorkbenchError as error:
         raise WorkbenchError(f"{error} Until then {target}, which it may name, is not replaced.") from None
     for key, name in set(_paths_in(document)):
-        for folder in folders:
+        for path in _readings(name, root, suites):
             # A fixture may be a folder. A folder among a command's arguments is often the whole workspace.
-            path = folder / name
+            may_be_folder = key == "path" or (key == "command" and _is_below_a_placeholder(name))
             # Not Path's own tests, which fail on a word that is too long for a path.
-            if os.path.isfile(path) or (key == "path" and os.path.exists(path)):  # noqa: PTH110, PTH113
+            if os.path.isfile(path) or (may_be_folder and os.path.exists(path)):  # noqa: PTH110, PTH113
                 yield _OwnFile(path, f"named in {toml}")
+
+
+def _is_below_a_placeholder(name: str) -> bool:
+    """As the folder of hidden tests in `pytest {suite}/hidden` is."""
+    return own_paths(name) == [name] and len(Path(name).parts) > 1
+
+
+def _readings(name: str, root: Path, suites: list[Path]) -> Iterator[Path]:
+    """Each place that the name may stand for."""
+    for suite in [*suites, root]:
+        path = fill(name, suite=suite, workspace=root)
+        yield suite / path
+        yield root / path
 
 
 def _paths_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -100,14 +114,23 @@ def _paths_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
         for inner_key, inner in value.items():
             if inner_key not in _NOT_PATHS:
                 yield from _paths_in(inner, inner_key)
+        yield from _paths_from_cwd(value)
     elif isinstance(value, list):
         for inner in value:
             yield from _paths_in(inner, key)
     elif isinstance(value, str):
-        if key in ("entry", "python", "build"):
+        if key in ("entry", "python", "build", "setup", "snapshot", "teardown"):
             yield key, value.rpartition(":")[0] or value
         elif key in ("path", "file", "system_prompt_file", "command", "prepare"):
             yield key, value
+            for inner in own_paths(value):
+                yield key, inner
+
+
+def _paths_from_cwd(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if isinstance(table.get("cwd"), str) and isinstance(table.get("command"), list):
+        for word in table["command"]:
+            yield "cwd", f"{table['cwd']}/{word}"
 
 
 def _holds(own: Path, target: Path) -> bool:

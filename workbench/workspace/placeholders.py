@@ -11,11 +11,17 @@ from workbench.records.trace import as_text
 from workbench.workspace.suite import Suite
 
 _PLACEHOLDER = re.compile(r"\{(fixture|suite|workspace)\}")
+_OWN_PATH = re.compile(r"""\{(?:suite|workspace)\}/[^\s'":;,|&<>()]*""")
 FIXTURE_PLACEHOLDER = "{fixture}"
 
 
 def names_the_fixture(words: Iterable[str]) -> bool:
     return any(FIXTURE_PLACEHOLDER in word for word in words)
+
+
+def own_paths(word: str) -> list[str]:
+    """The paths in a word that start from `{suite}` or `{workspace}`."""
+    return _OWN_PATH.findall(word)
 
 
 def the_fixture(suite: Suite, scenario: Scenario, place: str) -> str:

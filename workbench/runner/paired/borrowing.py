@@ -10,8 +10,11 @@ from string import Template
 from workbench.runner.arm import Arm
 from workbench.runner.paired.python_path import PythonPath, find_program, is_python, python_paths
 from workbench.system.git import differs_from
+from workbench.workspace.command_line import CommandLine, is_script
+from workbench.workspace.placeholders import names_the_fixture
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
+_INTERPRETERS = {"sh", "bash", "node", "ruby"}
 _BUILD_IT = "Give the agent a `prepare` command that builds or installs it in the worktree."
 _MAKE_IT_RELATIVE = "Write it relative to the workspace, and commit that."
 _RELATIVE_PATH = (
@@ -53,25 +56,50 @@ class Checkouts:
 def find_borrowed(arm: Arm, checkouts: Checkouts) -> list[Borrowed]:
     if arm.code.url:
         return []
-    borrowed = [
-        *_program(arm, checkouts),
-        *_function_files(arm, checkouts),
-        *_named_files(arm, checkouts),
-    ]
+    root = arm.workspace.root
+    borrowed: list[Borrowed] = []
+    if arm.config.python and not arm.own_command:
+        borrowed += _program([arm.config.python], root, checkouts, runs_a_function=True)
+    borrowed += _function_files(arm, checkouts)
+    borrowed += _named_files([arm.config.system_prompt_file or ""], root, checkouts)
+    for command in arm.commands():
+        borrowed += _of_command(command, checkouts)
     for python_path in python_paths(arm):
         borrowed += _python_modules(python_path, checkouts)
         borrowed += _python_folders(python_path, checkouts)
-    if arm.command and not is_python(arm.command[0]):
+    if not all(is_python(command.written[0]) for command in arm.commands()):
         borrowed += _node_modules(arm, checkouts)
     return list(dict.fromkeys(borrowed))
 
 
-def _program(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
-    root = arm.workspace.root
-    word, *arguments = arm.command or [arm.config.python or ""]
-    if not word:
-        return
-    program = find_program(word, root)
+def _of_command(command: CommandLine, checkouts: Checkouts) -> Iterator[Borrowed]:
+    words = command.words()
+    folder = command.folder()
+    if script := _script_in_fixture(command):
+        yield Borrowed(f"{script}, from the fixture", "Keep it outside the fixture, and commit that.")
+    yield from _program(words, folder, checkouts)
+    yield from _named_files([str(folder), *words[1:]], folder, checkouts)
+
+
+def _script_in_fixture(command: CommandLine) -> str | None:
+    """Both arms get copies of the working tree's fixture."""
+    program, *arguments = command.words()
+    run = []
+    if "/" in program:
+        run.append(program)
+    if is_python(program) or Path(program).name in _INTERPRETERS:
+        run += [word for word in arguments[:1] if is_script(word)]
+    for word in run:
+        if names_the_fixture([str(command.folder() / word)]):
+            return word
+    return None
+
+
+def _program(
+    words: list[str], folder: Path, checkouts: Checkouts, *, runs_a_function: bool = False
+) -> Iterator[Borrowed]:
+    word, *arguments = words
+    program = find_program(word, folder)
     if program is None:
         return
     if not checkouts.is_candidates(program):
@@ -79,9 +107,9 @@ def _program(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
     if not checkouts.is_candidates(program):
         return
     what = f"program {checkouts.name(program)}"
-    is_interpreter = arm.code.own_function is not None or is_python(program)
+    is_interpreter = runs_a_function or is_python(program)
     is_installed = "node_modules" in program.parts or (program.parent.parent / "pyvenv.cfg").exists()
-    runs_own_file = any(os.path.exists(root / each) for each in arguments)  # noqa: PTH110 - a word may be too long for a path
+    runs_own_file = any(os.path.exists(folder / each) for each in arguments)  # noqa: PTH110 - a word may be too long for a path
     if is_interpreter or (is_installed and runs_own_file):
         yield Borrowed(f"{what}, with the packages installed for it")
     else:
@@ -100,23 +128,18 @@ def _function_files(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
             yield Borrowed(checkouts.name(path))
 
 
-def _named_files(arm: Arm, checkouts: Checkouts) -> Iterator[Borrowed]:
-    """The prompt's file, and what the command's arguments name."""
-    root = arm.workspace.root
-    words = [arm.config.system_prompt_file or ""]
-    if arm.command:
-        words += arm.command[1:]
+def _named_files(words: list[str], folder: Path, checkouts: Checkouts) -> Iterator[Borrowed]:
     for word in words:
-        path = Path(os.path.realpath(root / word))
+        path = Path(os.path.realpath(folder / word))
         if checkouts.is_candidates(path):
             yield Borrowed(checkouts.name(path), _MAKE_IT_RELATIVE)
         else:
-            yield from _paths_in_shell_line(word, root, checkouts)
+            yield from _paths_in_shell_line(word, folder, checkouts)
 
 
-def _paths_in_shell_line(line: str, root: Path, checkouts: Checkouts) -> Iterator[Borrowed]:
+def _paths_in_shell_line(line: str, folder: Path, checkouts: Checkouts) -> Iterator[Borrowed]:
     # A shell fills in variables such as $GITHUB_WORKSPACE.
-    expanded = Template(line).safe_substitute(os.environ | {"PWD": str(root)})
+    expanded = Template(line).safe_substitute(os.environ | {"PWD": str(folder)})
     for named in re.findall(rf"{re.escape(str(checkouts.working_tree))}/[^\s'\":;]*", expanded):
         path = Path(named)
         if not checkouts.is_candidates(path):

@@ -11,7 +11,7 @@ from pathlib import Path
 from workbench.errors import WorkbenchError, clipped
 from workbench.runner.agent_code import python_scripts
 from workbench.runner.arm import Arm
-from workbench.trial.agents.command import which_program
+from workbench.workspace.command_line import CommandLine, which_program
 from workbench.workspace.imports import Imports, find_imports
 
 _PROBE_SECONDS = 120
@@ -49,22 +49,26 @@ def python_paths(arm: Arm) -> Iterator[PythonPath]:
         for function in arm.functions():
             imports = find_imports(function.file, function.folder, root)
             yield _ask(python, function.folder, [function.file.parent, function.folder], imports)
-    if command := arm.code.command:
-        yield from _paths_of_command(command, root)
+    for command in arm.commands():
+        yield from _paths_of_command(command)
 
 
-def _paths_of_command(command: list[str], root: Path) -> Iterator[PythonPath]:
-    program = find_program(command[0], root)
+def _paths_of_command(command: CommandLine) -> Iterator[PythonPath]:
+    root = command.workspace
+    program = find_program(command.words()[0], command.folder())
     python = _python_for(program, root)
     if python is None:
         return
+    folder = command.folder()
+    if not folder.is_dir():
+        folder = root  # The trial's copy does not exist yet.
     scripts = []
     if program and is_python(program):
-        scripts = list(python_scripts(root, command))
+        scripts = list(python_scripts(command))
     for script in scripts:
-        yield _ask(python, root, [script.first_on_path], script.imports)
+        yield _ask(python, folder, [script.first_on_path], script.imports)
     if not scripts:
-        yield replace(_ask(python, root, [root], Imports(root)), is_wrapped=True)
+        yield replace(_ask(python, folder, [folder], Imports(root)), is_wrapped=True)
 
 
 def _python_for(program: Path | None, root: Path) -> Path | None:

@@ -12,8 +12,11 @@ from workbench.runner.paired.prepare import prepare
 from workbench.runner.paired.python_path import python_paths
 from workbench.system.git import git
 from workbench.system.locks import locked
+from workbench.trial.agents.command import command_line
 from workbench.trial.agents.kinds import KINDS
+from workbench.workspace.command_line import CommandLine
 from workbench.workspace.load_suite import load_suite
+from workbench.workspace.placeholders import names_the_fixture
 from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
 from workbench.workspace.suite import Suite
 
@@ -35,14 +38,14 @@ async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, *, re
             place = f"--paired-with {ref}: agents.{agent}.prepare"
             await prepare(command, at_commit.root, place, Keys([*workspace.secrets(), *at_commit.secrets()]))
             _check_candidate(Arm(agent, workspace, suite), worktrees, place)
-    _borrow_missing_programs(workspace, at_commit, agent)
+    _borrow_missing_programs(workspace, at_commit, agent, suite)
     arm = Arm(agent, at_commit, _tools_from(at_commit, agent, suite), ref)
     borrowed = find_borrowed(arm, checkouts)
     if arm.kind.uses_suite_tools and arm.tools_from is suite and suite.settings.tools:
         borrowed.append(Borrowed(f"tools and their results, since that commit has no suite {suite.name}"))
     if not resuming:
         _refuse_what_hides_the_change(arm, borrowed)
-    return replace(arm, notes=_notes(borrowed, left_empty, checkouts))
+    return replace(arm, worktree_notes=_notes(borrowed, left_empty, checkouts))
 
 
 def _refuse_what_hides_the_change(arm: Arm, borrowed: list[Borrowed]) -> None:
@@ -91,21 +94,25 @@ def _workspace_at_commit(
     return at_commit
 
 
-def _borrow_missing_programs(workspace: Workspace, at_commit: Workspace, agent: str) -> None:
+def _borrow_missing_programs(workspace: Workspace, at_commit: Workspace, agent: str, suite: Suite) -> None:
     """A virtual environment is not in git. `find_borrowed` says whether the workspace's may stand in."""
-
-    def located(program: str) -> str:
-        if "/" in program and not (at_commit.root / program).exists():
-            return str(workspace.root / program)
-        return program
-
     config = at_commit.agent(agent)
     programs: dict[str, str | list[str]] = {}
     if config.command:
-        programs["command"] = [located(config.command[0]), *config.command[1:]]
-    if config.python:
-        programs["python"] = located(config.python)
+        programs["command"] = _with_program_found(command_line(agent, config, at_commit, suite), workspace)
+    if config.python and "/" in config.python and not (at_commit.root / config.python).exists():
+        programs["python"] = str(workspace.root / config.python)
     at_commit.config.agents[agent] = config.model_copy(update=programs)
+
+
+def _with_program_found(command: CommandLine, workspace: Workspace) -> list[str]:
+    """The baseline's words, with the working tree's program where the commit lacks it."""
+    word = command.words()[0]
+    program = command.folder() / word
+    is_there = "/" not in word or program.exists() or names_the_fixture([str(program)])
+    if is_there or not program.is_relative_to(command.workspace):
+        return list(command.written)
+    return [str(workspace.root / program.relative_to(command.workspace)), *command.written[1:]]
 
 
 def _tools_from(at_commit: Workspace, agent: str, suite: Suite) -> Suite:

@@ -1,9 +1,12 @@
 """Anthropic Messages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.providers.base import Completion, Json, ModelRequest, read_completion
 from workbench.providers.stops import record_finish
+from workbench.providers.wire import Asked
+from workbench.records.chat import content_text
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, ToolCall, as_text, system_text
 
@@ -102,3 +105,53 @@ def read(reply: Json) -> Completion:
 def read_unfinished(events: list[Json]) -> Message:
     reply = assemble([*events, {"type": "message_stop"}]) or {}
     return read({"content": reply["content"]}).message
+
+
+def read_request(sent: Json) -> Asked:
+    messages = []
+    if sent.get("system"):
+        messages.append(Message("system", content_text(sent["system"])))
+    for turn in sent["messages"]:
+        if isinstance(turn["content"], str):
+            messages.append(Message(turn["role"], turn["content"]))
+        elif turn["role"] == "assistant":
+            messages += read_turn(read({"content": turn["content"]}).message)
+        else:
+            messages += _given(turn["role"], turn["content"])
+    names = [as_text(tool.get("name") or tool.get("type")) for tool in sent.get("tools") or ()]
+    return Asked(messages, names)
+
+
+def _given(role: str, blocks: list[Json]) -> list[Message]:
+    """Results travel in a user's turn, before anything that the user says."""
+    messages = [_result(block) for block in blocks if _is_result(block)]
+    said = [block for block in blocks if not _is_result(block)]
+    if said:
+        messages.append(Message(role, content_text(said)))
+    return messages
+
+
+def read_turn(reply: Message) -> list[Message]:
+    for_the_agent = iter(reply.tool_calls)
+    calls = []
+    results = []
+    for block in reply.opaque or ():
+        if block["type"] == "tool_use":
+            calls.append(next(for_the_agent))
+        elif block["type"].endswith("tool_use"):
+            calls.append(ToolCall(block["id"], block["name"], as_text(block["input"])))
+        elif _is_result(block):
+            results.append(_result(block))
+    return [replace(reply, tool_calls=calls), *results]
+
+
+def _is_result(block: Json) -> bool:
+    return as_text(block.get("type")).endswith("tool_result")
+
+
+def _result(block: Json) -> Message:
+    return Message("tool", content_text(block.get("content")), tool_call_id=block["tool_use_id"])
+
+
+def error_body(message: str) -> Json:
+    return {"type": "error", "error": {"type": "api_error", "message": message}}

@@ -30,6 +30,7 @@ class CallProgress:
 
     silent_since: float = field(default_factory=time.monotonic)
     said: Message = field(default_factory=lambda: Message("assistant"))
+    first_token_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Completion:
     served_model: str | None = None
     paused: bool = False
     """The model wants its reply sent back so that it can go on."""
+    response_id: str | None = None
 
 
 class Provider(Protocol):
@@ -119,6 +121,10 @@ def bearer_header(key: str | None) -> dict[str, str]:
     return {"authorization": f"Bearer {key}"}
 
 
+def openai_error(message: str) -> Json:
+    return {"error": {"message": message, "type": "server_error", "param": None, "code": None}}
+
+
 def whole_number(value: Any) -> int | None:
     number = amount(value)
     return None if number is None else int(number)
@@ -168,9 +174,12 @@ _REASONING = (
 
 
 def read_completion(reply: Json, message: Message) -> Completion:
-    """Every wire format gives its token counts and its model's name under the same two keys."""
+    """Every wire format gives its token counts, its model's name and its id under the same keys."""
     return Completion(
-        message=message, call=read_usage(reply.get("usage")), served_model=as_text(reply.get("model")) or None
+        message=message,
+        call=read_usage(reply.get("usage")),
+        served_model=as_text(reply.get("model")) or None,
+        response_id=as_text(reply.get("id")) or None,
     )
 
 

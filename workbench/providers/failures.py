@@ -16,6 +16,8 @@ from workbench.usercode.deadline import Deadline
 
 Result = TypeVar("Result")
 LONGEST_WAIT = 60.0
+RETRY_HEADERS = ("x-should-retry", "retry-after-ms", "retry-after")
+"""All the headers that `classify` reads."""
 _NO_MONEY = (
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -105,12 +107,16 @@ class RateCap:
         self._gap = 60 / per_minute if per_minute else 0.0
         self._next = 0.0
 
-    async def wait(self, deadline: Deadline) -> None:
+    def reserve(self) -> float:
+        """Takes the next turn, and returns the seconds until it comes."""
         now = time.monotonic()
         start = max(now, self._next)
         self._next = start + self._gap
-        if start > now:
-            await deadline.wait(start - now)
+        return start - now
+
+    async def wait(self, deadline: Deadline) -> None:
+        if seconds := self.reserve():
+            await deadline.wait(seconds)
 
 
 async def with_retries(

@@ -1,4 +1,4 @@
-"""The one module that speaks HTTP."""
+"""The HTTP client of model agents, judges and HTTP agents."""
 
 import ssl
 import time
@@ -13,7 +13,7 @@ from workbench.files.text import encode
 from workbench.providers.base import Transient
 from workbench.providers.http_reply import HttpReply, StreamEvent
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
 
 
 class HttpClients:
@@ -54,7 +54,7 @@ class HttpClients:
                 url,
                 headers={"content-type": "application/json", **headers},
                 content=encode(body),
-                timeout=httpx.Timeout(silence, connect=_CONNECT_SECONDS),
+                timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
                 extensions={"trace": watch},
             ) as response:
                 await _read_into(received, response)

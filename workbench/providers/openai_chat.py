@@ -9,10 +9,12 @@ from workbench.providers.base import (
     Stopped,
     Transient,
     bearer_header,
+    openai_error,
     read_completion,
 )
 from workbench.providers.failures import classify
 from workbench.providers.stops import record_finish
+from workbench.providers.wire import Asked
 from workbench.records.chat import arguments_in, from_chat, to_chat
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, as_text
@@ -51,7 +53,7 @@ def assemble(events: list[Json]) -> Json | None:
     reply: Json = {}
     ending: Json = {}
     for event in events:
-        reply.update({key: event[key] for key in ("model", "usage") if event.get(key)})
+        reply.update({key: event[key] for key in ("id", "model", "usage") if event.get(key)})
         choice = _first_choice(event)
         ending.update({key: choice[key] for key in _ENDING if choice.get(key)})
     if "finish_reason" not in ending:
@@ -60,7 +62,7 @@ def assemble(events: list[Json]) -> Json | None:
 
 
 def read_unfinished(events: list[Json]) -> Message:
-    return from_chat(_joined(events))
+    return _message(_joined(events))
 
 
 def _first_choice(event: Json) -> Json:
@@ -122,14 +124,28 @@ def _differ(known: Any, new: Any) -> bool:
 def read(reply: Json) -> Completion:
     choice = reply["choices"][0]
     raw: Json = {"role": "assistant"} | (choice.get("message") or {})
-    message = from_chat(raw)
+    message = _message(raw)
     _read_ending(choice, message)
     if "message" not in choice and not (message.refused or message.cut_off):
         raise ValueError("the choice has no message")
-    for number, call in enumerate(message.tool_calls):
-        call.id = call.id or f"call_{number}"
     message.opaque = _to_send_back(message, raw)
     return read_completion(reply, message)
+
+
+def _message(raw: Json) -> Message:
+    if isinstance(raw.get("tool_calls"), list):
+        raw = raw | {"tool_calls": [_as_function_call(call) for call in raw["tool_calls"]]}
+    message = from_chat(raw)
+    for number, call in enumerate(message.tool_calls):
+        call.id = call.id or f"call_{number}"
+    return message
+
+
+def _as_function_call(call: Json) -> Json:
+    """A custom tool takes free text, under a key of its own."""
+    if call.get("custom"):
+        return {"id": call.get("id"), "function": call["custom"]}
+    return call
 
 
 def _read_ending(choice: Json, message: Message) -> None:
@@ -152,3 +168,36 @@ def _to_send_back(message: Message, raw: Json) -> Json:
         if "extra_content" in raw_call:
             sent_call["extra_content"] = raw_call["extra_content"]
     return sent
+
+
+def read_request(sent: Json) -> Asked:
+    messages: list[Message] = []
+    latest_ids: dict[str | None, str] = {}
+    for raw in sent["messages"]:
+        message = _message(raw)
+        if message.role == "developer":
+            message.role = "system"
+        elif message.role == "function":
+            # The older form of a result names its function, and no call.
+            message.role = "tool"
+            message.tool_call_id = latest_ids.get(message.name)
+        if message.role != "tool":
+            message.name = None  # A trace marks messages by their names, which an agent must not set.
+        for call in message.tool_calls:
+            latest_ids[call.name] = call.id
+        messages.append(message)
+    tools = [*(sent.get("tools") or ()), *(sent.get("functions") or ())]
+    return Asked(messages, [_tool_name(tool) for tool in tools])
+
+
+def _tool_name(tool: Json) -> str:
+    details = tool.get("function") or tool.get("custom") or tool
+    return as_text(details.get("name") or tool.get("type"))
+
+
+def read_turn(reply: Message) -> list[Message]:
+    return [reply]
+
+
+def error_body(message: str) -> Json:
+    return openai_error(message)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from workbench.providers import anthropic, openai_chat, openai_responses
 from workbench.providers.base import Provider
 from workbench.providers.failures import RateCap
-from workbench.providers.hosted import HostedProvider, Wire
+from workbench.providers.hosted import HostedProvider
 from workbench.providers.python import PythonProvider
+from workbench.providers.wire import Wire
 from workbench.records.config import ProviderConfig
 from workbench.usercode.function import UserFunctions
 

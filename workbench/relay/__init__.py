@@ -1,0 +1,1 @@
+"""The server on loopback through which a recorded agent calls its models."""

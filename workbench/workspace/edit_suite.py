@@ -102,6 +102,8 @@ def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     written = original.model_dump(by_alias=True, exclude_defaults=True)
     written["id"] = _free_variant_id(suite, original)
     written["input"] = turns[0] if len(turns) == 1 else turns
+    if not turns:
+        del written["input"]  # The simulated user opens, if there is a goal.
     written["tags"] = list(dict.fromkeys([*original.tags, "regression"]))
     # With no fixture or group to share, the two would not be one cluster.
     needs_group = not suite.links(original)
@@ -127,7 +129,10 @@ def _append_scenario(path: Path, written: Mapping[str, Any]) -> None:
     if path.exists():
         existing = read_text(path)
     criteria = criteria_toml(written.get("expected", {}), "scenarios.expected.")
-    other_keys = tomli_w.dumps({key: value for key, value in written.items() if key != "expected"})
+    # tomli_w would give these a header of their own, which would take them out of the scenario.
+    nested = {key: written[key] for key in ("history", "metadata") if key in written}
+    flat = {key: value for key, value in written.items() if key != "expected" and key not in nested}
+    other_keys = tomli_w.dumps(flat) + _key_lines(nested)
     write_whole(path, f"{existing}\n[[scenarios]]\n{other_keys}\n[scenarios.expected]\n{criteria}")
 
 

@@ -7,7 +7,15 @@ import pytest
 
 from workbench.compare.gate import CompareOptions, Gate
 from workbench.compare.reason import ReasonCode
-from workbench.records.manifest import FORMAT_VERSION, FixtureState, Grading, Manifest, Scale, StoredScenario
+from workbench.records.manifest import (
+    FORMAT_VERSION,
+    FixtureState,
+    Grading,
+    Manifest,
+    Scale,
+    StoredScenario,
+    StoredUser,
+)
 from workbench.records.run import Run, empty_results
 from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import Grade, Trial
@@ -15,6 +23,7 @@ from workbench.records.trial import Grade, Trial
 PLAIN = [StoredScenario(f"s{number}", trials=1, fingerprint="table:1") for number in range(100)]
 REWORDED = [replace(scenario, fingerprint="table:2") for scenario in PLAIN]
 TWO_TRIALS = [replace(scenario, trials=2) for scenario in PLAIN]
+USER = StoredUser("a", prompt="1", parameters="1", code="1")
 WITH_A_GUARDRAIL = [*PLAIN, StoredScenario("g", trials=2, guardrail=True)]
 
 
@@ -67,6 +76,8 @@ REFUSED = {
     ),
     ReasonCode.JUDGE_DIFFERS: ({"grading": {"judge": "a"}}, {"grading": {"judge": "b"}}),
     ReasonCode.JUDGE_CHANGED: ({"grading": {"judge_version": "1"}}, {"grading": {"judge_version": "2"}}),
+    ReasonCode.USER_DIFFERS: ({"user": USER}, {"user": replace(USER, model="b")}),
+    ReasonCode.USER_CHANGED: ({"user": USER}, {"user": replace(USER, prompt="2")}),
     ReasonCode.FIXTURE_WAS_WRITTEN: ({}, {"fixtures": {"f": FixtureState(was_written=True)}}),
     ReasonCode.AGENT_CRASHED: ({"crashed": 90}, {}),
     ReasonCode.BASELINE_CRASHED: ({"crashed": 30, "from_ref": "main"}, {}),

@@ -29,6 +29,10 @@ def warn_all(notes: list[str]) -> None:
         warn(f"Note: {note}")
 
 
+def _warn_before_run(warning: str) -> None:
+    warn(f"Warning: {warning}")
+
+
 def write_table(text: str, form: str, output: Path | None, inputs: Iterable[Path] = ()) -> None:
     """To standard output, unless a file is named. `inputs` are the files that the command read."""
     if output is None:
@@ -54,7 +58,7 @@ def watched_run() -> Iterator["Watcher"]:
                 channel.send_run_id(run_id)
                 bar.set(0, trials)
 
-            yield Watcher(on_start=on_start, on_grade=bar.count)
+            yield Watcher(on_start=on_start, on_grade=bar.count, on_warning=_warn_before_run)
     except KeyboardInterrupt:
         for run_id in started:
             warn(f"Interrupted. Finished trials are kept. Continue with: {resume_command(run_id)}")

@@ -7,6 +7,7 @@ from functools import cached_property
 from workbench.compare.broken import crashed, crashed_in_its_worktree, wrote_to_a_fixture
 from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, partial_remedy
 from workbench.compare.early import scenarios_stopped_on
+from workbench.compare.few_clusters import too_few_clusters
 from workbench.compare.mismatch import mismatches
 from workbench.compare.pairing import Pairing
 from workbench.compare.reason import Reason, ReasonCode
@@ -16,7 +17,7 @@ from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
 from workbench.stats.choice import MethodChoice
 from workbench.stats.decision import Decision
-from workbench.stats.estimate import MIN_CLUSTERS, Verdict
+from workbench.stats.estimate import Verdict
 
 _LIVE_ITERATIONS = 2_000
 _LIVE_BOOTSTRAP_SCENARIOS = 1_000
@@ -116,7 +117,7 @@ class Gate:
             self._add_liftable(gaps)
         # After an outage clusters are missing too, and adding scenarios is not the remedy.
         if not gaps or self.options.allow_partial:
-            self.reasons += _too_few_clusters(self.pairing)
+            self.reasons += too_few_clusters(self.pairing)
 
     def _check_the_ungraded(self) -> None:
         if not self.reasons and self.zeroed.zeros:
@@ -168,13 +169,3 @@ def _same_run(candidate: Run, baseline: Run) -> Iterator[Reason]:
         if candidate.folder is None:
             remedy = "Name another file as the baseline."
         yield Reason(ReasonCode.SAME_RUN, text, remedy)
-
-
-def _too_few_clusters(pairing: Pairing) -> Iterator[Reason]:
-    if len(pairing.sizes) < MIN_CLUSTERS:
-        text = (
-            f"The scenarios graded in both runs form {counted(len(pairing.sizes), 'cluster')}, "
-            f"and an interval needs {MIN_CLUSTERS}."
-        )
-        remedy = "Grade more, or add scenarios that share no fixture or variant group with the others."
-        yield Reason(ReasonCode.TOO_FEW_CLUSTERS, text, remedy)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from shlex import quote
 
 from workbench.compare.reason import Reason, ReasonCode, both
-from workbench.errors import counted, listed
+from workbench.errors import clipped, counted, listed
 from workbench.providers.families import families, shared_families
-from workbench.records.manifest import NATIVE, Grading
+from workbench.records.manifest import NATIVE, Grading, StoredScenario
 from workbench.records.run import Run
 
 _RERUN = "Run the baseline's agent again on the current suite, and pin that run."
@@ -26,6 +26,7 @@ def mismatches(candidate: Run, baseline: Run) -> list[Reason]:
         *_scorer(candidate, baseline),
         *_one_import_regraded(candidate, baseline, reworded),
         *_scale(candidate, baseline),
+        *_user(candidate, baseline),
         *_judge(candidate, baseline),
     ]
 
@@ -98,10 +99,48 @@ def _reworded(candidate: Run, baseline: Run, names: list[str]) -> Iterator[Reaso
         values = both(str(before.input)[:120], str(after.input)[:120])
     else:
         values = both(before.fingerprint, after.fingerprint)
+        # An import has only the input and the fingerprint.
+        if candidate.manifest.source == baseline.manifest.source == NATIVE:
+            values = _change_around_input(before, after) or values
     text = (
         f"The input of {counted(len(names), 'scenario')} changed ({listed(names)}): for {names[0]}, {values}."
     )
     yield Reason(ReasonCode.SCENARIOS_CHANGED, text, _RERUN)
+
+
+def _change_around_input(before: StoredScenario, after: StoredScenario) -> str | None:
+    for key in ("history", "user_goal", "max_turns"):
+        old = getattr(before, key)
+        new = getattr(after, key)
+        if old != new:
+            values = both(clipped(str(old or "none"), 120), clipped(str(new or "none"), 120))
+            return f"the {key} differs: {values.rstrip('.')}"
+    return None
+
+
+def _user(candidate: Run, baseline: Run) -> Iterator[Reason]:
+    before = baseline.manifest.user
+    after = candidate.manifest.user
+    if before is None or after is None or _with_goals(candidate).isdisjoint(_with_goals(baseline)):
+        return
+    changes = before.changes_to(after)
+    remedy = (
+        "Restore [user] and run the candidate again, "
+        "or run the baseline's agent again with the current user and pin that run."
+    )
+    if "model" in changes:
+        text = f"The simulated user's model differs: {both(before.model, after.model)}."
+        yield Reason(ReasonCode.USER_DIFFERS, text, remedy)
+    elif changes:
+        parts = [f"in its {name} ({both(*values)})" for name, values in changes.items()]
+        text = f"The simulated user {after.model} differs {' and '.join(parts)}."
+        yield Reason(ReasonCode.USER_CHANGED, text, remedy)
+
+
+def _with_goals(run: Run) -> set[str]:
+    """For a run that had a user. An export that names no goals may have had one in any scenario."""
+    named = {name for name, result in run.results.items() if result.scenario.user_goal}
+    return named or set(run.results)
 
 
 def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Reason]:

@@ -176,9 +176,10 @@ def _measured_noise(candidate: Run, pairing: Pairing, method: MethodChoice) -> N
 def _cost_of_a_trial(run: Run) -> float | None:
     agent = [trial.cost for trial in run.trials() if trial.status == "completed"]
     judge = [grade.judge_cost for grade in run.grades()]
-    if None in agent or None in judge:
+    user = [trial.user_cost for trial in run.trials() if trial.status == "completed"]
+    if None in agent or None in judge or None in user:
         return None
-    return known_sum([mean_of(agent), mean_of(judge)])
+    return known_sum([mean_of(agent), mean_of(judge), mean_of(user)])
 
 
 def _on_clusters(design: Design, effect: str) -> str:

@@ -42,6 +42,7 @@ class Profile:
     criteria: dict[str, CriterionRate]
     agent: Spend
     judge: Spend
+    user: Spend
 
 
 def profile_of(run: Run) -> Profile:
@@ -52,6 +53,7 @@ def profile_of(run: Run) -> Profile:
         criteria=_criterion_rates(run),
         agent=_agent_spend(run),
         judge=_judge_spend(run),
+        user=_user_spend(run),
     )
 
 
@@ -90,6 +92,15 @@ def _agent_spend(run: Run) -> Spend:
         return Spend(tokens=None, cost=None)
     tokens = [trial.input_tokens for trial in ran] + [trial.output_tokens for trial in ran]
     return Spend(tokens=known_sum(tokens), cost=known_sum([trial.cost for trial in ran]))
+
+
+def _user_spend(run: Run) -> Spend:
+    if run.manifest.user is None:
+        return Spend(tokens=0, cost=0.0)
+    return Spend(
+        tokens=known_sum([trial.user_tokens for trial in run.trials()]),
+        cost=known_sum([trial.user_cost for trial in run.trials()]),
+    )
 
 
 def _judge_spend(run: Run) -> Spend:

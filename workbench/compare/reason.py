@@ -20,6 +20,8 @@ class ReasonCode(StrEnum):
     SCALE_DIFFERS = "scale differs"
     JUDGE_DIFFERS = "judge differs"
     JUDGE_CHANGED = "judge changed"
+    USER_DIFFERS = "simulated user differs"
+    USER_CHANGED = "simulated user changed"
 
     # A run measured a broken setup.
     FIXTURE_WAS_WRITTEN = "fixture was written"

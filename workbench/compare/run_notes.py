@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from shlex import quote
 
-from workbench.errors import clipped, counted
+from workbench.errors import clipped, counted, listed
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 
@@ -15,6 +15,9 @@ def run_notes(run: Run, is_watched: bool) -> Iterator[str]:
     if not is_watched:
         yield from _errors(run)
         yield from _second_chances(run)
+        yield from _out_of_turns(run)
+        yield from _nothing_recorded(run)
+    yield from _user(run)
     yield from filter_note(run)
 
 
@@ -46,6 +49,36 @@ def _errors(run: Run) -> Iterator[str]:
     if run.manifest.source == NATIVE and run.state == "finished":
         note += f" Redo with: workbench resume {quote(run.id)}"
     yield note
+
+
+def _user(run: Run) -> Iterator[str]:
+    """It leaves the run's name out, so that two runs with one user share the note."""
+    if user := run.manifest.user:
+        yield f"The user in scenarios with a goal is simulated by {user.model}. People may act otherwise."
+
+
+def _out_of_turns(run: Run) -> Iterator[str]:
+    if run.manifest.user is None:
+        return
+    cut_short = [trial.scenario for trial in run.trials() if trial.reached_max_turns]
+    if cut_short:
+        yield (
+            f"{run.name} reached max_turns in {counted(len(cut_short), 'trial')} "
+            f"({listed(dict.fromkeys(cut_short))}), before the user had said that it was done. "
+            "They are graded as they stood."
+        )
+
+
+def _nothing_recorded(run: Run) -> Iterator[str]:
+    if not run.manifest.recorded:
+        return
+    unseen = sum(1 for trial in run.trials() if trial.status == "completed" and not trial.calls)
+    if unseen:
+        yield (
+            f"{run.name} answered {counted(unseen, 'trial')} with no recorded call to "
+            f"{listed(run.manifest.recorded)}. If the agent did call a model, "
+            "have it take the address from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or the request's base_urls."
+        )
 
 
 def _second_chances(run: Run) -> Iterator[str]:

@@ -42,6 +42,32 @@ class Ending:
 
 
 @dataclass(slots=True)
+class StoredUser:
+    """The model that played the user in a run's scenarios with a goal."""
+
+    model: str
+    prompt: str
+    """A fingerprint of the workbench's own instructions to it, and of its system_prompt."""
+    parameters: str
+    code: str
+    """A digest of the workspace's code behind a python provider."""
+    max_turns: int | None = None
+    """None where the suite set a limit for every scenario."""
+    simulated: bool = False
+    """Its provider is a stand-in for a model."""
+
+    def changes_to(self, later: "StoredUser") -> dict[str, tuple[object, object]]:
+        """What would make it act otherwise, with both values."""
+        changes: dict[str, tuple[object, object]] = {}
+        for name in ("model", "prompt", "parameters", "code", "max_turns"):
+            before = getattr(self, name)
+            after = getattr(later, name)
+            if before != after and None not in (before, after):
+                changes[name] = (before, after)
+        return changes
+
+
+@dataclass(slots=True)
 class Manifest:
     """A run's manifest.json: which agent ran which suite, on what code, and how that ended."""
 
@@ -79,6 +105,14 @@ class Manifest:
     """Errored trials whose agent a resume set out to run again, summed over resumes."""
     agent_modules: str | None = None
     """A digest of the agent's files and what they import. None where it was not recorded."""
+    user: StoredUser | None = None
+    """None where no scenario had a goal."""
+    recorded: list[str] = field(default_factory=list)
+    """The providers whose calls were recorded for the agent."""
+
+    @property
+    def user_is_stand_in(self) -> bool:
+        return self.user is not None and self.user.simulated
 
     @property
     def is_filtered(self) -> bool:
@@ -100,6 +134,10 @@ class StoredScenario:
     fingerprint: str | None = None
     """Of what the agent sees, as `<source>:<digest>`. Only those of one source can be compared."""
     user_goal: str | None = None
+    max_turns: int | None = None
+    """The suite's limit on the simulated user, if it set one."""
+    history: str | None = None
+    """A fingerprint of the messages before the input, if there were any."""
 
 
 @dataclass(slots=True)

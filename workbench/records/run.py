@@ -121,7 +121,7 @@ class Run:
 
     @property
     def is_simulated(self) -> bool:
-        return self.manifest.simulated or self.grading.judge_simulated
+        return is_simulated(self.manifest, self.grading)
 
     @property
     def planned(self) -> int:
@@ -199,6 +199,11 @@ class Run:
             graded_by=self.grading.suite,
             scenario_ids=fingerprint(sorted(self.results)),
         )
+
+
+def is_simulated(manifest: Manifest, grading: Grading) -> bool:
+    """Whether the agent, the judge or the user was a stand-in for a model."""
+    return manifest.simulated or grading.judge_simulated or manifest.user_is_stand_in
 
 
 def _tally_of(counts: Counts) -> Counter[Outcome]:

@@ -74,6 +74,8 @@ class Trial:
     user_tokens: int | None = 0
     user_cost: float | None = 0.0
     """What the simulated user took. It is no part of the agent's own figures."""
+    reached_max_turns: bool = False
+    """The conversation ended at the limit, and not because the simulated user was done."""
 
     @property
     def has_trace(self) -> bool:

@@ -1,13 +1,18 @@
-"""The manifest of a new run."""
+"""The manifest and the stored scenarios of a new run."""
+
+from dataclasses import replace
 
 from workbench.errors import listed
-from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, now
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, StoredScenario, StoredUser, now
+from workbench.records.suite import Scenario
 from workbench.runner.arm import ArmPlan
 from workbench.system.git import commit_of, is_dirty
 from workbench.workspace.fixtures import fixture_states
+from workbench.workspace.suite import Suite
 
 
-def describe_run(name: str, plan: ArmPlan, concurrency: int) -> Manifest:
+def describe_run(name: str, plan: ArmPlan, concurrency: int, user: StoredUser | None) -> Manifest:
     arm = plan.arm
     suite = plan.suite
     config = arm.config
@@ -45,4 +50,16 @@ def describe_run(name: str, plan: ArmPlan, concurrency: int) -> Manifest:
         left_out_guardrails=[scenario.id for scenario in left_out if scenario.guardrail],
         limits=arm.limits(suite),
         agent_modules=arm.modules_digest(),
+        user=user,
+        recorded=list(config.record),
     )
+
+
+def describe_scenario(suite: Suite, scenario: Scenario, trials: int) -> StoredScenario:
+    """With the parts of its fingerprint that a refusal can name."""
+    stored = suite.stored(scenario, trials)
+    if scenario.history:
+        stored = replace(stored, history=fingerprint(scenario.history))
+    if scenario.user_goal:
+        stored = replace(stored, max_turns=suite.max_turns(scenario))
+    return stored

@@ -25,6 +25,7 @@ class Watcher:
 
     on_start: Callable[[str, int], None] = lambda run_id, trials: None
     on_grade: Callable[[Grade], None] = lambda grade: None
+    on_warning: Callable[[str], None] = lambda warning: None
 
 
 def resume_command(run_id: str) -> str:

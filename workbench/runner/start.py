@@ -5,13 +5,14 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from workbench.compare.few_clusters import cluster_warning
 from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import choose_judge
 from workbench.grading.resources import open_resources
-from workbench.records.manifest import Grading, Manifest, StoredScenario
+from workbench.records.manifest import Grading, Manifest, StoredScenario, StoredUser
 from workbench.records.run import Run
 from workbench.runner.arm import Arm, ArmPlan
-from workbench.runner.describe import describe_run
+from workbench.runner.describe import describe_run, describe_scenario
 from workbench.runner.early import early_stop
 from workbench.runner.execute import Watcher, execute
 from workbench.runner.executor import Executor
@@ -20,9 +21,11 @@ from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import RunRequest, choose_scenarios
 from workbench.runner.running_arm import RunningArm
 from workbench.runner.schedule import Schedule, running_order
+from workbench.runner.user_as_run import describe_user
 from workbench.store.reader import load_run
 from workbench.store.writer import create_run
 from workbench.trial.tool_choice import check_tool_names
+from workbench.trial.user_history import check_histories
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
@@ -32,7 +35,9 @@ async def start_run(
 ) -> Run:
     """Nothing is stored until every arm is known to be able to run."""
     scenarios = choose_scenarios(suite, request)
+    user = describe_user(workspace, suite, scenarios)
     tool_notes = check_tool_names(workspace, request.agent, suite)
+    check_histories(workspace, request.agent, suite, scenarios)
     arms = [Arm(request.agent, workspace, suite)]
     if request.paired_with:
         arms.append(await arm_at(workspace, request.paired_with, request.agent, suite))
@@ -56,10 +61,12 @@ async def start_run(
             folder=workspace.runs,
             name=request.name or request.agent,
             concurrency=request.concurrency or machines.concurrency,
-            scenarios=[suite.stored(scenario, trials) for scenario in scenarios],
+            scenarios=[describe_scenario(suite, scenario, trials) for scenario in scenarios],
             grading=describe_grading(workspace, suite, scenarios, choice),
+            user=user,
             closing=stack,
         )
+        _warn_of_few_clusters(suite, request, new_runs.scenarios, watcher)
         # The baseline's run is made first, so that the candidate's can name it.
         paired = None
         if request.paired_with:
@@ -86,16 +93,17 @@ class _NewRuns:
     concurrency: int
     scenarios: list[StoredScenario]
     grading: Grading
+    user: StoredUser | None
     closing: AsyncExitStack
 
     def paired_baseline(self, plan: ArmPlan, executor: Executor) -> RunningArm:
-        manifest = describe_run(f"{self.name}@{plan.arm.ref}", plan, self.concurrency)
+        manifest = describe_run(f"{self.name}@{plan.arm.ref}", plan, self.concurrency, self.user)
         return self._create(manifest, executor)
 
     def candidate(
         self, plan: ArmPlan, executor: Executor, baseline: RunningArm | Run | None, notes: list[str]
     ) -> RunningArm:
-        manifest = describe_run(self.name, plan, self.concurrency)
+        manifest = describe_run(self.name, plan, self.concurrency, self.user)
         manifest.notes += notes
         if isinstance(baseline, RunningArm):
             manifest.paired_with = baseline.stored.id
@@ -108,6 +116,15 @@ class _NewRuns:
         writer = create_run(self.folder, manifest, self.scenarios, self.grading)
         self.closing.callback(writer.close)
         return RunningArm(executor, writer, load_run(writer.folder))
+
+
+def _warn_of_few_clusters(
+    suite: Suite, request: RunRequest, scenarios: Sequence[StoredScenario], watcher: Watcher
+) -> None:
+    if request.only and len(scenarios) == 1:
+        return  # Whoever asks for one scenario expects no verdict.
+    if warning := cluster_warning(scenarios, is_filtered=len(scenarios) < len(suite.scenarios)):
+        watcher.on_warning(warning)
 
 
 def _families(arms: Sequence[Arm]) -> list[str]:

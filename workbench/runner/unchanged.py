@@ -13,6 +13,7 @@ from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.runner.arm import Arm, ArmPlan
 from workbench.runner.paired.worktree import arm_at
+from workbench.runner.user_as_run import describe_user
 from workbench.store.pins import may_be_pinned
 from workbench.system.git import code_differs_from
 from workbench.workspace.fixtures import Fixtures, changed_fixtures
@@ -54,6 +55,7 @@ async def plan_as_before(
         raise _refuse(run, f"the suite's fixtures changed ({listed(changed)})")
     if arm.settings_fingerprint() != manifest.agent_settings:
         raise _refuse(run, f"the model, prompt or parameters of the agent {agent} changed")
+    _check_user_as_before(workspace, suite, scenarios, run)
     judge = None
     if run.grading.judge:
         judge = _judge_as_before(workspace, suite, arm, run, has_key)
@@ -89,6 +91,20 @@ def resume_notes(plan: ArmPlan, manifest: Manifest) -> Iterator[str]:
 
 def _modules_changed(arm: Arm, manifest: Manifest) -> bool:
     return manifest.agent_modules is not None and manifest.agent_modules != arm.modules_digest()
+
+
+def _check_user_as_before(workspace: Workspace, suite: Suite, scenarios: list[Scenario], run: Run) -> None:
+    before = run.manifest.user
+    after = describe_user(workspace, suite, scenarios)
+    if before is None or after is None:
+        return
+    changes = before.changes_to(after)
+    if "model" in changes:
+        raise _refuse(run, f"the simulated user's model changed from {before.model} to {after.model}")
+    if changes:
+        raise _refuse(run, f"the {' and '.join(changes)} of the simulated user {after.model} changed")
+    if after.simulated and not before.simulated:
+        raise _refuse(run, f"the provider of the simulated user {after.model} has become a stand-in")
 
 
 def _judge_as_before(workspace: Workspace, suite: Suite, arm: Arm, run: Run, has_key: KeyTest) -> JudgeConfig:

@@ -11,7 +11,7 @@ from workbench.files.records import read_record, write_record
 from workbench.files.text import slug
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import Grading, Manifest
-from workbench.records.run import Run, RunState, Summary
+from workbench.records.run import Run, RunState, Summary, is_simulated
 from workbench.store import layout
 from workbench.store.liveness import run_state
 from workbench.store.reader import RunReader
@@ -27,7 +27,7 @@ class ListedRun:
     summary: Summary
     is_simulated: bool
     terms: str
-    """A fingerprint of its scenarios, fixtures and grading: of all but its agent and its trials."""
+    """A fingerprint of its scenarios, fixtures, user and grading: of all but its agent and its trials."""
 
     @property
     def id(self) -> str:
@@ -111,7 +111,7 @@ class Catalog:
             manifest=manifest,
             state=state,
             summary=summary,
-            is_simulated=manifest.simulated or grading.judge_simulated,
+            is_simulated=is_simulated(manifest, grading),
             terms=_terms(folder, manifest, grading),
         )
 
@@ -195,7 +195,13 @@ def _terms(folder: Path, manifest: Manifest, grading: Grading) -> str:
     scenarios = sha256((folder / layout.SCENARIOS).read_bytes()).hexdigest()
     timeless = replace(grading, created="", notes=[])
     return fingerprint(
-        manifest.source, manifest.suite, manifest.suite_version, manifest.fixtures, scenarios, timeless
+        manifest.source,
+        manifest.suite,
+        manifest.suite_version,
+        manifest.fixtures,
+        manifest.user,
+        scenarios,
+        timeless,
     )
 
 

@@ -139,12 +139,16 @@ class RunReport:
 
     @property
     def simulated(self) -> str:
-        """What is simulated in either run: "agent", "judge", "agent and judge", or nothing."""
+        """What is a stand-in in either run, such as "judge" or "agent, judge and user". Empty for nothing."""
         parts = []
         if any(run.manifest.simulated for run in self._runs):
             parts.append("agent")
         if any(run.grading.judge_simulated for run in self._runs):
             parts.append("judge")
+        if any(run.manifest.user_is_stand_in for run in self._runs):
+            parts.append("user")
+        if len(parts) > 2:
+            return f"{', '.join(parts[:-1])} and {parts[-1]}"
         return " and ".join(parts)
 
     @cached_property

@@ -6,12 +6,12 @@ from typing import Protocol
 
 from workbench.errors import WorkbenchError
 from workbench.providers.registry import Providers
-from workbench.records.chat import from_chat
 from workbench.records.config import UserConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import Message, Trace
 from workbench.records.trial import Call, known_sum
 from workbench.trial.conversation import Conversation
+from workbench.trial.user_history import seen_of_history
 from workbench.trial.user_model import UserModel, open_user_model
 from workbench.trial.user_prompt import Situation
 from workbench.workspace.root import CONFIG_FILE, Workspace
@@ -49,7 +49,7 @@ class SimulatedUser:
         self._max_turns = suite.max_turns(scenario) or model.config.max_turns
         self._turns = 0
         # Kept apart from the trace, to which an agent may add messages of its own in the user's role.
-        self._seen = _seen_of_history(scenario)
+        self._seen = seen_of_history(scenario)
 
     async def next_turn(self, conversation: Conversation) -> Message | None:
         if self._turns:
@@ -80,19 +80,6 @@ class SimulatedUser:
         if text is None:
             return None
         return Message("user", text)
-
-
-def _seen_of_history(scenario: Scenario) -> list[Message]:
-    """The user's turns, and the answer to each."""
-    seen: list[Message] = []
-    for message in map(from_chat, scenario.history):
-        if message.role == "user":
-            seen.append(message)
-        elif message.role == "assistant" and message.content.strip() and not message.tool_calls:
-            if seen and seen[-1].role == "assistant":
-                seen.pop()  # As in a trial, a turn's answer is its last text.
-            seen.append(message)
-    return seen
 
 
 async def open_users(

@@ -50,6 +50,8 @@ def spend_line(report: RunReport) -> Text:
     parts = [_spent("Agent", report.profile.agent)]
     if report.run.grading.judge:
         parts.append(_spent("judge", report.profile.judge))
+    if report.run.manifest.user:
+        parts.append(_spent("user", report.profile.user))
     return dotted(*parts)
 
 

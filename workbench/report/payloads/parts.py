@@ -22,6 +22,7 @@ def arm_payload(run: Run, mean: float | None) -> Json:
         "git_sha": manifest.git_sha,
         "git_dirty": manifest.git_dirty,
         "judge": run.grading.judge,
+        "user": manifest.user.model if manifest.user else None,
         "simulated": run.is_simulated,
         "state": run.state,
         "counts": counts_payload(run.counts),
@@ -53,7 +54,11 @@ def profile_payload(profile: Profile) -> Json:
         "pass_hat_k": profile.pass_hat_k,
         "flaky": profile.flaky,
         "criteria": [_criterion_rate(rate) for rate in profile.criteria.values()],
-        "spend": {"agent": _spend(profile.agent), "judge": _spend(profile.judge)},
+        "spend": {
+            "agent": _spend(profile.agent),
+            "judge": _spend(profile.judge),
+            "user": _spend(profile.user),
+        },
     }
 
 

@@ -148,6 +148,9 @@ def test_a_missing_user_or_key_stops_a_run_before_it_starts_and_a_lost_key_stops
     space.run().assert_fails("suite.toml, line", "'g' has a user_goal", "Add [user]")
     space.configure(providers=providers, user=USER)
     space.run().assert_fails("USER_KEY is not set")
+    own_code = {"api": "python", "entry": "agent.py:answer", "api_key_env": "USER_KEY"}
+    space.configure(providers={"p": own_code}, user=USER).run().assert_fails("USER_KEY is not set")
+    space.configure(providers=providers, user=USER)
     assert not list(space.root.glob("runs/2*"))
     without_goals = space.run("--only", "s0")
     assert without_goals.json["spend"]["user"] == {"tokens": 0, "cost": 0.0}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from workbench.blanking.keys import Keys
 from workbench.errors import clipped
-from workbench.providers.base import AccessLost, ModelRequest, Provider, ProviderError
+from workbench.providers.base import AccessLost, ModelRequest, Provider, ProviderError, read_key
 from workbench.providers.json_reply import UnreadableReply
 from workbench.providers.prices import cost_of, load_prices
 from workbench.providers.registry import Providers
@@ -74,5 +74,6 @@ async def open_user_model(workspace: Workspace, config: UserConfig, providers: P
     """Raises WorkbenchError for a missing key, or a python provider that does not load."""
     load_prices(config.model, config.price)
     settings = workspace.config.providers[config.provider]
+    read_key(settings.api_key_env, f"providers.{config.provider}")  # A python provider would find out late.
     provider = await providers.get(config.provider, settings, workspace.root)
     return UserModel(config, provider, Keys(workspace.secrets()))

@@ -15,7 +15,7 @@ from workbench.providers.base import (
 from workbench.providers.failures import classify
 from workbench.providers.stops import record_finish
 from workbench.providers.wire import Asked
-from workbench.records.chat import arguments_in, from_chat, to_chat
+from workbench.records.chat import arguments_in, content_text, from_chat, to_chat
 from workbench.records.config import ProviderConfig
 from workbench.records.trace import Message, as_text
 
@@ -52,17 +52,39 @@ def is_token(event: Json) -> bool:
 def assemble(events: list[Json]) -> Json | None:
     reply: Json = {}
     ending: Json = {}
+    events = _of_one_choice(events)
     for event in events:
         reply.update({key: event[key] for key in ("id", "model", "usage") if event.get(key)})
+        if usage := (event.get("x_groq") or {}).get("usage"):
+            reply.setdefault("usage", usage)
         choice = _first_choice(event)
         ending.update({key: choice[key] for key in _ENDING if choice.get(key)})
-    if "finish_reason" not in ending:
+    if "finish_reason" not in ending and not _ends_with_its_usage(events):
         return None
     return reply | {"choices": [{"message": _joined(events), **ending}]}
 
 
+def _ends_with_its_usage(events: list[Json]) -> bool:
+    """Snowflake gives no finish reason. The event that holds only the usage comes after a whole reply."""
+    if not any(is_token(event) for event in events):
+        return False
+    return bool(events[-1].get("usage")) and not events[-1].get("choices")
+
+
 def read_unfinished(events: list[Json]) -> Message:
-    return _message(_joined(events))
+    return _message(_joined(_of_one_choice(events)))
+
+
+def _of_one_choice(events: list[Json]) -> list[Json]:
+    """With `n` above 1, the replies take turns in one stream. The first is read, as when unstreamed."""
+    choices = [choice for event in events for choice in event.get("choices") or ()]
+    # Some hosts number their chunks in `index`. Only the end of two replies shows that there were two.
+    if len({choice.get("index") for choice in choices if choice.get("finish_reason")}) < 2:
+        return events
+    return [
+        event | {"choices": [choice for choice in event.get("choices") or () if not choice.get("index")]}
+        for event in events
+    ]
 
 
 def _first_choice(event: Json) -> Json:
@@ -78,7 +100,7 @@ def _joined(events: list[Json]) -> Json:
     calls: list[Json] = []
     by_index: dict[int | None, Json] = {}
     for event in events:
-        delta = _first_choice(event).get("delta") or {}
+        delta = _with_thinking_apart(_first_choice(event).get("delta") or {})
         for key in _TEXTS:
             if delta.get(key):
                 texts[key].append(delta[key])
@@ -97,7 +119,7 @@ def _call_fragments(delta: Json) -> list[Json]:
     has_function_call = any((delta.get("function_call") or {}).values())
     if has_function_call and not delta.get("tool_calls"):
         return [{"function": delta["function_call"]}]
-    return delta.get("tool_calls") or []
+    return [_as_function_call(fragment) for fragment in delta.get("tool_calls") or ()]
 
 
 def _add_fragment(fragment: Json, calls: list[Json], by_index: dict[int | None, Json]) -> None:
@@ -135,16 +157,28 @@ def read(reply: Json) -> Completion:
 def _message(raw: Json) -> Message:
     if isinstance(raw.get("tool_calls"), list):
         raw = raw | {"tool_calls": [_as_function_call(call) for call in raw["tool_calls"]]}
-    message = from_chat(raw)
+    message = from_chat(_with_thinking_apart(raw))
     for number, call in enumerate(message.tool_calls):
         call.id = call.id or f"call_{number}"
     return message
 
 
+def _with_thinking_apart(raw: Json) -> Json:
+    """Mistral puts its reasoning among the typed parts of the content."""
+    parts = raw.get("content")
+    if not isinstance(parts, list) or not all(isinstance(part, dict) and "type" in part for part in parts):
+        return raw
+    thoughts = [content_text(part.get("thinking")) for part in parts if part["type"] == "thinking"]
+    plain = raw | {"content": content_text([part for part in parts if part["type"] != "thinking"])}
+    if thoughts:
+        plain["reasoning"] = "".join(thoughts)
+    return plain
+
+
 def _as_function_call(call: Json) -> Json:
-    """A custom tool takes free text, under a key of its own."""
-    if call.get("custom"):
-        return {"id": call.get("id"), "function": call["custom"]}
+    """A custom tool takes free text, under a key of its own. Some hosts send that key empty in any call."""
+    if any((call.get("custom") or {}).values()):
+        return {"id": call.get("id"), "index": call.get("index"), "function": call["custom"]}
     return call
 
 

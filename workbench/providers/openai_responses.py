@@ -67,13 +67,17 @@ def assemble(events: list[Json]) -> Json | None:
 def read(reply: Json) -> Completion:
     if reply.get("status") == "failed":
         raise Transient("the response failed")
+    if reply.get("status") in ("queued", "in_progress") and reply.get("background"):
+        raise ValueError("the reply is to be fetched later")
     message = Message("assistant", opaque=reply["output"])
     texts = []
     for item in reply["output"]:
         if item["type"] == "function_call":
             message.tool_calls.append(ToolCall(item["call_id"], item["name"], as_text(item.get("arguments"))))
         elif item["type"] == "reasoning":
-            message.reasoning += "\n".join(part.get("text", "") for part in item.get("summary") or ())
+            # Open models give the reasoning itself, and no summary.
+            parts = item.get("summary") or item.get("content") or ()
+            message.reasoning += "\n".join(part.get("text", "") for part in parts)
         elif item["type"] == "message":
             texts.append(_said_in(item))
             message.refused |= any(part.get("type") == "refusal" for part in item["content"])

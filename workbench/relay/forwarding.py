@@ -20,6 +20,8 @@ from workbench.relay.passage import Passage
 from workbench.relay.routes import api_at
 
 LONGEST_HEADER = 2**16
+# Many servers close an idle connection after 5 s, and a request that crosses with that is lost.
+_IDLE_SECONDS = 4
 # These are about one connection, and each side of the relay has its own.
 _NOT_PASSED = {
     "connection",
@@ -42,7 +44,7 @@ class Forwarder:
 
     def __init__(self) -> None:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
             # How long to wait for a model is the agent's own choice.
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -11,6 +11,8 @@ from workbench.relay.routes import Route
 
 
 class Passage:
+    """The forwarder fills it in, and never waits for whoever reads it."""
+
     def __init__(self, route: Route, *, is_recorded: bool) -> None:
         self.route = route
         self.is_recorded = is_recorded

@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from workbench.blanking.spellings import KeySearch, Span
+from workbench.records.state import FileState, FixtureChange, RowSummary
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
 
@@ -26,6 +27,9 @@ _OWN_FIELDS: dict[type, set[str]] = {
     Grade: {"scenario", "outcome"},
     Criterion: {"name", "kind"},
     KeptCheck: {"fingerprint"},
+    FixtureChange: {"fixture"},
+    FileState: {"kind", "digest"},
+    RowSummary: {"digest"},
 }
 
 
@@ -128,6 +132,8 @@ def _blanked_fields(record: Any, find: _Finder) -> Any:
         new = _blanked(old, find)
         if new is not old:
             record = replace(record, **{field.name: new})
+            if isinstance(record, FixtureChange):
+                record.was_blanked = True
     return record
 
 

@@ -3,7 +3,8 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
 from workbench.program import owns_process
@@ -65,3 +66,31 @@ async def for_each(items: Iterable[Item], work: Callable[[Item], Awaitable[None]
                 workers.create_task(worker())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
+
+
+async def uncancelled(work: Awaitable[Result], grace: float | None = None) -> Result:
+    """A cancellation waits for the work, for at most `grace` seconds, and is then raised."""
+    task = asyncio.ensure_future(work)
+    cancellation = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            if cancellation is None and grace is not None:
+                asyncio.get_running_loop().call_later(grace, task.cancel)
+            cancellation = error
+    if cancellation is None:
+        return task.result()
+    if not task.cancelled():
+        task.exception()  # Or asyncio would log it.
+    raise cancellation
+
+
+@asynccontextmanager
+async def in_thread(manager: AbstractContextManager[Result]) -> AsyncIterator[Result]:
+    """Enters and leaves a blocking context manager off the loop. It is left even on a cancellation."""
+    entered = ExitStack()
+    try:
+        yield await uncancelled(asyncio.to_thread(entered.enter_context, manager))
+    finally:
+        await uncancelled(asyncio.to_thread(entered.close))

@@ -2,13 +2,15 @@
 
 import asyncio
 import atexit
+import json
 import os
 import signal
 import subprocess
 import sys
 import threading
 from asyncio.subprocess import Process
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +18,11 @@ from workbench.system.git import without_repository_variables
 
 
 class _Reaper:
-    """Tells the one process of `reaper.py` which groups are alive."""
+    """Tells the one process of `reaper.py` what is left to clear up."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._groups: set[int] = set()
+        self._duties: set[str] = set()
         self._lock = threading.Lock()
         atexit.register(self._dismiss)
 
@@ -32,23 +34,26 @@ class _Reaper:
                 [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))],
                 bufsize=0,
                 cwd="/",
+                env=without_repository_variables(os.environ),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,  # A signal to the workbench's own group must not reach it.
             )
-            for group in self._groups:
-                self._tell(f"+{group}")
+            for duty in self._duties:
+                self._tell(f"+{duty}")
 
-    def watch(self, group: int) -> None:
+    def watch(self, kind: str, subject: object) -> None:
+        duty = json.dumps([kind, subject])
         with self._lock:
-            self._groups.add(group)
-            self._tell(f"+{group}")
+            self._duties.add(duty)
+            self._tell(f"+{duty}")
 
-    def forget(self, group: int) -> None:
+    def forget(self, kind: str, subject: object) -> None:
+        duty = json.dumps([kind, subject])
         with self._lock:
-            self._groups.discard(group)
-            self._tell(f"-{group}")
+            self._duties.discard(duty)
+            self._tell(f"-{duty}")
 
     def _tell(self, line: str) -> None:
         assert self._process and self._process.stdin
@@ -74,7 +79,7 @@ async def start_group(*command: str, **options: Any) -> Process:
         options["env"]["PWD"] = str(options["cwd"])
     _reaper.start()
     process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **options)
-    _reaper.watch(process.pid)
+    _reaper.watch("group", process.pid)
     return process
 
 
@@ -82,4 +87,28 @@ def kill_group(process: Process) -> None:
     """End a process of `start_group`, with all that it started."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    _reaper.forget(process.pid)
+    _reaper.forget("group", process.pid)
+
+
+@contextmanager
+def removed_if_killed(folder: Path) -> Iterator[None]:
+    """If the workbench dies within this block, the folder is removed."""
+    with _duty("folder", str(folder)):
+        yield
+
+
+@contextmanager
+def run_if_killed(words: list[str], *, cwd: Path, stdin: str, seconds: float) -> Iterator[None]:
+    """If the workbench dies within this block, the command is run, after its processes have been ended."""
+    with _duty("command", {"words": words, "cwd": str(cwd), "input": stdin, "seconds": seconds}):
+        yield
+
+
+@contextmanager
+def _duty(kind: str, subject: object) -> Iterator[None]:
+    _reaper.start()
+    _reaper.watch(kind, subject)
+    try:
+        yield
+    finally:
+        _reaper.forget(kind, subject)

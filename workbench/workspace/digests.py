@@ -109,6 +109,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
 def _database_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with closing(open_read_only(path)) as database:
+        database.text_factory = lambda raw: raw.decode(errors="surrogateescape")
         objects = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%' ORDER BY name"
         for name, kind, sql in database.execute(objects).fetchall():
             digest.update(repr(sql).encode())

@@ -69,13 +69,31 @@ async def _prepare(suite: Suite, name: str, cache: Path, functions: UserFunction
     elif fixture.path:
         path = suite.resolve(fixture.path)
         if not path.exists():
-            raise WorkbenchError(f"{_place(suite, name)}: {path} does not exist. Mend the path.")
+            raise WorkbenchError(f"{fixture_place(suite, name)}: {path} does not exist. Mend the path.")
         content = byte_digest(path)
+    elif fixture.setup:
+        return ReadyFixture(path=None, state=FixtureState(fixture.seed, _functions_digest(suite, name)))
     else:
         return ReadyFixture(path=None, state=FixtureState(seed=fixture.seed))
     other_line_ends = sorted(line_end_digests(path) - {content})
     state = FixtureState(seed=fixture.seed, content=content, other_line_ends=other_line_ends)
     return ReadyFixture(path, state)
+
+
+def _functions_digest(suite: Suite, name: str) -> str:
+    """The code that makes and reads a fixture is all that is known of its content."""
+    code = []
+    for step in ("setup", "snapshot", "teardown"):
+        entry = getattr(suite.settings.fixtures[name], step)
+        if entry is None:
+            continue
+        file = entry_file(entry, suite.entry_folder(entry))
+        if not file.is_file():
+            raise WorkbenchError(
+                f"{fixture_place(suite, name)}.{step}: {file} does not exist. Mend the path."
+            )
+        code.append((step, entry, read_text(file)))
+    return fingerprint(code)
 
 
 def fixture_states(tools_from: Suite | None, fixtures: Fixtures) -> dict[str, FixtureState]:
@@ -155,9 +173,9 @@ async def _build(suite: Suite, name: str, entry: str, path: Path, functions: Use
 def _build_failed(suite: Suite, name: str, why: str) -> WorkbenchError:
     entry = suite.settings.fixtures[name].build
     return WorkbenchError(
-        f"{_place(suite, name)}: {entry} failed: {why}. It is called as function(path, seed)."
+        f"{fixture_place(suite, name)}: {entry} failed: {why}. It is called as function(path, seed)."
     )
 
 
-def _place(suite: Suite, name: str) -> str:
+def fixture_place(suite: Suite, name: str) -> str:
     return f"{suite.folder / SUITE_FILE}, fixtures.{name}"

@@ -1,0 +1,134 @@
+"""How two changes to one database differ. It needs no fixture: what neither touched is equal."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from workbench.errors import clipped, counted
+from workbench.records.state import Cell, DatabaseChange, TableChange
+from workbench.state.cells import one_line, show_cell, show_pair
+from workbench.state.gone import StateGone, too_large
+from workbench.state.ignore import Ignore
+from workbench.state.rows import Row, compared_columns, net_digest, net_rows
+
+_TOKEN = re.compile(
+    r"""--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|\w+|\S""", re.DOTALL
+)
+_ROW_LENGTH = 400
+
+
+def database_mismatches(
+    expected: DatabaseChange, actual: DatabaseChange, ignore: Ignore, place: str
+) -> Iterator[str]:
+    unlike = set()
+    for kind, name, wanted_sql, found_sql in _schemas(expected, actual):
+        if _tokens(wanted_sql) == _tokens(found_sql) or (kind == "table" and ignore.table(name)):
+            continue
+        if kind == "table":
+            unlike.add(name)
+        yield _schema_line(f"{place}{kind} {one_line(name)}", wanted_sql, found_sql)
+    wanted = {table.name: table for table in expected.tables}
+    found = {table.name: table for table in actual.tables}
+    for name, table in sorted((wanted | found).items()):
+        if table.is_internal or name in unlike or ignore.table(name):
+            continue
+        yield from _table_lines(table, wanted.get(name), found.get(name), ignore, place + one_line(name))
+
+
+def show_row(columns: Sequence[str], cells: Sequence[Cell]) -> str:
+    return ", ".join(
+        f"{one_line(name)} = {show_cell(cell)}" for name, cell in zip(columns, cells, strict=False)
+    )
+
+
+def _schemas(
+    expected: DatabaseChange, actual: DatabaseChange
+) -> Iterator[tuple[str, str, str | None, str | None]]:
+    wanted = {(each.kind, each.name): each for each in expected.schema}
+    found = {(each.kind, each.name): each for each in actual.schema}
+    for key, either in sorted((wanted | found).items()):
+        if either.is_internal:
+            continue
+        wanted_sql = wanted[key].new if key in wanted else either.old
+        found_sql = found[key].new if key in found else either.old
+        yield either.kind, either.name, wanted_sql, found_sql
+
+
+def _tokens(sql: str | None) -> list[str]:
+    """Spacing, comments, case and the quotes around a name say nothing."""
+    tokens: list[str] = []
+    for token in _TOKEN.findall(sql or ""):
+        if token.startswith(("--", "/*")):
+            continue
+        is_string = token.startswith("'") or (token.startswith('"') and tokens[-1:] == ["default"])
+        tokens.append(token if is_string else token.strip('"`[]').lower())
+    return tokens
+
+
+def _schema_line(name: str, wanted: str | None, found: str | None) -> str:
+    if wanted is None:
+        return f"extra: {name}: {clipped(' '.join((found or '').split()))}"
+    if found is None:
+        return f"missing: {name}"
+    is_, should_be = show_pair(" ".join(found.split()), " ".join(wanted.split()))
+    return f"wrong: {name} is {is_}, expected {should_be}"
+
+
+def _table_lines(
+    table: TableChange, wanted: TableChange | None, found: TableChange | None, ignore: Ignore, name: str
+) -> Iterator[str]:
+    kept = compared_columns(table, ignore)
+    if (wanted and wanted.summary) or (found and found.summary):
+        yield from _summary_lines(table, wanted, found, kept, name)
+        return
+    surplus = net_rows(found, kept)
+    surplus.subtract(net_rows(wanted, kept))
+    columns = [table.columns[at] for at in kept]
+    extra = [row for row, count in surplus.items() for _ in range(count)]
+    missing = [row for row, count in surplus.items() for _ in range(-count)]
+    key = []
+    if set(table.key) <= set(columns):
+        key = [columns.index(column) for column in table.key]
+    missing_by_key: dict[Row, list[Row]] = {}
+    for row in missing:
+        missing_by_key.setdefault(tuple(row[at] for at in key), []).append(row)
+    for row in extra:
+        its_key = tuple(row[at] for at in key)
+        if key and missing_by_key.get(its_key):
+            label = show_row(table.key, its_key)
+            yield f"wrong: {name} ({label}): {_other_cells(columns, missing_by_key[its_key].pop(), row)}"
+        else:
+            yield f"extra: {name} ({clipped(show_row(columns, row), _ROW_LENGTH)})"
+    for rows in missing_by_key.values():
+        for row in rows:
+            yield f"missing: {name} ({clipped(show_row(columns, row), _ROW_LENGTH)})"
+
+
+def _other_cells(columns: list[str], wanted: Row, found: Row) -> str:
+    parts = []
+    for column, wanted_cell, found_cell in zip(columns, wanted, found, strict=True):
+        if wanted_cell != found_cell:
+            is_, should_be = show_pair(found_cell, wanted_cell)
+            parts.append(f"{one_line(column)} is {is_}, expected {should_be}")
+    return clipped("; ".join(parts), _ROW_LENGTH)
+
+
+def _summary_lines(
+    table: TableChange, wanted: TableChange | None, found: TableChange | None, kept: list[int], name: str
+) -> Iterator[str]:
+    ignored = [column for at, column in enumerate(table.columns) if at not in kept]
+    for change in (wanted, found):
+        if change and change.summary and change.summary.ignored != ignored:
+            raise StateGone(f"ignore has changed since the trial, and {too_large()}")
+    if net_digest(wanted, kept) != net_digest(found, kept):
+        yield f"wrong: {name} has too many changes to list: {_amount(found)}, expected {_amount(wanted)}"
+
+
+def _amount(change: TableChange | None) -> str:
+    if change is None:
+        return "none"
+    removed = sum(row.old is not None for row in change.rows)
+    added = sum(row.new is not None for row in change.rows)
+    if change.summary:
+        removed = change.summary.removed
+        added = change.summary.added
+    return f"{counted(removed, 'old row')} gone and {added:,} new"

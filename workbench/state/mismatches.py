@@ -1,0 +1,176 @@
+"""How a trial's end state differs from the one expected, in lines that a person can act on."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from workbench.errors import counted
+from workbench.records.state import DatabaseChange, FileChange, FileState, FixtureChange
+from workbench.state.cells import show_pair, show_path
+from workbench.state.database_mismatches import database_mismatches
+from workbench.state.gone import StateGone, require_unblanked
+from workbench.state.hunks import apply_hunks, as_text
+from workbench.state.ignore import Ignore
+from workbench.state.rebuild import require_same_fixture
+from workbench.state.snapshots import snapshot_mismatches
+from workbench.state.tree import is_git_data, is_regular, plain_path
+
+
+def mismatches(
+    original: Path | None, expected: FixtureChange, actual: FixtureChange, ignore: Iterable[str] = ()
+) -> list[str]:
+    """Empty when the two end states are equal but for `ignore`. Raises StateGone where it cannot tell.
+
+    `FixtureChange()` expects no change. `original` is None for state that is no file.
+    """
+    require_unblanked(actual)
+    ignoring = Ignore(ignore)
+    if original is None:
+        return _of_snapshots(expected, actual, ignoring)
+    if expected.fixture:  # That a trial changed nothing can be told with no fixture at hand.
+        require_same_fixture(original, expected)
+        require_same_fixture(original, actual)
+    wanted = {file.path: file for file in expected.files}
+    found = {file.path: file for file in actual.files}
+    lines: list[str] = []
+    for path in sorted(wanted.keys() | found.keys(), key=lambda path: path.split("/")):
+        if is_git_data(path) or ignoring.path(plain_path(path)):
+            continue
+        either = wanted.get(path) or found[path]
+        untouched = FileChange(path, either.old, either.old)
+        pair = _Pair(original, actual.name, wanted.get(path, untouched), found.get(path, untouched))
+        if pair.only_holds_ignored(wanted | found, ignoring):
+            continue
+        lines += pair.mismatches(ignoring)
+        if not path and pair.kinds_differ:
+            break  # With the fixture itself gone, its files need no lines.
+    if not lines and actual.ignored_left_out and not ignoring.entries:
+        raise StateGone("the paths that were ignored during the trial were too large to store")
+    return lines
+
+
+def damage(change: FixtureChange) -> str | None:
+    """Says so if the trial deleted the fixture or ruined a database of it. That is the agent's fault."""
+    for file in change.files:
+        name = show_path(file.path or change.name)
+        old = file.old
+        new = file.new
+        if old is None or (file.path and old.kind != "database"):
+            continue
+        if new is None:
+            if not file.path:
+                return f"{name} was deleted"
+        elif new.kind == "damaged":
+            return f"{name} was left damaged ({new.detail})"
+        elif new.kind != old.kind and (old.kind != "file" or new.kind != "database"):
+            return f"{name} was replaced by {what(new)}"
+    return None
+
+
+def what(state: FileState) -> str:
+    if state.kind == "link":
+        return f"a link to {show_path(state.detail)}"
+    if state.kind == "special":
+        return state.detail
+    if state.kind == "damaged":
+        return f"a damaged database ({state.detail})"
+    if state.kind == "file":
+        return f"a file of {counted(state.size, 'byte')}"
+    return f"a {state.kind}"
+
+
+def _of_snapshots(expected: FixtureChange, actual: FixtureChange, ignore: Ignore) -> list[str]:
+    if actual.snapshot_json is None:
+        raise StateGone("no snapshot was taken. Give the fixture a snapshot function, and run again")
+    if expected.snapshot_json is None:
+        return snapshot_mismatches(actual.first_snapshot, actual.snapshot, ignore)
+    if expected.fixture != actual.fixture:
+        raise StateGone("the fixture's setup, snapshot or teardown has changed since the trial")
+    return snapshot_mismatches(expected.snapshot, actual.snapshot, ignore)
+
+
+class _Pair:
+    """One path, as it should be and as the trial left it."""
+
+    def __init__(self, original: Path, fixture_name: str, wanted: FileChange, found: FileChange) -> None:
+        self._original = original.resolve() / plain_path(found.path)
+        self._name = show_path(found.path or fixture_name)
+        self._wanted = wanted
+        self._found = found
+
+    @property
+    def kinds_differ(self) -> bool:
+        wanted = self._wanted.new
+        found = self._found.new
+        return wanted is None or found is None or wanted.kind != found.kind
+
+    def only_holds_ignored(self, files: dict[str, FileChange], ignore: Ignore) -> bool:
+        """A new folder that is there only for ignored files, such as logs/ for *.log, is ignored too."""
+        made = self._found.new or self._wanted.new
+        if self._found.old or (self._found.new and self._wanted.new) or not made or made.kind != "folder":
+            return False
+        within = f"{self._found.path}/"
+        return any(path.startswith(within) and ignore.path(plain_path(path)) for path in files)
+
+    def mismatches(self, ignore: Ignore) -> Iterator[str]:
+        wanted = self._wanted.new
+        found = self._found.new
+        if wanted is None or found is None:
+            if found:
+                yield f"extra: {self._name}, {what(found)}{self._opening(self._found)}"
+            if wanted:
+                yield f"missing: {self._name}, {what(wanted)}{self._opening(self._wanted)}"
+            return
+        if wanted.kind != found.kind or wanted.detail != found.detail or found.kind == "damaged":
+            yield f"wrong: {self._name} is {what(found)}, expected {what(wanted)}"
+            return
+        if found.kind == "database":
+            place = f"{self._name}: " if self._found.path else ""
+            unchanged = DatabaseChange()
+            yield from database_mismatches(
+                self._wanted.database or unchanged, self._found.database or unchanged, ignore, place
+            )
+        elif wanted.digest != found.digest:
+            yield f"wrong: {self._name} {self._other_content(wanted, found)}"
+        if wanted.mode != found.mode:
+            yield f"wrong: {self._name} has mode {found.mode:03o}, expected {wanted.mode:03o}"
+
+    def _opening(self, file: FileChange) -> str:
+        if file.old or not file.hunks:
+            return ""
+        text, _ = show_pair(apply_hunks("", file.hunks), "")
+        return f": '{text}'"
+
+    def _other_content(self, wanted: FileState, found: FileState) -> str:
+        wanted_text = self._text(self._wanted)
+        found_text = self._text(self._found)
+        if wanted_text is None or found_text is None or wanted_text == found_text:
+            return f"has other content than expected ({found.size:,} bytes, expected {wanted.size:,})"
+        wanted_lines = wanted_text.splitlines(keepends=True)
+        found_lines = found_text.splitlines(keepends=True)
+        at = 0
+        while wanted_lines[at : at + 1] == found_lines[at : at + 1]:
+            at += 1
+        is_, should_be = show_pair(_line(found_lines, at), _line(wanted_lines, at))
+        return f"line {at + 1} is {is_}, expected {should_be}"
+
+    def _text(self, file: FileChange) -> str | None:
+        """None where it is no text, or is not at hand."""
+        assert file.new
+        old_text = None
+        if file.old and file.old.kind == "file":
+            if ".." in plain_path(file.path).split("/") or plain_path(file.path).startswith("/"):
+                return None
+            if not is_regular(self._original):
+                return None
+            old_text = as_text(self._original.read_bytes())
+        if file.hunks is not None:
+            return apply_hunks(old_text or "", file.hunks)
+        if file.old and file.old.digest == file.new.digest:
+            return old_text
+        return None
+
+
+def _line(lines: list[str], at: int) -> str:
+    if at >= len(lines):
+        return "the end of the file"
+    return f"'{lines[at]}'"

@@ -4,18 +4,20 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig, JudgeConfig
 from workbench.records.fingerprint import fingerprint
-from workbench.records.suite import Scenario
+from workbench.records.suite import McpServer, Scenario
 from workbench.runner.agent_code import modules_digest
 from workbench.system.git import code_state
 from workbench.trial.agents.base import AgentCode, AgentKind, FunctionFile
 from workbench.trial.agents.command import command_line, what_it_misses
 from workbench.trial.agents.kinds import KINDS
 from workbench.trial.lifecycle import time_limit
-from workbench.trial.tool_choice import tools_for
+from workbench.trial.mcp.declared import server_command
+from workbench.trial.tool_choice import servers_for, tools_for
 from workbench.usercode.function import entry_file
 from workbench.workspace.command_line import CommandLine
 from workbench.workspace.fixtures import Fixtures
@@ -67,10 +69,22 @@ class Arm:
 
     def commands(self) -> list[CommandLine]:
         """The programs that are started for it."""
-        commands = []
+        commands = self._server_commands()
         if self.own_command:
             commands.append(self.own_command)
         return commands
+
+    def servers(self) -> dict[str, McpServer]:
+        return {
+            name: self.tools_from.settings.mcp[name] for name in servers_for(self.config, self.tools_from)
+        }
+
+    def _server_commands(self) -> list[CommandLine]:
+        commands = [server_command(self.tools_from, name) for name in self.servers()]
+        return [command for command in commands if command]
+
+    def _server_files(self) -> list[Path]:
+        return [path for command in self._server_commands() for path in command.paths()]
 
     @property
     def families(self) -> list[str]:
@@ -108,8 +122,9 @@ class Arm:
             files = self.own_command.paths()
         else:
             files = [root / word for word in self.command or ()]
+        files += self._server_files()
         contents = [sha256(file.read_bytes()).hexdigest() for file in files if os.path.isfile(file)]  # noqa: PTH113 - a word may be too long for a path
-        return fingerprint(
+        parts: list[object] = [
             contents,
             code_state(root),
             self.command,
@@ -117,11 +132,15 @@ class Arm:
             config.provider,
             config.max_tokens,
             config.max_steps,
-        )
+        ]
+        if servers := self.servers():
+            parts.append({name: [server.command, server.url] for name, server in servers.items()})
+        return fingerprint(*parts)
 
     def modules_digest(self) -> str:
         """Of its code and files. A change is worth a note, and stops the resume of a pinned baseline."""
-        return modules_digest(self.workspace, self.functions(), self.commands(), self.code.files)
+        scripts = [path for path in self._server_files() if path.suffix == ".py"]
+        return modules_digest(self.workspace, self.functions(), self.commands(), [*self.code.files, *scripts])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,12 @@ from workbench.grading.resources import Resources
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.arm import ArmPlan
+from workbench.runner.servers import with_servers
 from workbench.trial.agents.base import AgentContext
 from workbench.trial.agents.kinds import make_agent
 from workbench.trial.environment import FixtureWritten, SharedFixtures, open_environment
 from workbench.trial.lifecycle import Attempt, TrialRunner
+from workbench.trial.mcp.declared import server_secrets
 from workbench.trial.tool_choice import tools_for
 from workbench.trial.tools import open_toolbox
 from workbench.trial.user import open_users
@@ -75,7 +77,9 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
     """Puts a trial's parts together. Raises WorkbenchError, before any trial, for one that cannot work."""
     arm = plan.arm
     read_by_tools = _fixtures_read_by_tools(plan)
-    resources.keys.add(arm.workspace.secrets())
+    resources.keys.add(
+        [*arm.workspace.secrets(), *server_secrets(plan.suite), *server_secrets(arm.tools_from)]
+    )
     for command in arm.commands():
         command.check(plan.suite, plan.scenarios, plan.fixtures)
     grader = await resources.grader(plan.suite, plan.scenarios, plan.fixtures, plan.judge, arm.families)
@@ -100,7 +104,7 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
         functions=resources.functions,
     )
     runner = TrialRunner(
-        environment=environment,
+        environment=await with_servers(environment, plan, resources),
         user_for=await open_users(resources.workspace, plan.suite, plan.scenarios, resources.providers),
         agent=await make_agent(context),
         config=arm.config,

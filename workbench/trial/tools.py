@@ -2,7 +2,8 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from workbench.providers.base import ProviderError, ToolSpec
 from workbench.records.suite import Tool
 from workbench.records.trace import ToolCall, as_text
 from workbench.trial.conversation import Conversation
+from workbench.usercode.deadline import Deadline
 from workbench.usercode.function import BlameUnclear, FunctionFailed, UserFunction, UserFunctions
 from workbench.workspace.suite import Suite
 
@@ -42,6 +44,14 @@ async def open_toolbox(declared: Mapping[str, Tool], suite: Suite, functions: Us
     return Toolbox(declared, by_tool, specs)
 
 
+@dataclass(frozen=True)
+class ServedTool:
+    """A tool of an MCP server."""
+
+    spec: ToolSpec
+    call: Callable[[dict[str, Any], Deadline], Awaitable[str]]
+
+
 class Tools:
     """The toolbox as one trial has it, working on that trial's fixtures."""
 
@@ -49,14 +59,24 @@ class Tools:
         self.specs = toolbox.specs
         self._toolbox = toolbox
         self._fixtures = fixtures
+        self._served: Mapping[str, ServedTool] = {}
+
+    def with_served(self, served: Mapping[str, ServedTool]) -> "Tools":
+        tools = copy(self)
+        tools.specs = [*self._toolbox.specs, *(tool.spec for tool in served.values())]
+        tools._served = served
+        return tools
 
     async def run(self, call: ToolCall, conversation: Conversation) -> str:
         declared = self._toolbox.declared
-        if call.name not in declared:
-            return f"Error: there is no tool '{call.name}'. {suggest(call.name, declared)}"
+        known = [*declared, *self._served]
+        if call.name not in known:
+            return f"Error: there is no tool '{call.name}'. {suggest(call.name, known)}"
         arguments = call.parsed()
         if arguments is None:
             return "Error: the arguments are not a valid JSON object."
+        if call.name in self._served:
+            return await self._served[call.name].call(arguments, conversation.deadline)
         tool = declared[call.name]
         try:
             if tool.python:

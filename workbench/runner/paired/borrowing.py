@@ -8,10 +8,17 @@ from pathlib import Path
 from string import Template
 
 from workbench.runner.arm import Arm
-from workbench.runner.paired.python_path import PythonPath, find_program, is_python, python_paths
+from workbench.runner.paired.python_path import (
+    PythonPath,
+    commands_of_its_checkout,
+    find_program,
+    is_python,
+    python_paths,
+)
 from workbench.system.git import differs_from
 from workbench.workspace.command_line import CommandLine, is_script
 from workbench.workspace.placeholders import names_the_fixture
+from workbench.workspace.suite import Suite
 
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
 _INTERPRETERS = {"sh", "bash", "node", "ruby"}
@@ -53,7 +60,7 @@ class Checkouts:
         return str(path.relative_to(self.working_tree))
 
 
-def find_borrowed(arm: Arm, checkouts: Checkouts) -> list[Borrowed]:
+def find_borrowed(arm: Arm, checkouts: Checkouts, candidates_suite: Suite) -> list[Borrowed]:
     if arm.code.url:
         return []
     root = arm.workspace.root
@@ -62,12 +69,17 @@ def find_borrowed(arm: Arm, checkouts: Checkouts) -> list[Borrowed]:
         borrowed += _program([arm.config.python], root, checkouts, runs_a_function=True)
     borrowed += _function_files(arm, checkouts)
     borrowed += _named_files([arm.config.system_prompt_file or ""], root, checkouts)
-    for command in arm.commands():
+    candidates_urls = {server.url for server in candidates_suite.settings.mcp.values()}
+    for name, server in arm.servers().items():
+        if server.url and server.url in candidates_urls:
+            borrowed.append(Borrowed(f"the MCP server {name}, which both arms call at one url"))
+    commands = commands_of_its_checkout(arm)
+    for command in commands:
         borrowed += _of_command(command, checkouts)
     for python_path in python_paths(arm):
         borrowed += _python_modules(python_path, checkouts)
         borrowed += _python_folders(python_path, checkouts)
-    if not all(is_python(command.written[0]) for command in arm.commands()):
+    if not all(is_python(command.written[0]) for command in commands):
         borrowed += _node_modules(arm, checkouts)
     return list(dict.fromkeys(borrowed))
 

@@ -42,6 +42,11 @@ def find_program(program: str, folder: Path) -> Path | None:
     return Path(os.path.normpath(Path(found).absolute()))
 
 
+def commands_of_its_checkout(arm: Arm) -> list[CommandLine]:
+    """A commit that lacks the suite has the working tree's servers, and a note says so."""
+    return [command for command in arm.commands() if command.workspace == arm.workspace.root]
+
+
 def python_paths(arm: Arm) -> Iterator[PythonPath]:
     """One for each program of the arm that is, or may start, Python."""
     root = arm.workspace.root
@@ -49,7 +54,7 @@ def python_paths(arm: Arm) -> Iterator[PythonPath]:
         for function in arm.functions():
             imports = find_imports(function.file, function.folder, root)
             yield _ask(python, function.folder, [function.file.parent, function.folder], imports)
-    for command in arm.commands():
+    for command in commands_of_its_checkout(arm):
         yield from _paths_of_command(command)
 
 

@@ -14,6 +14,7 @@ from workbench.system.git import git
 from workbench.system.locks import locked
 from workbench.trial.agents.command import command_line
 from workbench.trial.agents.kinds import KINDS
+from workbench.trial.mcp.declared import server_command, server_secrets
 from workbench.workspace.command_line import CommandLine
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.placeholders import names_the_fixture
@@ -36,12 +37,13 @@ async def arm_at(workspace: Workspace, ref: str, agent: str, suite: Suite, *, re
         # A commit from before the key was added is built as the working tree says.
         if command := at_commit.agent(agent).prepare or workspace.agent(agent).prepare:
             place = f"--paired-with {ref}: agents.{agent}.prepare"
-            await prepare(command, at_commit.root, place, Keys([*workspace.secrets(), *at_commit.secrets()]))
+            keys = Keys([*workspace.secrets(), *at_commit.secrets(), *server_secrets(suite)])
+            await prepare(command, at_commit.root, place, keys)
             _check_candidate(Arm(agent, workspace, suite), worktrees, place)
     _borrow_missing_programs(workspace, at_commit, agent, suite)
-    arm = Arm(agent, at_commit, _tools_from(at_commit, agent, suite), ref)
-    borrowed = find_borrowed(arm, checkouts)
-    if arm.kind.uses_suite_tools and arm.tools_from is suite and suite.settings.tools:
+    arm = Arm(agent, at_commit, _tools_from(workspace, at_commit, agent, suite), ref)
+    borrowed = find_borrowed(arm, checkouts, suite)
+    if arm.kind.uses_suite_tools and arm.tools_from is suite and (suite.settings.tools or arm.servers()):
         borrowed.append(Borrowed(f"tools and their results, since that commit has no suite {suite.name}"))
     if not resuming:
         _refuse_what_hides_the_change(arm, borrowed)
@@ -115,11 +117,17 @@ def _with_program_found(command: CommandLine, workspace: Workspace) -> list[str]
     return [str(workspace.root / program.relative_to(command.workspace)), *command.written[1:]]
 
 
-def _tools_from(at_commit: Workspace, agent: str, suite: Suite) -> Suite:
+def _tools_from(workspace: Workspace, at_commit: Workspace, agent: str, suite: Suite) -> Suite:
     folder = at_commit.suites / suite.name
-    if KINDS[at_commit.agent(agent).kind].uses_suite_tools and (folder / SUITE_FILE).exists():
-        return load_suite(folder)
-    return suite
+    if not KINDS[at_commit.agent(agent).kind].uses_suite_tools or not (folder / SUITE_FILE).exists():
+        return suite
+    own = load_suite(folder)
+    for name, server in list(own.settings.mcp.items()):
+        if command := server_command(own, name):
+            own.settings.mcp[name] = server.model_copy(
+                update={"command": _with_program_found(command, workspace)}
+            )
+    return own
 
 
 def _check_candidate(candidate: Arm, worktrees: Path, place: str) -> None:

@@ -33,7 +33,9 @@ class HostedProvider:
         self._wire = wire
         self._clients = clients
         key = read_key(config.api_key_env, f"providers.{name}")
-        self._url, self._headers = wire.address((config.base_url or "").rstrip("/"), key)
+        base_url, mark, query = (config.base_url or "").partition("?")
+        url, self._headers = wire.address(base_url.rstrip("/"), key)
+        self._url = url + mark + query
         self._cap = cap
 
     async def complete(self, request: ModelRequest, deadline: Deadline) -> Completion:

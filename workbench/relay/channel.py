@@ -11,6 +11,9 @@ from workbench.relay.recording import Recording
 from workbench.relay.routes import Route
 from workbench.relay.variables import variables_for
 
+# By then a request is on its way, and the time that reading it takes is spent waiting for the model anyway.
+_READ_AFTER_SECONDS = 0.05
+
 
 class Channel:
     """Use it only on the relay's event loop."""
@@ -66,6 +69,7 @@ class Channel:
         if api:
             self._running[passage] = Recording(passage, api)
             self._calls.append(self._running[passage].record)
+            handler.get_loop().call_later(_READ_AFTER_SECONDS, self._running[passage].read_request)
         try:
             if passage.held_seconds and self.on_hold:
                 self.on_hold(passage.held_seconds)

@@ -16,20 +16,19 @@ from workbench.relay.passage import Passage
 
 
 class Recording:
-    """Fills in a RecordedCall. Nothing is read until the call is over or somebody asks."""
+    """Fills in a RecordedCall. A reply is not read until it has passed, or somebody asks."""
 
     def __init__(self, passage: Passage, api: str) -> None:
         self._passage = passage
         self._api = api
         self._wire = WIRES[api]
-        self._has_read_request = False
         self._request_problem = ""
         self.record = RecordedCall(passage.route.name, held_seconds=passage.held_seconds)
 
     def catch_up(self) -> None:
         """Brings the record up to all that has arrived. It raises nothing, whatever that is."""
         record = self.record
-        self._read_request()
+        self.read_request()
         record.failure = None
         record.unreadable = ""
         record.silent_since = self._passage.sent
@@ -41,11 +40,10 @@ class Recording:
         if not record.failure:
             record.unreadable = self._request_problem or record.unreadable
 
-    def _read_request(self) -> None:
+    def read_request(self) -> None:
         body = self._passage.request
-        if self._has_read_request or not body.chunks:
-            return
-        self._has_read_request = True
+        if not body.chunks:
+            return  # It has not all come, or has been read.
         try:
             sent = json.loads(body.decoded().text)
             self.record.asked_model = as_text(sent.get("model")) or None
@@ -53,6 +51,8 @@ class Recording:
         except Exception as error:
             self._request_problem = f"its request is not in the {self._api} format ({_described(error)})"
             return
+        finally:
+            body.chunks.clear()
         for message in asked.messages:
             message.opaque = None
         self.record.asked = asked.messages

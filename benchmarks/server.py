@@ -1,4 +1,7 @@
-"""A Chat Completions server on loopback that only waits and says ok. It prints its port."""
+"""A Chat Completions server on loopback that only waits and says ok. It prints its port.
+
+python server.py SECONDS [TOKENS]: with TOKENS, a stream has that many more events, 5 ms apart.
+"""
 
 import asyncio
 import json
@@ -20,6 +23,8 @@ STREAM = (
     "".join(f"data: {json.dumps(HEAD | {'object': 'chat.completion.chunk'} | c)}\n\n" for c in CHUNKS)
     + "data: [DONE]\n\n"
 )
+TOKEN = STREAM[: STREAM.index("\n\n") + 2]
+TOKENS = int(sys.argv[2]) if len(sys.argv) > 2 else 0
 answered = 0
 
 
@@ -43,8 +48,14 @@ async def serve(reader, writer):
     try:
         while head := await reader.readuntil(b"\r\n\r\n"):
             kind, body = await reply_to(head.decode().lower(), reader)
-            response = f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}"
-            writer.write(response.encode())
+            tokens = TOKENS if body is STREAM else 0
+            length = len(body) + tokens * len(TOKEN)
+            unsent = f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\n\r\n"
+            for _ in range(tokens):
+                writer.write((unsent + TOKEN).encode())
+                unsent = ""
+                await asyncio.sleep(0.005)
+            writer.write((unsent + body).encode())
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 

@@ -55,15 +55,20 @@ def _verdict_case(report: RunReport) -> _Case:
 
 def _scenario_case(pair: ScenarioPair, alarm: Alarm | None) -> _Case:
     if alarm:
-        message = f"scored {alarm.score:.0f}: {alarm.reason}"
+        message = f"scored {alarm.score:.0f}: {_reason(alarm.reason)}"
         return _Case("guardrails", pair.id, message, problem="failure")
     group = "guardrails" if pair.guardrail else "scenarios"
     if pair.mean is None:
-        return _Case(group, pair.id, message=pair.reason or "not graded", problem="skipped")
-    message = f"{trial_signs(pair.candidate)} {pair.reason}"
+        return _Case(group, pair.id, message=_reason(pair.reason) or "not graded", problem="skipped")
+    message = f"{trial_signs(pair.candidate)} {_reason(pair.reason)}"
     if pair.delta is not None:
         message = f"{signed(pair.delta)} from {trial_signs(pair.baseline)} to {message}"
     return _Case(group, pair.id, message.strip())
+
+
+def _reason(reason: str) -> str:
+    """On one line, and whole."""
+    return one_line(reason, most=len(reason))
 
 
 def _element(case: _Case, suite_name: str) -> ElementTree.Element:

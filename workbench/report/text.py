@@ -4,23 +4,36 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from workbench.errors import clipped, counted
+from workbench.records.state import EndState
 from workbench.records.trial import Grade
 from workbench.report import verdict
 from workbench.report.arms import ROLE_WIDTH, Arm, arms_of
 from workbench.report.charts import distribution_chart
+from workbench.report.diffs import diff_heading, diff_lines, styled_diff
 from workbench.report.printer import Printer
 from workbench.report.safe import safe
 from workbench.report.sections import SECTIONS, Scope
 from workbench.report.styles import MUTED, WARN, counts_text
-from workbench.report.traces import criterion_lines, outcome_line, step_body, step_title
+from workbench.report.traces import (
+    criterion_lines,
+    goal_line,
+    json_answer,
+    outcome_line,
+    step_body,
+    step_title,
+    trial_notices,
+)
 from workbench.tasks.run_report import RunReport
-from workbench.triage.align import Step, steps_of
+from workbench.triage.end_state import state_steps
 from workbench.triage.scenarios import changed_or_failing, worst_first
-from workbench.triage.trials import read_trace
+from workbench.triage.steps import Step, steps_of
+from workbench.triage.trials import goal_of, read_trace
 
 _CHART_WIDTH = 64
 _CHART_HEIGHT = 5
 _STEP_CHARACTERS = 4000
+_DIFF_LINES = 200
 
 
 def print_report(report: RunReport, every_scenario: bool = False) -> None:
@@ -39,6 +52,8 @@ def print_no_baseline(reason: str) -> None:
 def print_scenario(report: RunReport, scenario: str) -> None:
     out = Printer()
     out.lines([verdict.title(report), safe(scenario, "bold")])
+    if goal := goal_of(scenario, report.run, report.baseline):
+        out.line(goal_line(goal))
     if report.baseline is None:
         out.line(safe(report.chosen_runs.note, MUTED))
     for arm in reversed(arms_of(report)):
@@ -110,13 +125,29 @@ def _print_trial(out: Printer, arm: Arm, grade: Grade) -> None:
     out.line()
     if found.trace is None:
         out.line(safe(found.problem, WARN))
-    else:
-        out.lines(_step_line(step) for step in steps_of(found.trace))
+        return
+    out.lines(trial_notices(arm.run.results[grade.scenario].trials.get(grade.trial), found.trace))
+    out.lines(_step_line(step) for step in steps_of(found.trace))
+    if found.trace.end_state:
+        out.lines(["", Text("End state", "bold")])
+        out.lines(_state_lines(found.trace.end_state))
+
+
+def _state_lines(state: EndState) -> Iterator[Text]:
+    for step in state_steps(state):
+        if step.kind != "change":
+            yield _step_line(step)
+            continue
+        yield diff_heading(step)
+        lines = diff_lines(step)
+        yield from styled_diff([clipped(line, _STEP_CHARACTERS) for line in lines[:_DIFF_LINES]])
+        if len(lines) > _DIFF_LINES:
+            yield Text(f"  … {counted(len(lines) - _DIFF_LINES, 'more line')}; --json has all", MUTED)
 
 
 def _step_line(step: Step) -> Text:
     line = Text.assemble(step_title(step), "  ", step_body(step, _STEP_CHARACTERS))
-    hidden = len(step.text) - _STEP_CHARACTERS
+    hidden = len(json_answer(step) or step.text) - _STEP_CHARACTERS
     if hidden > 0:
         line.append(f" … {hidden:,} more characters; --json has all", MUTED)
     return line

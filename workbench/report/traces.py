@@ -6,18 +6,27 @@ from difflib import SequenceMatcher
 
 from rich.text import Text
 
-from workbench.records.trace import ToolCall, as_text
-from workbench.records.trial import Criterion, Grade
-from workbench.report.safe import safe
+from workbench.records.trace import SIDE_CALL, ToolCall, Trace, as_text
+from workbench.records.trial import Criterion, Grade, Trial
+from workbench.report.safe import one_line, safe
 from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_sign
-from workbench.triage.align import Step
+from workbench.triage.steps import Step
 
 STYLED_CHARACTERS = 20_000
 """Longer text is shown plain: highlighting and diffing it would hold up the screen."""
 _DIFFED_WORDS = 1500
 _ONE_LINE_CALL = 120
 _ONE_LINE_RESULT = 200
-_ROLES = {"user": ACCENT, "assistant": "magenta", "system": MUTED, "context": MUTED, "reasoning": MUTED}
+_ONE_LINE_ANSWER = 60
+_ROLES = {
+    "user": ACCENT,
+    "assistant": "magenta",
+    "system": MUTED,
+    "context": MUTED,
+    "reasoning": MUTED,
+    SIDE_CALL: MUTED,
+}
+NO_CALL_RECORDED = "No model call was recorded, so the agent's tool calls are unknown."
 _SQL = re.compile(
     r"\b(?:SELECT|FROM|WHERE|JOIN|LEFT|INNER|ON|AND|OR|NOT|IN|AS|GROUP|ORDER|BY|HAVING|LIMIT|WITH|BETWEEN|CASE|WHEN"
     r"|THEN|ELSE|END|DISTINCT|UNION|DESC|ASC|SUM|COUNT|AVG|MIN|MAX|ROUND|INSERT|UPDATE|DELETE|CREATE|TABLE)\b",
@@ -54,11 +63,46 @@ def _criterion_line(criterion: Criterion, most: int) -> Text:
     if criterion.truth and criterion.kind != "value":
         said += f" (target: {as_text(criterion.truth)})"
     style = "" if criterion.passed is False else MUTED
-    reason = safe(said[:most], style, lines=True)
+    reason = safe(_set_in(said[:most]), style, lines=True)
     return Text.assemble(verdict_sign(criterion.passed), " ", safe(criterion.name, "bold"), " ", reason)
 
 
+def _set_in(reason: str) -> str:
+    """Its further lines stand under the criterion, so that none of them can pass for another criterion."""
+    return reason.rstrip("\r\n").replace("\n", "\n  ")
+
+
+def trial_notices(trial: Trial | None, trace: Trace | None) -> list[Text]:
+    """What a reader must know before taking the trace at its word."""
+    notices = []
+    if trace and trace.tool_calls_unknown:
+        notices.append(Text(NO_CALL_RECORDED, WARN))
+    if trial and trial.reached_max_turns:
+        notices.append(Text("It ended at max_turns, before the simulated user was done.", WARN))
+    return notices
+
+
+def goal_line(goal: str, most: int | None = None) -> Text:
+    """On one line if it is clipped to `most` characters."""
+    label = ("Simulated user's goal: ", MUTED)
+    if most is None:
+        return Text.assemble(label, safe(goal, "italic", lines=True))
+    return Text.assemble(label, (one_line(goal, most), "italic"))
+
+
 def step_title(step: Step) -> Text:
+    if step.is_earlier:
+        return Text.assemble(("earlier turn · ", f"italic {MUTED}"), _own_title(step))
+    return _own_title(step)
+
+
+def _own_title(step: Step) -> Text:
+    if step.kind == "reasoning" and step.title == SIDE_CALL:
+        return Text.assemble((SIDE_CALL, f"bold {MUTED}"), (" (not to the user)", f"italic {MUTED}"))
+    if step.kind == "fixture":
+        return safe(f"fixture {step.title}", f"bold {ACCENT}")
+    if step.kind == "change":
+        return safe(step.title, "bold")
     if step.kind == "call":
         return safe(f"→ {step.title}", f"bold {WARN}")
     if step.kind == "result":
@@ -68,6 +112,12 @@ def step_title(step: Step) -> Text:
 
 def step_body(step: Step, most: int | None = None) -> Text:
     """Whole and laid out, or compact and clipped to `most` characters."""
+    if step.kind == "fixture":
+        return safe(step.text)
+    if answer := json_answer(step):
+        body = safe(answer[:most], lines=True)
+        body.highlight_regex(_JSON_KEY, "blue")
+        return body
     if len(step.text) > STYLED_CHARACTERS or step.kind in ("message", "reasoning"):
         if _ROLES.get(step.title) == MUTED:
             return safe(step.text[:most], MUTED, lines=True)
@@ -75,6 +125,25 @@ def step_body(step: Step, most: int | None = None) -> Text:
     if step.kind == "call":
         return _call_body(step.text, most)
     return _result_body(step.text, most)
+
+
+def json_answer(step: Step) -> str | None:
+    """A reply that is a JSON object or list, laid out to be read. None for any other step."""
+    text = step.text.strip()
+    if not step.is_said_by("assistant") or not text.startswith(("{", "[")) or len(text) > STYLED_CHARACTERS:
+        return None
+    try:
+        value = json.loads(text)
+        compact = json.dumps(value, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return None
+    # Checks read the text itself, so 1.50 must not show as 1.5, nor a repeated key as one.
+    as_written = "".join(text.split())
+    if as_written not in ("".join(compact.split()), "".join(json.dumps(value).split())):
+        return text
+    if len(text) <= _ONE_LINE_ANSWER:
+        return text
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def _call_body(text: str, most: int | None) -> Text:

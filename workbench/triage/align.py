@@ -4,22 +4,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from workbench.records.trace import PERSONA, Trace
+from workbench.records.trace import Trace
+from workbench.triage.likeness import pair_by_likeness
+from workbench.triage.steps import Step, steps_of
 
 _MOST_ALIGNED_STEPS = 400
-
-
-@dataclass(frozen=True)
-class Step:
-    """One thing that happened in a trace: a message, some reasoning, a tool call or its result."""
-
-    kind: Literal["message", "reasoning", "call", "result"]
-    title: str
-    text: str
-    identity: str
-    """Equal for two steps that do the same."""
 
 
 @dataclass(frozen=True)
@@ -41,28 +32,11 @@ class StepPair:
         return self.baseline.identity != self.candidate.identity
 
 
-def steps_of(trace: Trace) -> list[Step]:
-    steps = []
-    tool_names = {call.id: call.name for call in trace.tool_calls}
-    for message in trace.messages:
-        if message.reasoning:
-            steps.append(Step("reasoning", "reasoning", text=message.reasoning, identity=message.reasoning))
-        if message.role == "tool":
-            name = tool_names.get(message.tool_call_id or "") or message.name or "tool"
-            steps.append(Step("result", name, text=message.content, identity=message.content))
-        elif message.content or not message.tool_calls:
-            title = "context" if message.name == PERSONA else message.role
-            steps.append(Step("message", title, text=message.content, identity=message.content))
-        for call in message.tool_calls:
-            steps.append(Step("call", call.name, text=call.arguments, identity=call.canonical()))
-    return steps
-
-
 def align(baseline: Trace | None, candidate: Trace | None) -> list[StepPair]:
     before = steps_of(baseline) if baseline else []
     after = steps_of(candidate) if candidate else []
     pairs = _pair_steps(before, after)
-    if baseline and candidate:
+    if baseline and candidate and not (baseline.tool_calls_unknown or candidate.tool_calls_unknown):
         for index, pair in enumerate(pairs):
             if pair.differs and any(step.kind == "call" for step in pair.steps):
                 pairs[index] = replace(pair, first_differing_call=True)
@@ -74,6 +48,8 @@ def _pair_steps(before: list[Step], after: list[Step]) -> list[StepPair]:
     """Equal steps are paired first, and then the similar ones between them."""
     if max(len(before), len(after)) > _MOST_ALIGNED_STEPS:  # Matching is quadratic.
         return _in_order(before, after)
+    if _is_reworded(before, after):
+        return [StepPair(baseline, candidate) for baseline, candidate in pair_by_likeness(before, after)]
     pairs = []
     for stretch in _stretches(before, after, exact=True):
         if stretch.matches:
@@ -81,6 +57,13 @@ def _pair_steps(before: list[Step], after: list[Step]) -> list[StepPair]:
         else:
             pairs += _pair_similar(stretch.before, stretch.after)
     return pairs
+
+
+def _is_reworded(before: list[Step], after: list[Step]) -> bool:
+    """Whether the user said other things. A script that one trial cut short is still the same script."""
+    old_turns = [step.text for step in before if step.is_said_by("user")]
+    new_turns = [step.text for step in after if step.is_said_by("user")]
+    return any(old != new for old, new in zip(old_turns, new_turns, strict=False))
 
 
 def _pair_similar(before: list[Step], after: list[Step]) -> list[StepPair]:

@@ -157,4 +157,5 @@ def _test_for(word: str, pairing: Pairing) -> _Test:
 
 
 def _searched_text(pair: ScenarioPair) -> str:
-    return " ".join([pair.id, pair.reason, *pair.tags, *pair.scenario.input]).casefold()
+    asked = [*pair.scenario.input, pair.scenario.user_goal or ""]
+    return " ".join([pair.id, pair.reason, *pair.tags, *asked]).casefold()

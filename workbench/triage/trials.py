@@ -21,6 +21,14 @@ def first_to_read(result: ScenarioResult, *, is_baseline: bool) -> Grade | None:
     return result.worst
 
 
+def goal_of(scenario: str, candidate: Run, baseline: Run | None) -> str | None:
+    """The simulated user's, as the candidate met it, or else as the baseline did."""
+    for run in (candidate, baseline):
+        if run and scenario in run.results:
+            return run.results[scenario].scenario.user_goal
+    return None
+
+
 def read_trace(run: Run, grade: Grade) -> TraceOrProblem:
     """A grade is worth showing without its trace, which git ignores and a score table never had."""
     try:

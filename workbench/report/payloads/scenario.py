@@ -2,11 +2,13 @@
 
 from workbench.records.chat import to_chat
 from workbench.records.run import Run
+from workbench.records.trace import Message, Trace
 from workbench.records.trial import Criterion, Grade
 from workbench.report.payloads.parts import Json
 from workbench.report.payloads.run import run_payload
 from workbench.tasks.run_report import RunReport
-from workbench.triage.trials import read_trace
+from workbench.triage.steps import is_side_call
+from workbench.triage.trials import goal_of, read_trace
 
 
 def scenario_payload(report: RunReport, scenario: str) -> Json:
@@ -15,6 +17,7 @@ def scenario_payload(report: RunReport, scenario: str) -> Json:
     return {
         **run_payload(report),
         "scenario": scenario,
+        "user_goal": goal_of(scenario, report.run, report.baseline),
         "trials": trials_payload(report.run, scenario),
         "baseline_trials": baseline_trials,
     }
@@ -27,23 +30,41 @@ def trials_payload(run: Run, scenario: str) -> list[Json]:
 
 
 def _trial(run: Run, grade: Grade) -> Json:
-    return {
+    payload: Json = {
         "trial": grade.trial,
         "outcome": grade.outcome,
         "score": grade.score,
         "error": grade.error or None,
         "criteria": [_criterion(criterion) for criterion in grade.criteria],
-        "messages": _messages(run, grade),
+        "messages": None,
+        "tool_calls_unknown": None,
+        "end_state": None,
     }
+    if trace := _trace(run, grade):
+        payload["messages"] = [_message(message) for message in trace.messages]
+        payload["tool_calls_unknown"] = trace.tool_calls_unknown
+        if trace.end_state is not None:
+            # Imported here, since most runs have no state.
+            from workbench.report.payloads.end_state import end_state_payload
+
+            payload["end_state"] = end_state_payload(trace.end_state)
+    return payload
 
 
-def _messages(run: Run, grade: Grade) -> list[Json] | None:
+def _trace(run: Run, grade: Grade) -> Trace | None:
     if grade.trial not in run.results[grade.scenario].trials:
         return None
-    trace = read_trace(run, grade).trace
-    if trace is None:
-        return None
-    return [to_chat(message) for message in trace.messages]
+    return read_trace(run, grade).trace
+
+
+def _message(message: Message) -> Json:
+    payload = to_chat(message)
+    if is_side_call(message):
+        payload["name"] = message.name
+        payload["reasoning"] = message.reasoning
+    if message.from_history:
+        payload["from_history"] = True
+    return payload
 
 
 def _criterion(criterion: Criterion) -> Json:

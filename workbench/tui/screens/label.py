@@ -3,10 +3,10 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from workbench.records.trace import Trace
 from workbench.tasks.labelling import LabelQueue, QueueMode, switch_mode
 from workbench.tasks.workspaces import Workspace
 from workbench.triage.align import align
+from workbench.triage.steps import as_the_judge_sees
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
 from workbench.tui.screens.dialogs import PromptDialog
@@ -69,7 +69,7 @@ class LabelScreen(Page):
         self.query_one(TitleBar).show(queue_title(self.queue), queue_counts(self.queue))
         self.query_one("#rubric", TextView).show(rubric_lines(self.queue, note))
         self.query_one("#feedback", TextView).show(feedback_lines(self.queue))
-        trace = Trace("", 0, example.messages).for_judging() if example else None
+        trace = as_the_judge_sees(example.messages) if example else None
         self.query_one(TraceView).show(align(None, trace), paired=False, unfolded=True)
 
     def action_answer(self, passed: bool) -> None:

@@ -218,13 +218,8 @@ class ReviewScreen(Page):
 def _parts_of(suite: Suite) -> list[_Part]:
     parts = [_Part(name, f"rubric: {rubric.text}", rubric=name) for name, rubric in suite.rubrics.items()]
     for name, scenario in suite.scenarios.items():
-        parts.append(
-            _Part(
-                name,
-                f"criteria of: {scenario.input[0] if scenario.input else scenario.user_goal}",
-                scenario=name,
-            )
-        )
+        asked = scenario.input or [scenario.user_goal or ""]
+        parts.append(_Part(name, f"criteria of: {asked[0]}", scenario=name))
     return parts
 
 

@@ -1,4 +1,4 @@
-"""Scenario: each criterion's reason, and the two traces aligned."""
+"""Scenario: each criterion's reason, and the two traces or end states aligned."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,6 +10,7 @@ from textual.widgets import Input
 from workbench.records.label import Cause
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
+from workbench.report.traces import NO_CALL_RECORDED
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.editing import VARIANTS_FILE, add_variant
 from workbench.tasks.labelling import pick_for_labelling
@@ -63,6 +64,8 @@ class ScenarioScreen(Page):
         Binding(
             "d", "first_difference", "Difference", show=False, tooltip="Go to the first differing tool call"
         ),
+        Binding("s", "show_state", "State", tooltip="Show what the trials changed in their fixtures"),
+        Binding("s", "show_traces", "Traces", tooltip="Go back from the end states to the traces"),
         Binding("m", "mark", "Mark", tooltip="Mark the cause: agent, grader, scenario or flaky"),
         Binding("M", "note", "Note", show=False, tooltip="Write a note on this scenario"),
         Binding("slash", "search", "Search", tooltip="Search both traces"),
@@ -89,6 +92,8 @@ class ScenarioScreen(Page):
         self._marks = marks
         self._order = order
         self._open_run = open_run
+        self._wants_state = False
+        self._offered = (False, False)
         self.shown = self._view_of(scenario)
 
     def compose(self) -> ComposeResult:
@@ -104,11 +109,46 @@ class ScenarioScreen(Page):
     def _view_of(self, scenario: str) -> TrialView:
         return TrialView(self._chosen_runs.candidate.run, self._chosen_runs.baseline_run, scenario)
 
+    @property
+    def _shows_state(self) -> bool:
+        """The choice outlasts a scenario that has no state, which shows its traces."""
+        return self._wants_state and self.shown.has_state
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "show_state":
+            return self.shown.has_state and not self._shows_state
+        if action == "show_traces":
+            return self._shows_state
+        return True
+
+    def action_show_state(self) -> None:
+        self._wants_state = True
+        self._show()
+
+    def action_show_traces(self) -> None:
+        self._wants_state = False
+        self._show()
+
     def _show(self) -> None:
         self._show_grades()
+        self._offer_keys()
+        if self._shows_state:
+            is_paired = self.shown.baseline.grade is not None
+            self.query_one(TraceView).show(self.shown.state_pairs(), paired=is_paired, from_top=True)
+            return
         before = self.shown.baseline.trace
         after = self.shown.candidate.trace
         self.query_one(TraceView).show(align(before, after), paired=before is not None)
+
+    def _offer_keys(self) -> None:
+        """The footer is built anew for it, so only when the keys on offer change."""
+        offer = (self.shown.has_state, self._shows_state)
+        if offer == self._offered:
+            return
+        self._offered = offer
+        self.refresh_bindings()
+        searched = "end states" if self._shows_state else "traces"
+        self.query_one(FilterInput).placeholder = f"Search the {searched}; . finds the next"
 
     def _show_grades(self) -> None:
         shown = self.shown
@@ -117,6 +157,8 @@ class ScenarioScreen(Page):
         note = self._marks.note(scenario)
         title = dotted(safe(scenario, f"bold {ACCENT}"), safe(", ".join(shown.tags), MUTED))
         status = []
+        if self._shows_state:
+            status.append(Text("end state", f"bold {ACCENT}"))
         if shown.simulated:
             status.append(Text("simulated", WARN))
         if cause:
@@ -140,7 +182,11 @@ class ScenarioScreen(Page):
         self._show()
 
     def action_first_difference(self) -> None:
-        if not self.query_one(TraceView).go_to_first_difference():
+        if self._shows_state:
+            self.action_show_traces()
+        if self.shown.candidate.tool_calls_unknown or self.shown.baseline.tool_calls_unknown:
+            self.say(NO_CALL_RECORDED)
+        elif not self.query_one(TraceView).go_to_first_difference():
             self.say("No tool call differs.")
 
     def action_search(self) -> None:
@@ -153,15 +199,17 @@ class ScenarioScreen(Page):
     def action_search_again(self) -> None:
         needle = self.query_one(FilterInput).value
         if not self.query_one(TraceView).find(needle) and needle:
-            self.say(f"“{needle}” is not in these traces.")
+            searched = "end states" if self._shows_state else "traces"
+            self.say(f"“{needle}” is not in these {searched}.")
 
     def action_copy(self) -> None:
         pair = self.query_one(TraceView).current
         if pair is None:
             return
-        if step := pair.candidate or pair.baseline:
-            self.app.copy_to_clipboard(clean(step.text))
-            self.say(f"Copied {len(step.text):,} characters.")
+        # The candidate's, unless that only says that it has no such change.
+        *_, step = (step for step in pair.steps if step.kind != "note")
+        self.app.copy_to_clipboard(clean(step.text))
+        self.say(f"Copied {len(step.text):,} characters.")
 
     def action_mark(self) -> None:
         def chosen(index: int | None) -> None:
@@ -217,12 +265,17 @@ class ScenarioScreen(Page):
         with self.reporting_errors():
             suite = self._run_suite().suite
             scenario = self.shown.scenario
+            original = suite.scenario(scenario)
 
             def save(text: str) -> None:
                 turns = [turn.strip() for turn in text.split(_TURN_BREAK)]
+                if original.user_goal:
+                    turns = [turn for turn in turns if turn]
                 variant = add_variant(suite.folder, scenario, turns)
                 self.say(f"Added {variant.id} to {VARIANTS_FILE}.")
 
-            wording = _TURN_BREAK.join(suite.scenario(scenario).input)
+            wording = _TURN_BREAK.join(original.input)
             about = "It keeps the criteria and the cluster. A line of --- parts the user's turns."
+            if not original.input:
+                about = "Write the user's opening turn. It keeps the goal, the criteria and the cluster."
             self.app.push_screen(EditDialog(f"Reword {scenario}", wording, save, about))

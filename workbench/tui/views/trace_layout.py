@@ -2,19 +2,29 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from rich.text import Text
 
+from workbench.report.diffs import diff_heading
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.report.traces import step_body, step_title, underline_differences
-from workbench.triage.align import Step, StepPair
+from workbench.triage.align import StepPair
+from workbench.triage.steps import Step
+from workbench.tui.views.diff_layout import lay_out_diff
 from workbench.tui.views.wrap import Line, as_styled, beside, column_width, wrap
 
 SIDE_BY_SIDE_FROM = 110
-_FOLDED_LINES = {"message": 12, "call": 6, "result": 2, "reasoning": 2}
+_FOLDED_LINES = {
+    "message": 12,
+    "call": 6,
+    "result": 2,
+    "reasoning": 2,
+    "fixture": 12,
+    "change": 10,
+}
 _ONE_LINE_FROM_STEPS = 150
 _GUTTER = 5
 _SUMMARY_CHARACTERS = 300
@@ -68,8 +78,8 @@ class TraceLayout:
         step = self.step_at(line)
         row = self._rows_of(step)[line - self._starts[step]]
         if self._wide:
-            return beside(row.left, row.right, self._width)
-        return Text.assemble(row.left, row.right)
+            return beside(row.left, as_styled(row.right), self._width)
+        return Text.assemble(row.left, as_styled(row.right))
 
     def step_at(self, line: int) -> int:
         return min(len(self.pairs) - 1, bisect_right(self._starts, line) - 1)
@@ -78,13 +88,12 @@ class TraceLayout:
         return self._starts[step]
 
     def lines_with(self, step: int, needle: str) -> list[int]:
-        """A match that wrapping has split is reported at the step's first line."""
+        """A match that wrapping has spread over more than two lines is reported at the step's first."""
         first_line = self._starts[step]
-        found = []
-        for line, row in enumerate(self._rows_of(step), start=first_line):
-            if any(needle in str(cell).casefold() for cell in row):
-                found.append(line)
-        return found or [first_line]
+        rows = self._rows_of(step)
+        left = _lines_with(needle, [str(row.left) for row in rows])
+        right = _lines_with(needle, [str(row.right) for row in rows])
+        return [first_line + line for line in sorted(left | right)] or [first_line]
 
     def _rows_of(self, step: int) -> list[_Row]:
         unfolded = step in self._unfolded
@@ -97,7 +106,7 @@ class TraceLayout:
             return [self._summary_row(pair)]
         before = self._text(pair.baseline, unfolded=unfolded)
         after = self._text(pair.candidate, unfolded=unfolded)
-        if before and after and pair.differs:
+        if before and after and pair.differs and pair.steps[0].kind != "fixture":
             underline_differences(before, after)
         old = self._lines(pair.baseline, before, unfolded=unfolded)
         new = self._lines(pair.candidate, after, unfolded=unfolded)
@@ -143,7 +152,7 @@ class TraceLayout:
         return _Row(self._gutter("base"), old)
 
     def _text(self, step: Step | None, *, unfolded: bool) -> Text | None:
-        if step is None:
+        if step is None or step.kind in ("change", "note"):
             return None
         most = None
         if not unfolded:
@@ -152,6 +161,10 @@ class TraceLayout:
         return Text.assemble(step_title(step), " ", step_body(step, most))
 
     def _lines(self, step: Step | None, text: Text | None, *, unfolded: bool) -> list[Line]:
+        if step and step.kind == "change":
+            return lay_out_diff(step, self._text_width, most=None if unfolded else self._folded_lines(step))
+        if step and step.kind == "note" and self._wide:
+            return [Text(f"({step.text})", f"italic {MUTED}")]
         if step is None or text is None:
             return []
         lines = wrap(text, self._text_width)
@@ -169,6 +182,17 @@ class TraceLayout:
         return _FOLDED_LINES[step.kind] * self._room
 
 
+def _lines_with(needle: str, column: list[str]) -> set[int]:
+    found = {at for at, line in enumerate(column) if needle in line.casefold()}
+    # Wrapping drops spaces at a break and may set the next line in, so those are left out of both.
+    unspaced = needle.replace(" ", "")
+    lines = [line.casefold().replace(" ", "") for line in column]
+    for at, (line, below) in enumerate(pairwise(lines)):
+        if unspaced in line + below and unspaced not in line and unspaced not in below:
+            found.add(at)
+    return found
+
+
 def _side_by_side(pair: StepPair, old: list[Line], new: list[Line]) -> list[_Row]:
     rows = []
     if pair.first_differing_call:
@@ -179,6 +203,8 @@ def _side_by_side(pair: StepPair, old: list[Line], new: list[Line]) -> list[_Row
 
 
 def _summary(step: Step | None, sign: str) -> Line:
-    if step is None:
+    if step is None or step.kind == "note":
         return ""
+    if step.kind == "change":
+        return diff_heading(step)
     return Text.assemble((sign, ACCENT), step_title(step), " ", safe(step.text[:_SUMMARY_CHARACTERS], MUTED))

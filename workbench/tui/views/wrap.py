@@ -17,16 +17,28 @@ _WORD_WRAPPED = 20_000
 _DIVIDER = " │ "
 
 
+class Tinted(str):
+    """Clean text in one style, which becomes a Text only when it is drawn."""
+
+    style = ""
+
+
+def tinted(text: str, style: str) -> Tinted:
+    line = Tinted(text)
+    line.style = style
+    return line
+
+
 def wrap(text: Text, width: int) -> list[Line]:
     width = max(width, 2)
     if len(text) > _WORD_WRAPPED:
-        return _chop(text.plain, width)
+        return chop(text.plain, width)
     if "\n" not in text.plain and text.cell_len <= width:
         return [text]
     return list(text.wrap(CONSOLE, width, overflow="fold", no_wrap=False))
 
 
-def _chop(text: str, width: int) -> list[Line]:
+def chop(text: str, width: int) -> list[Line]:
     """Cuts anywhere in a word, which is quick at any length."""
     pieces: list[Line] = []
     for line in text.split("\n"):
@@ -39,7 +51,24 @@ def wrap_all(texts: Iterable[Text], width: int) -> list[Line]:
     return [line for text in texts for line in wrap(text, width)]
 
 
+def wrap_hanging(texts: Iterable[Text], width: int) -> list[Line]:
+    """A line that is set in stays so where it wraps, which keeps a list readable."""
+    wrapped: list[Line] = []
+    for text in texts:
+        for line in text.split("\n", allow_blank=True):
+            indent = len(line.plain) - len(line.plain.lstrip(" "))
+            if not indent or indent > width // 2 or line.cell_len <= width:
+                wrapped += wrap(line, width)
+                continue
+            first, *rest = wrap(line[indent:], width - indent - 2)
+            wrapped.append(Text.assemble(" " * indent, first))
+            wrapped += [Text.assemble(" " * (indent + 2), piece) for piece in rest]
+    return wrapped
+
+
 def as_styled(line: Line) -> Text:
+    if isinstance(line, Tinted):
+        return Text(str(line), line.style)
     if isinstance(line, str):
         return Text(line)
     return line
@@ -57,8 +86,8 @@ def beside(left: Line, right: Line, width: int) -> Text:
 
 
 def two_columns(left: Iterable[Text], right: Iterable[Text], width: int) -> list[Line]:
-    left_lines = wrap_all(left, column_width(width))
-    right_lines = wrap_all(right, column_width(width))
+    left_lines = wrap_hanging(left, column_width(width))
+    right_lines = wrap_hanging(right, column_width(width))
     return [
         beside(first, second, width) for first, second in zip_longest(left_lines, right_lines, fillvalue="")
     ]

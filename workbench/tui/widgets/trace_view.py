@@ -43,8 +43,10 @@ class TraceView(LineView):
             return None
         return self.lines.pairs[self.lines.step_at(self.cursor)]
 
-    def show(self, pairs: Sequence[StepPair], *, paired: bool, unfolded: bool = False) -> None:
-        """Opens on the first differing tool call, or else on the answer."""
+    def show(
+        self, pairs: Sequence[StepPair], *, paired: bool, unfolded: bool = False, from_top: bool = False
+    ) -> None:
+        """Unless `from_top`, it opens on the first differing tool call, or else on the answer."""
         self._pairs = pairs
         self._paired = paired
         self._laid_out_for = 0
@@ -52,7 +54,9 @@ class TraceView(LineView):
         if unfolded:
             self._unfolded = {step for step, pair in enumerate(pairs) if _is_short(pair)}
         self._opening_step = self._first_difference()
-        if self._opening_step is None:
+        if from_top:
+            self._opening_step = 0
+        elif self._opening_step is None:
             self._opening_step = len(pairs) - 1
         self.on_resize()
 

@@ -63,7 +63,7 @@ def _manifest(name: str, imported: ImportedRun, options: ImportOptions) -> Manif
     )
     model = options.model or imported.model
     judge_is_simulated = imported.grading is not None and imported.grading.judge_simulated
-    only_the_judge = judge_is_simulated and not known.simulated
+    only_the_others = (judge_is_simulated or known.user_is_stand_in) and not known.simulated
     return replace(
         known,
         format=FORMAT_VERSION,
@@ -75,7 +75,7 @@ def _manifest(name: str, imported: ImportedRun, options: ImportOptions) -> Manif
         suite_version=imported.version,
         model=model,
         families=known.families if known.model == model else families(model),
-        simulated=imported.simulated and not only_the_judge,
+        simulated=imported.simulated and not only_the_others,
         ending=known.ending or Ending("finished"),
         notes=list(dict.fromkeys(known.notes + imported.notes)),
     )
@@ -116,7 +116,14 @@ def _add_trials(run: Run, traces: TracesInMemory, by_scenario: TrialsByScenario)
         for number, imported in _by_number(scenario, imported_trials).items():
             trial = _trial(imported, scenario, number)
             if imported.messages is not None:
-                trace = Trace(scenario, number, messages=imported.messages, metadata=imported.metadata)
+                trace = Trace(
+                    scenario,
+                    number,
+                    messages=imported.messages,
+                    metadata=imported.metadata,
+                    end_state=imported.end_state,
+                    tool_calls_unknown=imported.tool_calls_unknown,
+                )
                 trial.trace_offset = traces.add(trace)
             trials.append(trial)
             grades.append(_grade(imported, trial))

@@ -10,6 +10,11 @@ TRIAL_DETAILS = "trial_details"
 RUN_DETAILS = "run_details"
 EXPORT_ONLY = (CHECK_CODE, TRIAL_DETAILS, RUN_DETAILS)
 
+END_STATE = "end_state"
+TOOL_CALLS_UNKNOWN = "tool_calls_unknown"
+ABOUT_TRACE = (END_STATE, TOOL_CALLS_UNKNOWN)
+"""Beside the messages, so only in JSONL. In a table that is no export, `end_state` is metadata."""
+
 _ABOUT_RUN = ("run", "suite", "version", "model", "judge", "simulated")
 _ABOUT_TRIAL = ("scenario", "trial", "score", "outcome", "cluster", "tags", "guardrail", "reason")
 _FINGERPRINTS = ("input_fingerprint", "criteria_fingerprint")
@@ -19,4 +24,4 @@ _LONG = ("input", "output", "error", "criteria", "calls", "messages", "metadata"
 ROLES = _SHORT + _LONG
 """What --column can give another header."""
 
-EXPORTED = {"csv": (*_SHORT, "criteria", *EXPORT_ONLY), "jsonl": ROLES + EXPORT_ONLY}
+EXPORTED = {"csv": (*_SHORT, "criteria", *EXPORT_ONLY), "jsonl": ROLES + ABOUT_TRACE + EXPORT_ONLY}

@@ -14,7 +14,7 @@ from workbench.exchange.columns import MEASURES
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
 from workbench.files.rows import TableRow
-from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest
+from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario
 from workbench.records.run import Run
 from workbench.records.trial import Grade, Trial
 
@@ -43,6 +43,9 @@ class TrialDetails:
     judge_tokens: int | None = None
     judge_cost: float | None = None
     persona: str | None = None
+    user_goal: str | None = None
+    max_turns: int | None = None
+    history: str | None = None
 
 
 def run_details(run: Run) -> RunDetails:
@@ -63,7 +66,7 @@ def run_details(run: Run) -> RunDetails:
     return RunDetails(manifest, grading)
 
 
-def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> TrialDetails:
+def trial_details(trial: Trial | None, grade: Grade, scenario: StoredScenario) -> TrialDetails:
     in_columns: dict[str, Any] = dict.fromkeys(MEASURES)
     whole = trial or Trial(grade.scenario, grade.trial)
     return TrialDetails(
@@ -71,7 +74,10 @@ def trial_details(trial: Trial | None, grade: Grade, persona: str | None) -> Tri
         grading_error=grade.error,
         judge_tokens=grade.judge_tokens,
         judge_cost=grade.judge_cost,
-        persona=persona,
+        persona=scenario.persona,
+        user_goal=scenario.user_goal,
+        max_turns=scenario.max_turns,
+        history=scenario.history,
     )
 
 

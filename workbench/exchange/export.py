@@ -6,18 +6,27 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.exchange import details
-from workbench.exchange.columns import CHECK_CODE, EXPORTED, MEASURES, RUN_DETAILS, TRIAL_DETAILS
+from workbench.exchange.columns import (
+    CHECK_CODE,
+    END_STATE,
+    EXPORTED,
+    MEASURES,
+    RUN_DETAILS,
+    TOOL_CALLS_UNKNOWN,
+    TRIAL_DETAILS,
+)
 from workbench.files.cells import join_list
 from workbench.files.records import plain
 from workbench.files.tables import format_table
 from workbench.records.chat import to_lossless_chat
 from workbench.records.links import CLUSTER
 from workbench.records.run import Run, ScenarioResult
+from workbench.records.state import EndState
 from workbench.records.trial import FULL_SCORE, Criterion, Grade, Trial
 
 
 def export_runs(runs: Sequence[Run], form: str) -> str:
-    """One row a planned trial. JSONL also carries the input and the messages."""
+    """One row a planned trial. JSONL also carries the input, the messages and the end state."""
     _refuse_a_run_named_twice(runs)
     return format_table(_rows(runs, form), EXPORTED[form], form)
 
@@ -82,7 +91,7 @@ def _scenario_rows(run: Run, result: ScenarioResult, form: str) -> Iterator[dict
 def _trial_row(run: Run, result: ScenarioResult, number: int, form: str) -> dict[str, Any]:
     grade = result.grades[number]
     trial = result.trials.get(number)
-    trial_details = details.trial_details(trial, grade, result.scenario.persona)
+    trial_details = details.trial_details(trial, grade, result.scenario)
     row = _grade_cells(grade, form)
     row["trial"] = number
     row[TRIAL_DETAILS] = details.write_cell(trial_details, details.TrialDetails, form)
@@ -115,4 +124,12 @@ def _trace_cells(run: Run, trial: Trial) -> dict[str, Any]:
         trace = run.trace_of(trial)
     except WorkbenchError:
         return {}
-    return {"messages": [to_lossless_chat(message) for message in trace.messages], "metadata": trace.metadata}
+    cells: dict[str, Any] = {
+        "messages": [to_lossless_chat(message) for message in trace.messages],
+        "metadata": trace.metadata,
+    }
+    if trace.end_state is not None:
+        cells[END_STATE] = plain(trace.end_state, EndState)
+    if trace.tool_calls_unknown:
+        cells[TOOL_CALLS_UNKNOWN] = True
+    return cells

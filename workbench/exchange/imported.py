@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.records.manifest import Grading, Manifest, Scale
+from workbench.records.state import EndState
 from workbench.records.trace import Message
 from workbench.records.trial import Criterion, Outcome, Trial
 
@@ -37,12 +38,18 @@ class ImportedTrial:
     """The first one that failed is shown as the reason."""
     messages: list[Message] | None = None
     """None where the file has no trace."""
+    end_state: EndState | None = None
+    tool_calls_unknown: bool = False
     input: Sequence[str] = ()
     input_fingerprint: str | None = None
     criteria_fingerprint: str | None = None
     check_code: str | None = None
     """A fingerprint of what else decides the score. Apart, since the other two recipes are fixed."""
     persona: str | None = None
+    user_goal: str | None = None
+    max_turns: int | None = None
+    history: str | None = None
+    """A fingerprint, as in a stored scenario."""
     metadata: dict[str, Any] = field(default_factory=dict)
     """--cluster-by looks here. Its keys `tags` and `guardrail` also describe the scenario."""
     tags: Sequence[str] = ()

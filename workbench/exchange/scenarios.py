@@ -68,6 +68,9 @@ def _scenario(
         links=list(dict.fromkeys(_links(trials, cluster_by))),
         guardrail=is_guardrail,
         fingerprint=first.input_fingerprint,
+        user_goal=first.user_goal,
+        max_turns=first.max_turns,
+        history=first.history,
     )
 
 

@@ -9,7 +9,17 @@ from pydantic import ValidationError
 from workbench.errors import WorkbenchError, counted
 from workbench.exchange import details
 from workbench.exchange.blame import record_error
-from workbench.exchange.columns import AMOUNTS, CHECK_CODE, COUNTS, EXPORT_ONLY, MEASURES, TRIAL_DETAILS
+from workbench.exchange.columns import (
+    ABOUT_TRACE,
+    AMOUNTS,
+    CHECK_CODE,
+    COUNTS,
+    EXPORT_ONLY,
+    MEASURES,
+    TOOL_CALLS_UNKNOWN,
+    TRIAL_DETAILS,
+)
+from workbench.exchange.end_state import read_end_state
 from workbench.exchange.fields import IdCheck, question_and_answer
 from workbench.exchange.imported import ImportedTrial
 from workbench.exchange.scale import rescale, scale_to_points
@@ -64,6 +74,9 @@ class RowReader:
         if "guardrail" in self._columns:
             trial.guardrail = bool(cells.read_boolean(row, self._columns["guardrail"]))
         trial.metadata = {key: value for key, value in row.cells.items() if key not in self._not_metadata}
+        if trial.exported:
+            for column in ABOUT_TRACE:
+                trial.metadata.pop(column, None)
         # Most large tables are plain, and are read quicker without these steps.
         if not self._is_plain:
             self._describe(row, trial)
@@ -179,6 +192,8 @@ class RowReader:
             raise WorkbenchError(f"{trial.place}: {problem}. Mend its messages, criteria or calls.") from None
         if trial.messages is None and self.text(row, "output"):
             trial.messages = question_and_answer("\n".join(trial.input), self._value(row, "output"))
+        # Also where the row is no export: without it, a regrade would pass a check that forbids a tool.
+        trial.tool_calls_unknown = row.value(TOOL_CALLS_UNKNOWN) is True
 
     def _explain(self, row: TableRow, trial: ImportedTrial) -> None:
         """A row that is no export says how its trial ended in its outcome, error and reason."""
@@ -231,6 +246,10 @@ def _restore(row: TableRow, trial: ImportedTrial) -> None:
     trial.judge_tokens = exported.judge_tokens
     trial.judge_cost = exported.judge_cost
     trial.persona = exported.persona
+    trial.user_goal = exported.user_goal
+    trial.max_turns = exported.max_turns
+    trial.history = exported.history
+    trial.end_state = read_end_state(row)
     if not trial.criteria and row.text("criteria"):
         trial.criteria = details.read_cell(row, "criteria", list[Criterion])
 

@@ -80,7 +80,7 @@ def test_trials_run_at_the_same_time(space, code):
         ("def", "time.sleep(60)", "timed out"),
         ("async def", "time.sleep(60)", "timed out"),
         ("def", "return '  '", "empty"),
-        ("def", "return 5", "must answer with text"),
+        ("def", "return {'messages': 5}", "must be a list"),
         ("def", "return {'messages': [5]}", "chat shape"),
     ],
 )

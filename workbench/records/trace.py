@@ -9,7 +9,7 @@ from workbench.records.state import EndState
 
 PERSONA = "persona"
 SIDE_CALL = "side call"
-"""The name on a reply to a router or a sub-agent. Its text is kept as reasoning, which no check reads."""
+"""The name on a model's text that the agent did not return. It is kept as reasoning, which no check reads."""
 
 
 @dataclass(slots=True)
@@ -74,7 +74,7 @@ class Trace:
     end_state: EndState | None = None
     """None where the trial had no fixture of its own, or where its state is gone."""
     tool_calls_unknown: bool = False
-    """The agent's calls were to be recorded, and none was. It may have called any tool."""
+    """Its calls were to be recorded, and none was, or one was unreadable. It may have called any tool."""
 
     @property
     def own_messages(self) -> list[Message]:

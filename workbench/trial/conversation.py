@@ -1,14 +1,16 @@
 """A trial's conversation, with the request and reply that python, command and http agents share."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.providers.base import ContextOverflow, Filtered, Stopped, amount, read_usage
 from workbench.providers.stops import record_finish
 from workbench.records.chat import to_chat
-from workbench.records.trace import Message
+from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call, known_sum
-from workbench.trial.agents.reply import UnreadableReply, find_reply, read_messages
+from workbench.trial.agents.reply import UnreadableReply, as_reply, find_reply, read_answer, read_messages
 from workbench.usercode.deadline import Deadline
 
 
@@ -40,16 +42,32 @@ class Conversation:
     """For the environment of a program that is started for this trial."""
     user_tokens: int | None = 0
     user_cost: float | None = 0.0
+    session: str = field(default_factory=lambda: os.urandom(16).hex())
+    """Unique to this attempt at the trial, for an agent that keeps its own memory."""
+    base_urls: dict[str, str] = field(default_factory=dict)
+    """Where a recorded agent finds each provider."""
+    called_a_model: Callable[[], bool] = lambda: False
+    """Whether the relay has seen a call in this turn."""
+    recorded_models: tuple[str, ...] = ()
+    tool_calls_unknown: bool = False
+
+    @property
+    def is_recorded(self) -> bool:
+        """Then `messages` holds only what was said, until the trial ends and its calls are merged in."""
+        return bool(self.base_urls)
 
     def request(self) -> dict[str, Any]:
         request: dict[str, Any] = {
             "scenario": self.scenario,
             "trial": self.trial,
+            "session": self.session,
             "messages": [message.opaque or to_chat(message) for message in self.messages],
             "fixtures": self.fixtures,
         }
         if self.seeds:
             request["seeds"] = self.seeds
+        if self.base_urls:
+            request["base_urls"] = self.base_urls
         return request
 
     def take_text(self, text: str) -> None:
@@ -62,15 +80,16 @@ class Conversation:
 
     def take_reply(self, value: Any) -> list[Message]:
         """Returns the messages that are new in this turn."""
-        reply = value
-        if isinstance(value, str | None):
-            reply = {"messages": [{"role": "assistant", "content": value}]}
-        if not isinstance(reply, dict) or not isinstance(reply.get("messages"), list):
-            raise AgentFault(
-                f'it must answer with text or {{"messages": […]}}, and gave a {type(value).__name__}'
-            )
+        reply = as_reply(value)
+        if reply is None:
+            reply = {"messages": [{"role": "assistant", "content": as_text(value)}]}
+        if not isinstance(reply["messages"], list):
+            raise AgentFault(f'its "messages" must be a list, and is a {type(reply["messages"]).__name__}')
         try:
-            messages = self._without_history(read_messages(reply))
+            if self.is_recorded:
+                messages = read_answer(reply)
+            else:
+                messages = self._without_history(read_messages(reply))
         except UnreadableReply as problem:
             raise AgentFault(str(problem)) from None
         timed = reply.get("calls")
@@ -119,7 +138,7 @@ class Conversation:
         spoken_at = [at for at, message in enumerate(messages) if message.role != "system"]
         repeated_at = spoken_at[: len(history)]
         if [(messages[at].role, messages[at].content) for at in repeated_at] != history:
-            return messages
+            return self._without_part_of_history(messages)
         history_end = repeated_at[-1] + 1
         known = {message.content for message in self.messages}
         own_prompts = [
@@ -129,6 +148,23 @@ class Conversation:
         ]
         self.messages[:0] = own_prompts
         return messages[history_end:]
+
+    def _without_part_of_history(self, messages: list[Message]) -> list[Message]:
+        """An agent may trim a scenario's history, and what it gives back of it is still not its own work."""
+        if not any(message.from_history for message in self.messages):
+            return messages
+        given = [_gist(message) for message in self.messages]
+        returned = [_gist(message) for message in messages]
+        if given[-1] not in returned:
+            return messages
+        turn_at = len(returned) - 1 - returned[::-1].index(given[-1])
+        own = [message for message in messages[:turn_at] if _gist(message) not in given]
+        self.messages[:0] = [message for message in own if message.role == "system"]
+        return [message for message in own if message.role != "system"] + messages[turn_at + 1 :]
+
+
+def _gist(message: Message) -> tuple[str, str, list[str]]:
+    return message.role, message.content, [call.canonical() for call in message.tool_calls]
 
 
 def _fault_for(stop: Stopped) -> AgentFault:

@@ -11,7 +11,7 @@ from workbench.records.config import AgentConfig
 from workbench.records.suite import Scenario
 from workbench.records.trace import PERSONA, Message, Trace
 from workbench.records.trial import Call, Trial, known_sum
-from workbench.trial.agents.base import Agent
+from workbench.trial.agents.base import Agent, ScopedAgent, scope_of
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.environment import Environment, World
 from workbench.trial.user import User
@@ -49,7 +49,7 @@ class TrialRunner:
 
     environment: Environment
     user_for: Callable[[Scenario], User]
-    agent: Agent
+    agent: Agent | ScopedAgent
     config: AgentConfig
     system_prompt: str | None
     suite: Suite
@@ -63,9 +63,10 @@ class TrialRunner:
                 # The trial's clock runs from here to `_record`, so it leaves out setup and teardown.
                 conversation = self._opening(scenario, number, world)
                 try:
-                    while turn := await user.next_turn(conversation):
-                        conversation.messages.append(turn)
-                        await self._agents_turn(conversation, world)
+                    async with scope_of(self.agent, conversation) as agent:
+                        while turn := await user.next_turn(conversation):
+                            conversation.messages.append(turn)
+                            await _agents_turn(agent, conversation, world)
                 except AgentFault as fault:
                     attempt.blame_agent(str(fault))
                 except (ProviderError, TimeoutError) as error:
@@ -95,37 +96,43 @@ class TrialRunner:
             conversation.messages.append(replace(from_chat(earlier), from_history=True))
         return conversation
 
-    async def _agents_turn(self, conversation: Conversation, world: World) -> None:
-        try:
-            await self.agent.respond(conversation, world.tools)
-        except TimeoutError:
-            raise AgentFault(f"it timed out after {conversation.deadline.seconds:g} s") from None
-        so_far = Trace(conversation.scenario, conversation.trial, conversation.messages)
-        if not so_far.answer and not conversation.messages[-1].refused:
-            raise AgentFault("its answer was empty")
-
     def _record(self, attempt: Attempt, conversation: Conversation) -> None:
         attempt.trace.messages = [replace(message, opaque=None) for message in conversation.messages]
+        attempt.trace.tool_calls_unknown = conversation.tool_calls_unknown
         attempt.was_repeated = conversation.deadline.had_to_repeat
         trial = attempt.trial
         trial.seconds = round(conversation.deadline.used, 4)
         trial.ended_at = round(time.time(), 3)
         trial.served_model = conversation.served_model
+        trial.recorded_models = conversation.recorded_models
         trial.retries = conversation.retries
         trial.user_tokens = conversation.user_tokens
         trial.user_cost = conversation.user_cost
         calls = conversation.calls
         if not calls:
             return
-        trial.round_trips = max(len(attempt.trace.replies), len(calls))
         trial.calls = tuple(call for call in calls if call != Call())
         trial.input_tokens = known_sum(call.input_tokens for call in calls)
         trial.output_tokens = known_sum(call.output_tokens for call in calls)
         if conversation.tool_seconds is not None:
             trial.tool_seconds = round(conversation.tool_seconds, 4)
         trial.cost = conversation.reported_cost
+        if conversation.is_recorded:
+            trial.round_trips = len(calls)
+            return  # Each call has been priced by its own model.
+        trial.round_trips = max(len(attempt.trace.replies), len(calls))
         if trial.cost is None:
             trial.cost = cost_of(calls, self.config.model, self.config.price)
+
+
+async def _agents_turn(agent: Agent, conversation: Conversation, world: World) -> None:
+    try:
+        await agent.respond(conversation, world.tools)
+    except TimeoutError:
+        raise AgentFault(f"it timed out after {conversation.deadline.seconds:g} s") from None
+    so_far = Trace(conversation.scenario, conversation.trial, conversation.messages)
+    if not so_far.answer and not conversation.messages[-1].refused:
+        raise AgentFault("its answer was empty")
 
 
 def time_limit(config: AgentConfig, suite: Suite) -> float:

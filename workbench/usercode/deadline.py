@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 _LOOKS = 20
 _LONGEST_LOOK_SECONDS = 1.0
@@ -21,6 +21,8 @@ class Deadline:
         self.had_to_repeat = False
         self.doubt = 0.0
         """How much of the used time may have gone to other trials' calls. It puts the deadline off too."""
+        self.last_chance: Callable[[], None] | None = None
+        """Is called when the time seems to be up, and may excuse some of it."""
         self._started = time.monotonic()
         self._stalled = 0.0
         self._next_look: asyncio.TimerHandle | None = None
@@ -40,6 +42,14 @@ class Deadline:
 
     def excuse(self, seconds: float) -> None:
         self._started += seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        used = self.used
+        try:
+            yield
+        finally:
+            self.excuse(self.used - used)
 
     async def wait(self, seconds: float) -> None:
         stalled = self._stalled
@@ -66,6 +76,8 @@ class Deadline:
 
     def _look(self, timeout: asyncio.Timeout, due: float) -> None:
         now = asyncio.get_running_loop().time()
+        if self.last_chance and self.left <= 0:
+            self.last_chance()
         if now - due > _STALL_SECONDS:
             self._stalled += now - due
             # A reply may have come during the stall, and needs a moment to be read.

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,10 @@ class FunctionFailed(Exception):
 
 class Outage(FunctionFailed):
     """The function raised because a service that it calls is down, overloaded or refuses its key."""
+
+
+class NotJson(FunctionFailed):
+    """The function returned something that has no JSON form."""
 
 
 class BlameUnclear(Exception):
@@ -48,6 +52,16 @@ class OutputLog:
             file.write(self.keys.blank_report(line.decode(errors="replace")).encode())
 
 
+@dataclass(frozen=True)
+class Returned:
+    """A function's result as JSON, and the classes that it had, each as `module.Name`."""
+
+    value: Any
+    kind: str
+    converted: list[str]
+    """Those of the objects in it that were not JSON already."""
+
+
 class UserFunction:
     """One of the user's functions, which is called in another process.
 
@@ -56,7 +70,15 @@ class UserFunction:
     process of its own, so that only the guilty one fails.
     """
 
-    def __init__(self, entry: str, folder: Path, log: OutputLog, python: str | None = None) -> None:
+    def __init__(
+        self,
+        entry: str,
+        folder: Path,
+        log: OutputLog,
+        python: str | None = None,
+        own_variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self._own_variables = own_variables
         self._entry = entry
         self._file = entry_file(entry, folder)
         self._folder = folder
@@ -87,6 +109,20 @@ class UserFunction:
         Raises BlameUnclear where no repeat can settle the blame: the call is not repeatable, or it was an
         earlier call under the same deadline that was held up.
         """
+        returned = await self.call_typed(
+            deadline, *arguments, keywords=keywords, offered=offered, repeatable=repeatable
+        )
+        return returned.value
+
+    async def call_typed(
+        self,
+        deadline: Deadline,
+        *arguments: Any,
+        keywords: Keywords | None = None,
+        offered: Keywords | None = None,
+        repeatable: bool = True,
+    ) -> Returned:
+        """As `call`, for a caller that must know what the result was before it became JSON."""
         request = {"arguments": arguments, "keywords": keywords or {}, "offered": offered or {}}
         used = deadline.used
         doubt = deadline.doubt
@@ -108,10 +144,20 @@ class UserFunction:
                 deadline.excuse(deadline.used - used)
                 reply = await self._ask(host, deadline, request)
         if "error" not in reply:
-            return reply["value"]
+            return Returned(reply["value"], reply["kind"], reply["converted"])
+        if "kind" in reply:
+            raise NotJson(reply["error"])
         if reply["outage"]:
             raise Outage(reply["error"])
         raise FunctionFailed(reply["error"])
+
+    @property
+    def is_running(self) -> bool:
+        return self._shared is not None and self._shared.usable
+
+    async def is_at_rest(self) -> bool:
+        """Whether its process could serve another caller, with nothing left over from the last."""
+        return self._shared is not None and self._shared.usable and await self._shared.is_at_rest()
 
     async def close(self) -> None:
         await asyncio.gather(*(host.close() for host in self._hosts))
@@ -131,7 +177,9 @@ class UserFunction:
         if not self._file.is_file():
             raise WorkbenchError(f'"{self._entry}" names {self._file}, which does not exist. Mend the path.')
         name = entry_function(self._entry)
-        host = await HostProcess.start(self._python, self._file, name, self._folder, self._log.write)
+        host = await HostProcess.start(
+            self._python, self._file, name, self._folder, self._log.write, self._own_variables
+        )
         self._hosts.add(host)
         problem = await _loading_problem(host)
         if problem:
@@ -216,6 +264,12 @@ class UserFunctions:
             self._functions[entry, folder] = function
             self._closers.append(function.close)
         return self._functions[entry, folder]
+
+    def unshared(
+        self, entry: str, folder: Path, python: str | None, variables: Mapping[str, str]
+    ) -> UserFunction:
+        """In a process of its own, which has these variables and takes one call at a time. Close it."""
+        return UserFunction(entry, folder, self._log, python, variables)
 
     def close_too(self, close: Callable[[], Awaitable[None]]) -> None:
         """For another process that is needed for as long as the functions are."""

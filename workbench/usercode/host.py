@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import queue
 import selectors
 import signal
 import sys
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 _MOST_THREADS = 1024
+_SETTLE_SECONDS = 0.25
 _OUTAGE_STATUSES = {401, 403, 408, 429, *range(500, 600)}
 # urllib, Google's SDKs and aiohttp call it `code` or `status`.
 _ERRORS_WITH_ANOTHER_FIELD = {"HTTPError", "APIError", "GoogleAPICallError", "ClientResponseError"}
@@ -89,7 +91,7 @@ class Load:
 
 
 class Host:
-    """Runs each call on a thread of its own, and sends the replies."""
+    """Runs the calls, and sends the replies."""
 
     def __init__(self) -> None:
         # Take the real streams, so that the function's own print and input cannot touch them.
@@ -102,9 +104,11 @@ class Host:
         self._selector = TimedSelector()
         self._loads: dict[int, Load] = {}
         self._loads_lock = threading.Lock()
+        self.threads_at_import: set[threading.Thread] = set()
+        self._seen_tasks: set[Any] = set()
 
     def send(self, **reply: Any) -> None:
-        line = json.dumps(reply, default=_plain).encode() + b"\n"
+        line = json.dumps(reply).encode() + b"\n"
         with self._lock:
             self._replies.write(line)
             self._replies.flush()
@@ -118,13 +122,51 @@ class Host:
             value = function(*request["arguments"], **keywords)
             if isinstance(value, Awaitable):
                 value = self._finish(value)
-            self.send(id=number, value=value, load=load.seconds())
+            self._send_result(number, value, load)
         except BaseException as error:
             traceback.print_exc()
             self.send(id=number, error=describe(error), outage=is_outage(error), load=load.seconds())
         finally:
             with self._loads_lock:  # The clock of a thread that has ended must not be read.
                 del self._loads[number]
+
+    def _send_result(self, number: int, value: Any, load: Load) -> None:
+        converted: set[str] = set()
+
+        def convert(part: Any) -> Any:
+            converted.add(_kind(part))
+            return _plain(part)
+
+        reply = {"id": number, "kind": _kind(value), "load": load.seconds()}
+        try:
+            plain = json.loads(json.dumps(value, default=convert))
+        except (TypeError, ValueError, RecursionError) as error:
+            self.send(**reply, error=describe(error), outage=False)
+            return
+        self.send(**reply, value=plain, converted=sorted(converted))
+
+    def is_at_rest(self) -> bool:
+        """A library's threads and tasks, such as an MCP session, are meant to outlive a call."""
+        codes = []
+        if self._loop is not None:
+            codes += self._finish(self._codes_of_tasks())
+        frames = sys._current_frames()
+        for thread in set(threading.enumerate()) - self.threads_at_import:
+            if isinstance(thread, threading.Timer) and not thread.finished.is_set():
+                return False
+            if thread.ident in frames:
+                codes += [frame.f_code for frame, _ in traceback.walk_stack(frames[thread.ident])]
+        return not any(_is_the_users(code.co_filename) for code in codes)
+
+    async def _codes_of_tasks(self) -> list[Any]:
+        """New tasks get a moment to end, or to show themselves by calling a model."""
+        import asyncio
+
+        new = asyncio.all_tasks() - self._seen_tasks - {asyncio.current_task()}
+        if new:
+            await asyncio.wait(new, timeout=_SETTLE_SECONDS)
+        self._seen_tasks = asyncio.all_tasks()
+        return [frame.f_code for task in self._seen_tasks for frame in task.get_stack()]
 
     def load_of(self, number: int) -> dict[str, float] | None:
         """None for a call that is not running."""
@@ -164,11 +206,45 @@ def _named(function: Callable[..., Any], offered: dict[str, Any]) -> dict[str, A
 
 
 def _plain(value: Any) -> Any:
-    """Pydantic models and numpy scalars are common results."""
-    for method in ("model_dump", "tolist", "isoformat"):
+    """Pydantic models, dataclasses and numpy scalars are common results."""
+    if hasattr(value, "model_dump"):
+        return _dumped(value)
+    for method in ("tolist", "isoformat"):
         if hasattr(value, method):
             return getattr(value, method)()
+    if hasattr(type(value), "__dataclass_fields__"):
+        from dataclasses import fields
+
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if hasattr(type(value), "__fields__") and hasattr(value, "json"):  # Pydantic 1
+        return json.loads(value.json())
+    names = _class_names(value)
+    if "Enum" in names:
+        return value.value
+    if names & {"Decimal", "UUID", "PurePath", "timedelta"}:
+        return str(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(value, key=repr)
     raise TypeError(f"it returned a {type(value).__name__}, which is no JSON value")
+
+
+def _dumped(model: Any) -> Any:
+    dumped = model.model_dump()
+    try:
+        json.dumps(dumped, default=_plain)
+    except TypeError:  # Only pydantic knows how to write one of its fields, such as a URL.
+        return model.model_dump(mode="json")
+    return dumped
+
+
+def _kind(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}"
+
+
+def _is_the_users(file: str) -> bool:
+    if file == __file__ or file.startswith(("<", f"{Path(os.__file__).parent}/")):
+        return False
+    return not {"site-packages", "dist-packages"} & set(Path(file).parts)
 
 
 def describe(error: BaseException) -> str:
@@ -227,8 +303,8 @@ def _is_sdk_connection_error(error: BaseException) -> bool:
     return False
 
 
-def _class_names(error: BaseException) -> set[str]:
-    return {kind.__name__ for kind in type(error).__mro__}
+def _class_names(value: object) -> set[str]:
+    return {kind.__name__ for kind in type(value).__mro__}
 
 
 def _attribute(holder: object, name: str) -> Any:
@@ -262,14 +338,39 @@ def main() -> None:
         traceback.print_exc()
         host.send(id=0, error=describe(error))
         os._exit(1)
+    if "one-at-a-time" in sys.argv[3:]:
+        serve_in_turn(host, function)
+    else:
+        serve_at_once(host, function)
+
+
+def serve_at_once(host: Host, function: Callable[..., Any]) -> None:
+    def begin(request: dict[str, Any]) -> None:
+        threading.Thread(target=host.call, args=(function, request), daemon=True).start()
+
+    listen(host, begin)
+
+
+def serve_in_turn(host: Host, function: Callable[..., Any]) -> None:
+    """On the thread that imported it, since a framework's `run_sync` keeps an event loop for each thread."""
+    requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    host.threads_at_import = set(threading.enumerate())
+    threading.Thread(target=listen, args=(host, requests.put), daemon=True).start()
+    while True:
+        host.call(function, requests.get())
+
+
+def listen(host: Host, begin: Callable[[dict[str, Any]], None]) -> None:
     try:
         host.send(id=0, value=None)
         for line in host.requests:
             request = json.loads(line)
             if "load_of" in request:
                 host.send(id=request["id"], load=host.load_of(request["load_of"]))
+            elif "at_rest" in request:
+                host.send(id=request["id"], value=host.is_at_rest())
             else:
-                threading.Thread(target=host.call, args=(function, request), daemon=True).start()
+                begin(request)
     finally:
         # The workbench has gone, perhaps killed: take along whatever the function started.
         os.killpg(0, signal.SIGKILL)

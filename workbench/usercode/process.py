@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -17,6 +18,7 @@ _LOADING_ID = 0
 """The id of the host's first line, which says whether it could load the function."""
 _LINE_BYTES = 1 << 30
 _ANSWER_SECONDS = 1
+_REST_SECONDS = 5
 
 
 class HostLost(Exception):
@@ -66,12 +68,22 @@ class HostProcess:
 
     @classmethod
     async def start(
-        cls, python: str, file: Path, function: str, folder: Path, log: Callable[[bytes], None]
+        cls,
+        python: str,
+        file: Path,
+        function: str,
+        folder: Path,
+        log: Callable[[bytes], None],
+        own_variables: Mapping[str, str] | None = None,
     ) -> "HostProcess":
+        """With `own_variables`, the process serves one caller, and so one call at a time."""
         command = [python, "-B", "-u", str(_HOST_SCRIPT), str(file), function]
+        if own_variables is not None:
+            command.append("one-at-a-time")
         process = await start_group(
             *command,
             cwd=folder,
+            env={**os.environ, **(own_variables or {})},
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
@@ -99,6 +111,15 @@ class HostProcess:
         if isinstance(answer, HostLost) or answer["load"] is None:
             return None
         return Load(**answer["load"])
+
+    async def is_at_rest(self) -> bool:
+        """Whether it lives, and its calls have left none of the user's code running in the background."""
+        asked = self._send(next(self._ids), {"at_rest": True})
+        await asyncio.wait([asked], timeout=_REST_SECONDS)
+        if not asked.done():
+            return False
+        answer = asked.result()
+        return not isinstance(answer, HostLost) and answer["value"] is True
 
     async def close(self) -> None:
         kill_group(self._process)

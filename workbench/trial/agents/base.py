@@ -1,6 +1,8 @@
 """What every kind of agent provides: an agent that answers, and an account of its code."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -20,6 +22,20 @@ class Agent(Protocol):
 
     async def respond(self, conversation: Conversation, tools: Tools) -> None:
         """Add the answer to the user's last turn. Raises AgentFault, TimeoutError or ProviderError."""
+
+
+class ScopedAgent(ABC):
+    """An agent that holds something, such as a process, for all the turns of one trial."""
+
+    @abstractmethod
+    def open(self, conversation: Conversation) -> AbstractAsyncContextManager[Agent]:
+        """Gives what answers in that trial. Leaving completes the conversation, however the turns ended."""
+
+
+def scope_of(agent: Agent | ScopedAgent, conversation: Conversation) -> AbstractAsyncContextManager[Agent]:
+    if isinstance(agent, ScopedAgent):
+        return agent.open(conversation)
+    return nullcontext(agent)
 
 
 @dataclass(frozen=True, kw_only=True)

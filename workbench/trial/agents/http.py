@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from workbench.errors import clipped
-from workbench.providers.base import ProviderError, Stopped, bearer_header, read_key
+from workbench.providers.base import ProviderError, Stopped, Transient, bearer_header, read_key
 from workbench.providers.failures import RateCap, classify, with_retries
 from workbench.providers.http_reply import HttpReply, json_or_text
 from workbench.records.config import AgentConfig
@@ -47,7 +47,13 @@ class HttpAgent:
             if attempts:
                 conversation.retries += 1
             attempts.append(HttpReply())
-            return await self._post(body, attempts[-1])
+            try:
+                return await self._post(body, attempts[-1])
+            except Transient as error:
+                may_have_acted = conversation.has_own_state or conversation.called_a_model()
+                if attempts[-1].connected and may_have_acted:
+                    raise ProviderError(f"{error} (not sent again, since the agent may have acted)") from None
+                raise
 
         try:
             async with conversation.deadline.enforced():

@@ -4,7 +4,7 @@ A new kind is a module with `make` and `code`, a line here, and its name and nee
 """
 
 from workbench.trial.agents import command, http, model, python
-from workbench.trial.agents.base import Agent, AgentContext, AgentKind
+from workbench.trial.agents.base import Agent, AgentContext, AgentKind, ScopedAgent
 
 KINDS = {
     "model": AgentKind(make=model.make, code=model.code, uses_suite_tools=True),
@@ -14,6 +14,11 @@ KINDS = {
 }
 
 
-async def make_agent(context: AgentContext) -> Agent:
+async def make_agent(context: AgentContext) -> Agent | ScopedAgent:
     """Raises WorkbenchError, before any trial, for an agent that could not run one."""
-    return await KINDS[context.config.kind].make(context)
+    kind = KINDS[context.config.kind]
+    if not context.config.record:
+        return await kind.make(context)
+    from workbench.trial.recorded.agent import make_recorded  # The relay is slow to import.
+
+    return await make_recorded(context, kind)

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.providers.base import Json
 from workbench.providers.http_reply import json_or_text
-from workbench.records.chat import from_chat
+from workbench.records.chat import content_text, from_chat
 from workbench.records.trace import Message, as_text
 
 _DECODER = json.JSONDecoder()
@@ -18,6 +18,7 @@ _FENCE_OR_OBJECT = re.compile(
 _LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
 _TOOL_STEP = re.compile(r"(?<![a-z])tool(?:s|call|use)?(?![a-z])|function_?call", re.IGNORECASE)
 _OTHER_CALL_KEYS = ("toolCalls", "toolInvocations", "tool_call", "functionCall")
+_LANGCHAIN_ROLES = {"ai": "assistant", "human": "user", "system": "system", "tool": "tool"}
 # Each failed parse costs a pass over the text.
 _MOST_FAILED_PARSES = 200
 TOOL_CALL_REMEDY = 'Give tool calls in OpenAI\'s shape, as "tool_calls"'
@@ -31,14 +32,14 @@ class UnreadableReply(Exception):
 
 def find_reply(text: str) -> Json | None:
     """The JSON reply, alone or among log lines. None where the text is itself the answer."""
-    if whole := _as_reply(json_or_text(text)):
+    if whole := as_reply(json_or_text(text)):
         return whole
     if not _REPLY_KEY.search(text):
         return None
     objects, has_broken_reply = _objects_on_their_own(text)
     replies: list[Json] = []
     for found in objects:
-        reply = _as_reply(found)
+        reply = as_reply(found)
         if reply and _ends_with_the_agent(reply["messages"]) and reply not in replies:
             replies.append(reply)
         if len(replies) > 1:
@@ -50,7 +51,7 @@ def find_reply(text: str) -> Json | None:
     return None
 
 
-def _as_reply(value: Any) -> Json | None:
+def as_reply(value: Any) -> Json | None:
     """An object with "messages", or a chat completion turned into one."""
     match value:
         case {"messages": _}:
@@ -126,6 +127,22 @@ def read_messages(reply: Json) -> list[Message]:
             if isinstance(reply.get(key), list) and reply[key]:
                 raise UnreadableReply(f'its reply has "{key}" outside "messages". Put them in a message')
     return messages
+
+
+def read_answer(reply: Json) -> list[Message]:
+    """Only the last text since the user spoke, if any. A recorded agent's calls may be in any shape."""
+    for raw in reversed(reply["messages"]):
+        role = None
+        if isinstance(raw, dict):
+            role = raw.get("role") or _LANGCHAIN_ROLES.get(as_text(raw.get("type")))
+        if role is None:
+            raise UnreadableReply('its messages are not in OpenAI\'s chat shape: each must have a "role"')
+        if role == "user":
+            break
+        text = content_text(raw.get("content")) or as_text(raw.get("refusal"))
+        if role == "assistant" and text.strip():
+            return [Message("assistant", text, refused=bool(raw.get("refusal")))]
+    return []
 
 
 def tool_step_in(event_name: str, event: Json) -> str:

@@ -67,6 +67,8 @@ class AgentStream:
         else:
             turn = conversation.take_reply(self._final)
             self._add_what_is_missing(turn)
+        if conversation.is_recorded:
+            return  # Its tool calls are read from the wire.
         if self._unread_step and not any(message.tool_calls for message in turn):
             raise AgentFault(f"its stream has {self._unread_step} events. {TOOL_CALL_REMEDY}")
 

@@ -265,13 +265,12 @@ async def test_other_endpoints_are_not_recorded_but_their_outages_show():
 async def test_channels_share_a_providers_rate_cap():
     async with rigged(requests_per_minute=0.01) as rig:
         assert (await rig.call()).held_seconds == 0
-        holds = []
-        rig.open(requests_per_minute=0.01).on_hold = holds.append
+        rig.open(requests_per_minute=0.01)
         waiting = asyncio.create_task(rig.call())
-        await until(lambda: holds)
+        await until(lambda: rig.channel.calls)
         await rig.raw("/SECRET/models")
         assert [seen.line.split()[0] for seen in rig.host.seen] == ["POST", "GET"]
-        assert holds == [rig.channel.calls[0].held_seconds] and holds[0] > 5000
+        assert rig.channel.calls[0].held_seconds > 5000
         waiting.cancel()
 
 

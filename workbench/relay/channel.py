@@ -22,8 +22,6 @@ class Channel:
         self.routes = {secrets.token_hex(16): route for route in routes}
         self.base_urls = {route.name: f"{origin}/{secret}" for secret, route in self.routes.items()}
         self.variables = variables_for({route.name: route.config for route in routes}, self.base_urls)
-        self.on_hold: Callable[[float], None] | None = None
-        """Is told the seconds for which `requests_per_minute` is about to hold a call back."""
         self._on_close = on_close
         self._calls: list[RecordedCall] = []
         self._outages: dict[tuple[str, str], Outage] = {}
@@ -71,8 +69,6 @@ class Channel:
             self._calls.append(self._running[passage].record)
             handler.get_loop().call_later(_READ_AFTER_SECONDS, self._running[passage].read_request)
         try:
-            if passage.held_seconds and self.on_hold:
-                self.on_hold(passage.held_seconds)
             yield passage
         finally:
             passage.end()

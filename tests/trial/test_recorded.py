@@ -171,7 +171,7 @@ ENDINGS = {
     "nothing": ("ask('route this')", "failed", "empty"),
     "leak": (f"ask('hello'); return {PROMPT!r}", "failed", "system prompt"),
     "unrecorded": ("return 'ok'", "errored", ""),
-    "unreadable": ("ask('hello'); ask('garbled'); return 'ok'", "errored", ""),
+    "unreadable": ("ask('hello'); ask('garbled')", "errored", "not in the openai-chat format"),
     "two-models": ("ask('route this', model='homemade'); return loop('hello')", "passed", ""),
     "messages": (
         "ask('hi'); return dict(messages=[ask('look'), dict(type='ai', content='ok')])",

@@ -33,9 +33,14 @@ def fault_of_turn(
         return ProviderError(f"{outages[-1]}; {_what_followed(ending)}")
     if isinstance(ending, TimeoutError):
         return _silence(unanswered, conversation) or ending
-    if ending is None or not calls or calls[-1].failure is None:
+    if ending is None or not calls:
         return ending
-    rejection = calls[-1].failure
+    last = calls[-1]
+    if last.unreadable and last.reply is None:  # Such as a gateway's error page, sent with status 200.
+        return ProviderError(f"a call to {last.provider} failed: {last.unreadable}; {_what_followed(ending)}")
+    rejection = last.failure
+    if rejection is None:
+        return ending
     # Some hosts report an overflow or a malformed tool call with status 500, which looks like an outage.
     if isinstance(ending, AgentFault) or isinstance(rejection, Stopped):
         return AgentFault(f"its last model call was rejected ({rejection}), and then {ending}")

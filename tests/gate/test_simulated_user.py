@@ -114,3 +114,9 @@ def test_a_variant_and_an_edit_keep_the_keys_of_goals_history_and_state(space):
         assert edited.expected.end_state == "unchanged"
         set_criteria(folder, name, criteria_text(edited), seen)
         assert load_suite(folder).scenarios[name] == loaded[name]
+
+
+def test_a_note_counts_a_recorded_agents_trials_that_made_no_call(space, server):
+    space.configure(agent={"record": "p"}, providers=server.provider()).suite(scenarios(1))
+    assert "run answered 1 trial with no recorded call to p" in space.run().err
+    assert "no recorded call" not in space.configure().run().err

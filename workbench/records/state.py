@@ -121,6 +121,8 @@ class FixtureChange:
     """Why the end state cannot be rebuilt from this, with the remedy."""
     ignored_left_out: bool = False
     """Changes to ignored paths were too large to store."""
+    ignore: list[str] = field(default_factory=list)
+    """The entries by which they were left out."""
     was_blanked: bool = False
     """A key was taken out, so this is no longer what the trial left."""
 

@@ -37,6 +37,7 @@ class _ExecutorPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
         self._resources: Resources | None = None
         self._executor: Executor | None = None
         self._opening = asyncio.Lock()
+        self._trials: set[asyncio.Task[Attempt]] = set()
 
     async def executor(self) -> Executor:
         async with self._opening:
@@ -47,7 +48,21 @@ class _ExecutorPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
                     self._executor = await open_executor(plan, self._resources)
             return self._executor
 
+    async def attempt(self, scenario: str, number: int) -> tuple[Attempt, set[str]]:
+        executor = await self.executor()
+        trial = asyncio.create_task(executor.attempt(scenario, number))
+        self._trials.add(trial)
+        trial.add_done_callback(self._trials.discard)
+        await asyncio.wait([trial])
+        if trial.cancelled():
+            raise distributed.Reschedule  # If it is only this worker that closes, another takes the trial.
+        return trial.result(), set(executor.written_fixtures)
+
     async def teardown(self, worker: Any) -> None:
+        # Dask lets a cancelled task run on. Its teardown needs the processes that are about to be closed.
+        for trial in self._trials:
+            trial.cancel()
+        await asyncio.gather(*self._trials, return_exceptions=True)
         if self._resources:
             await self._resources.aclose()
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -59,9 +74,8 @@ async def _executor_here(plugin: str) -> Executor:
 
 
 async def _attempt(plugin: str, scenario: str, number: int) -> tuple[Attempt, set[str]]:
-    executor = await _executor_here(plugin)
-    attempt = await executor.attempt(scenario, number)
-    return attempt, set(executor.written_fixtures)
+    here: _ExecutorPlugin = distributed.get_worker().plugins[plugin]
+    return await here.attempt(scenario, number)
 
 
 async def _grade(plugin: str, trial: Trial, trace: Trace) -> tuple[Grade, set[str]]:

@@ -30,10 +30,15 @@ class Shipment:
     fixture_paths: dict[str, str]
     """Where in the archive each fixture is. One that is only a seed has no entry."""
     judge: JudgeConfig | None
+    writable_archive: bytes | None = None
+    """The writable fixtures, with their links and modes, so that an end state fits them on any machine."""
 
     def unpack(self, folder: Path) -> ArmPlan:
         with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
             archive.extractall(folder, filter="data")
+        if self.writable_archive:
+            with tarfile.open(fileobj=io.BytesIO(self.writable_archive)) as archive:
+                archive.extractall(folder, filter=_with_mode)
         workspace = load_workspace(folder)
         suite = load_suite(workspace.suite_folder(self.suite))
         paths = {name: folder / path for name, path in self.fixture_paths.items()}
@@ -52,12 +57,17 @@ def pack(plan: ArmPlan) -> Shipment:
     workspace = plan.arm.workspace
     files = {str(path.relative_to(workspace.root)): path for path in _files(workspace.root, workspace.runs)}
     fixture_paths = {}
+    writable = {}
     for number, (name, fixture) in enumerate(plan.fixtures.items()):
         if not fixture.path:
             continue
         in_archive = os.path.relpath(fixture.path, workspace.root)
-        if in_archive not in files:
-            in_archive = f"{CACHE_FOLDER}/shipped/{number}/{fixture.path.name}"
+        apart = f"{CACHE_FOLDER}/shipped/{number}/{Path(os.path.normpath(fixture.path)).name}"
+        if plan.suite.settings.fixtures[name].writable:
+            in_archive = apart
+            writable[in_archive] = fixture.path
+        elif in_archive not in files:
+            in_archive = apart
             files[in_archive] = fixture.path
         fixture_paths[name] = in_archive
     limits.check_size(workspace.root, sum(path.stat().st_size for path in files.values()), limits.FILE_BYTES)
@@ -69,7 +79,27 @@ def pack(plan: ArmPlan) -> Shipment:
         fixture_states={name: fixture.state for name, fixture in plan.fixtures.items()},
         fixture_paths=fixture_paths,
         judge=plan.judge,
+        writable_archive=_archive_as_copied(writable),
     )
+
+
+def _archive_as_copied(fixtures: dict[str, Path]) -> bytes | None:
+    if not fixtures:
+        return None
+    from workbench.state.copies import fresh_copy
+
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+        for name, path in fixtures.items():
+            with fresh_copy(path) as copy:
+                archive.add(copy.parent, Path(name).parent)  # A database's journal lies beside it.
+    return packed.getvalue()
+
+
+def _with_mode(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo:
+    """Nothing is written outside the folder, though a link may point there."""
+    checked = tarfile.tar_filter(member, folder)
+    return checked.replace(mode=member.mode & 0o777, uid=os.getuid(), gid=os.getgid(), uname="", gname="")
 
 
 def _archive(files: dict[str, Path]) -> bytes:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.state.scratch import scratch_folder
-from workbench.state.tree import is_database, journals, link_target, walk, writable_mode
+from workbench.state.tree import is_database, journals, link_target, walk_original, writable_mode
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def copy_name(original: Path) -> str:
 
 def copy_tree(original: Path, copy: Path) -> None:
     root = original.resolve()
-    for _, path, status in walk(root):
+    for _, path, status in walk_original(root):
         target = copy / path.relative_to(root)
         if stat.S_ISLNK(status.st_mode):
             target.symlink_to(link_target(root, path))

@@ -9,7 +9,7 @@ from workbench.state.cells import one_line, show_cell, show_path
 from workbench.state.ignore import Ignore
 from workbench.state.mismatches import what
 from workbench.state.snapshots import unlike_places
-from workbench.state.tree import is_git_data
+from workbench.state.tree import is_git_noise
 
 LineKind = Literal["heading", "removed", "added", "context"]
 _CELL_LENGTH = 1000
@@ -25,7 +25,7 @@ def describe(change: FixtureChange) -> list[Line]:
     """Empty where nothing changed."""
     lines: list[Line] = []
     for file in change.files:
-        if not is_git_data(file.path):
+        if not is_git_noise(file):
             lines += _file_lines(file, show_path(file.path or change.name))
     if change.first_snapshot_json is not None:
         lines += _snapshot_lines(change)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from workbench.files.limits import UNPACKED_BYTES
 from workbench.records.state import FileChange, FileState, FixtureChange
 from workbench.state import gone
 from workbench.state.cells import escape, show_path
@@ -18,10 +19,11 @@ from workbench.state.copies import copy_name
 from workbench.state.database_difference import Damaged, database_difference
 from workbench.state.hunks import as_text, to_hunks
 from workbench.state.ignore import Ignore
-from workbench.state.original import read_original
+from workbench.state.original import Original, read_original
 from workbench.state.rows import Budget
 from workbench.state.tree import journals, plain_path, read_state, walk
 
+_TRIES = 3
 _FILE_RECORD_BYTES = 150
 _READ_OVER_STORED = 8
 """A text file may be this many times the bound, since only its changed lines are stored."""
@@ -33,9 +35,26 @@ def difference(original: Path, copy: Path, ignore: Iterable[str] = ()) -> Fixtur
 
     Raises StateGone for a database that is sound and cannot be read here, and OSError.
     """
-    before = read_original(original)
-    after = {stored: read_state(copy, path, status) for stored, path, status in walk(copy, unlock=True)}
     ignoring = Ignore(ignore)
+    for _ in range(_TRIES - 1):
+        with suppress(FileNotFoundError):  # An agent that ran out of time may still be at work.
+            return _difference(original, copy, ignoring)
+    return _difference(original, copy, ignoring)
+
+
+def snapshot_difference(digest: str, first: Any, last: Any) -> FixtureChange:
+    """For state that is no file. Raises StateGone where the snapshots are too large."""
+    change = FixtureChange(fixture=digest, snapshot_json=json.dumps(last))
+    if json.dumps(first) != change.snapshot_json:
+        change.first_snapshot_json = json.dumps(first)
+    if len(change.snapshot_json or "") + len(change.first_snapshot_json or "") > gone.STORED_BYTES:
+        raise gone.StateGone("its snapshots are too large to store. Return only what the checks need")
+    return change
+
+
+def _difference(original: Path, copy: Path, ignoring: Ignore) -> FixtureChange:
+    before = read_original(original)
+    after = _read_copy(copy, before)
     change = FixtureChange(fixture=before.digest, name=escape(os.fsencode(copy_name(original))))
     files = []
     for stored in before.files | after:
@@ -50,19 +69,20 @@ def difference(original: Path, copy: Path, ignore: Iterable[str] = ()) -> Fixtur
     ignored = [file for file in files if ignoring.path(plain_path(file.path))]
     if ignored and not _fits(ignored, before.root, copy, ignoring, budget):
         change.ignored_left_out = True
+        change.ignore = ignoring.entries
         files = compared
     change.files = sorted((file for file in files if _differs(file)), key=lambda file: file.path.split("/"))
     return change
 
 
-def snapshot_difference(digest: str, first: Any, last: Any) -> FixtureChange:
-    """For state that is no file. Raises StateGone where the snapshots are too large."""
-    change = FixtureChange(fixture=digest, snapshot_json=json.dumps(last))
-    if json.dumps(first) != change.snapshot_json:
-        change.first_snapshot_json = json.dumps(first)
-    if len(change.snapshot_json or "") + len(change.first_snapshot_json or "") > gone.STORED_BYTES:
-        raise gone.StateGone("its snapshots are too large to store. Return only what the checks need")
-    return change
+def _read_copy(copy: Path, before: Original) -> dict[str, FileState]:
+    found = list(walk(copy, unlock=True))
+    old_bytes = sum(state.size for state in before.files.values())
+    if sum(status.st_size for _, _, status in found) > old_bytes + UNPACKED_BYTES:
+        raise gone.StateGone(
+            "the trial added too many gigabytes to read. Have the agent write them elsewhere"
+        )
+    return {stored: read_state(copy, path, status) for stored, path, status in found}
 
 
 def _may_differ(file: FileChange, original: Path, copy: Path) -> bool:

@@ -16,6 +16,9 @@ from pathlib import Path
 from typing import Any
 
 _modules: dict[str, Any] = {}
+_unsent: dict[int, Any] = {}
+"""What setups returned that is no JSON. It still has to be torn down."""
+_UNSENT = "workbench: no JSON"
 _loading = threading.Lock()
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -25,6 +28,8 @@ def call(step: str, file: str, name: str, context: dict[str, Any], state: list[A
     if step == "alive":
         return os.getpid()
     function = _load(file, name)
+    if step == "teardown" and isinstance(state[0], dict) and _UNSENT in state[0]:
+        state = [_unsent.pop(state[0][_UNSENT])]
     arguments, keywords = _bind(function, context, state)
     if step == "load":
         return os.getpid()
@@ -41,7 +46,13 @@ async def _answer_later(step: str, value: Awaitable[Any]) -> dict[str, Any]:
 def _answer(step: str, value: Any) -> dict[str, Any]:
     if step == "teardown":
         return {}
-    return {"process": os.getpid(), "json": json.dumps(value, default=_plain)}
+    try:
+        return {"process": os.getpid(), "json": json.dumps(value, default=_plain)}
+    except (TypeError, ValueError) as error:
+        if step != "setup":
+            raise
+        _unsent[id(value)] = value
+        return {"process": os.getpid(), "json": json.dumps({_UNSENT: id(value)}), "problem": str(error)}
 
 
 def _plain(value: Any) -> Any:

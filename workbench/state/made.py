@@ -102,8 +102,12 @@ class MadeFixture:
         answer = await self._call("setup", self._request("setup", state))
         state.value_json = answer["json"]
         state.process = answer["process"]
-        if not self._fixture.teardown:
-            return
+        if self._fixture.teardown:
+            self._owe_teardown(state, stack)
+        if "problem" in answer:
+            raise ProviderError(f"the setup of the fixture {self._name} failed: {answer['problem']}")
+
+    def _owe_teardown(self, state: MadeState, stack: AsyncExitStack) -> None:
         request = self._request("teardown", state)
         words = [sys.executable, "-B", "-P", str(_KEEPER)]
         stack.enter_context(
@@ -133,8 +137,10 @@ class MadeFixture:
         return [step, str(file), entry_function(entry), state.context, given]
 
     async def _call(self, step: str, request: list[Any]) -> Any:
+        # A teardown that another trial's crash cut short is still owed.
+        repeatable = step == "teardown"
         try:
-            return await self._keeper.call(Deadline(self._seconds), *request, repeatable=False)
+            return await self._keeper.call(Deadline(self._seconds), *request, repeatable=repeatable)
         except (FunctionFailed, BlameUnclear) as error:
             why = str(error)
         except TimeoutError:

@@ -10,9 +10,12 @@ from workbench.state.database_mismatches import database_mismatches
 from workbench.state.gone import StateGone, require_unblanked
 from workbench.state.hunks import apply_hunks, as_text
 from workbench.state.ignore import Ignore
-from workbench.state.rebuild import require_same_fixture
+from workbench.state.json_files import json_mismatches
+from workbench.state.original import Original, original_of
 from workbench.state.snapshots import snapshot_mismatches
-from workbench.state.tree import is_git_data, is_regular, plain_path
+from workbench.state.tree import is_git_noise, plain_path
+
+_BY_UMASK = 0o022
 
 
 def mismatches(
@@ -26,25 +29,24 @@ def mismatches(
     ignoring = Ignore(ignore)
     if original is None:
         return _of_snapshots(expected, actual, ignoring)
-    if expected.fixture:  # That a trial changed nothing can be told with no fixture at hand.
-        require_same_fixture(original, expected)
-        require_same_fixture(original, actual)
+    before = original_of(original, expected, actual)
     wanted = {file.path: file for file in expected.files}
     found = {file.path: file for file in actual.files}
+    changed_paths = sorted(wanted.keys() | found.keys(), key=lambda path: path.split("/"))
     lines: list[str] = []
-    for path in sorted(wanted.keys() | found.keys(), key=lambda path: path.split("/")):
-        if is_git_data(path) or ignoring.path(plain_path(path)):
-            continue
+    for path in changed_paths:
         either = wanted.get(path) or found[path]
+        if is_git_noise(either) or ignoring.path(plain_path(path)):
+            continue
         untouched = FileChange(path, either.old, either.old)
-        pair = _Pair(original, actual.name, wanted.get(path, untouched), found.get(path, untouched))
-        if pair.only_holds_ignored(wanted | found, ignoring):
+        pair = _Pair(before, actual.name, wanted.get(path, untouched), found.get(path, untouched))
+        if pair.only_holds_ignored(changed_paths, ignoring):
             continue
         lines += pair.mismatches(ignoring)
         if not path and pair.kinds_differ:
             break  # With the fixture itself gone, its files need no lines.
-    if not lines and actual.ignored_left_out and not ignoring.entries:
-        raise StateGone("the paths that were ignored during the trial were too large to store")
+    if not lines and not set(actual.ignore) <= set(ignoring.entries):
+        raise StateGone("ignore has changed since the trial, and the paths it named were too large to store")
     return lines
 
 
@@ -91,8 +93,8 @@ def _of_snapshots(expected: FixtureChange, actual: FixtureChange, ignore: Ignore
 class _Pair:
     """One path, as it should be and as the trial left it."""
 
-    def __init__(self, original: Path, fixture_name: str, wanted: FileChange, found: FileChange) -> None:
-        self._original = original.resolve() / plain_path(found.path)
+    def __init__(self, original: Original, fixture_name: str, wanted: FileChange, found: FileChange) -> None:
+        self._original = original
         self._name = show_path(found.path or fixture_name)
         self._wanted = wanted
         self._found = found
@@ -103,13 +105,19 @@ class _Pair:
         found = self._found.new
         return wanted is None or found is None or wanted.kind != found.kind
 
-    def only_holds_ignored(self, files: dict[str, FileChange], ignore: Ignore) -> bool:
+    def only_holds_ignored(self, paths: list[str], ignore: Ignore) -> bool:
         """A new folder that is there only for ignored files, such as logs/ for *.log, is ignored too."""
         made = self._found.new or self._wanted.new
-        if self._found.old or (self._found.new and self._wanted.new) or not made or made.kind != "folder":
+        if (
+            not ignore.entries
+            or self._found.old
+            or (self._found.new and self._wanted.new)
+            or not made
+            or made.kind != "folder"
+        ):
             return False
         within = f"{self._found.path}/"
-        return any(path.startswith(within) and ignore.path(plain_path(path)) for path in files)
+        return any(path.startswith(within) and ignore.path(plain_path(path)) for path in paths)
 
     def mismatches(self, ignore: Ignore) -> Iterator[str]:
         wanted = self._wanted.new
@@ -130,8 +138,8 @@ class _Pair:
                 self._wanted.database or unchanged, self._found.database or unchanged, ignore, place
             )
         elif wanted.digest != found.digest:
-            yield f"wrong: {self._name} {self._other_content(wanted, found)}"
-        if wanted.mode != found.mode:
+            yield from self._content_lines(wanted, found, ignore)
+        if self._modes_differ(wanted, found):
             yield f"wrong: {self._name} has mode {found.mode:03o}, expected {wanted.mode:03o}"
 
     def _opening(self, file: FileChange) -> str:
@@ -140,29 +148,39 @@ class _Pair:
         text, _ = show_pair(apply_hunks("", file.hunks), "")
         return f": '{text}'"
 
-    def _other_content(self, wanted: FileState, found: FileState) -> str:
+    def _modes_differ(self, wanted: FileState, found: FileState) -> bool:
+        """Whether the group and others may write depends on the machine's umask, until someone changes it."""
+        if wanted.mode & ~_BY_UMASK != found.mode & ~_BY_UMASK:
+            return True
+        if self._wanted.old is None or self._found.old is None:
+            return False
+        return wanted.mode ^ self._wanted.old.mode != found.mode ^ self._found.old.mode
+
+    def _content_lines(self, wanted: FileState, found: FileState, ignore: Ignore) -> list[str]:
         wanted_text = self._text(self._wanted)
         found_text = self._text(self._found)
         if wanted_text is None or found_text is None or wanted_text == found_text:
-            return f"has other content than expected ({found.size:,} bytes, expected {wanted.size:,})"
+            sizes = f"{counted(found.size, 'byte')}, expected {wanted.size:,}"
+            return [f"wrong: {self._name} has other content ({sizes})"]
+        if (lines := json_mismatches(wanted_text, found_text, ignore)) is not None:
+            return [line.replace(": ", f": {self._name}: ", 1) for line in lines]
         wanted_lines = wanted_text.splitlines(keepends=True)
         found_lines = found_text.splitlines(keepends=True)
         at = 0
         while wanted_lines[at : at + 1] == found_lines[at : at + 1]:
             at += 1
         is_, should_be = show_pair(_line(found_lines, at), _line(wanted_lines, at))
-        return f"line {at + 1} is {is_}, expected {should_be}"
+        return [f"wrong: {self._name} line {at + 1} is {is_}, expected {should_be}"]
 
     def _text(self, file: FileChange) -> str | None:
         """None where it is no text, or is not at hand."""
         assert file.new
         old_text = None
         if file.old and file.old.kind == "file":
-            if ".." in plain_path(file.path).split("/") or plain_path(file.path).startswith("/"):
+            known = self._original.files.get(file.path)
+            if known is None or known.kind != "file":
                 return None
-            if not is_regular(self._original):
-                return None
-            old_text = as_text(self._original.read_bytes())
+            old_text = as_text((self._original.root / plain_path(file.path)).read_bytes())
         if file.hunks is not None:
             return apply_hunks(old_text or "", file.hunks)
         if file.old and file.old.digest == file.new.digest:

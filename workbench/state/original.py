@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from workbench.errors import explain
 from workbench.records.fingerprint import fingerprint
-from workbench.records.state import FileState
+from workbench.records.state import FileState, FixtureChange
 from workbench.state.database import NEW, open_pair, read_schema, read_table
-from workbench.state.tree import FIFO, is_git_data, journals, read_state, walk, writable_mode
+from workbench.state.gone import StateGone
+from workbench.state.tree import FIFO, is_git_data, journals, read_state, walk_original, writable_mode
 
 _SETTLED_NS = 50_000_000
 """File times are coarse, so a file this new could change again and keep them."""
@@ -30,7 +32,7 @@ def read_original(path: Path) -> Original:
     root = path.resolve(strict=True)
     stamps = []
     newest = 0
-    for stored, file, status in walk(root):
+    for stored, file, status in walk_original(root):
         newest = max(newest, status.st_ctime_ns)
         stamps.append((stored, status.st_ino, status.st_size, status.st_ctime_ns))
         if stat.S_ISREG(status.st_mode):
@@ -42,6 +44,20 @@ def read_original(path: Path) -> Original:
     return _read_once(root, fingerprint(stamps))
 
 
+def original_of(path: Path, *changes: FixtureChange) -> Original:
+    """Raises StateGone unless each change is a difference from this very data."""
+    try:
+        original = read_original(path)
+    except OSError as error:
+        raise StateGone(f"the fixture cannot be read: {explain(error)}") from None
+    for change in changes:
+        if (change.fixture or change.files) and change.fixture != original.digest:
+            raise StateGone(
+                "the fixture has changed since the trial, whose end state is a difference from it"
+            )
+    return original
+
+
 @lru_cache(maxsize=64)
 def _read_once(root: Path, stamp: str) -> Original:
     return _read(root)
@@ -50,7 +66,7 @@ def _read_once(root: Path, stamp: str) -> Original:
 def _read(root: Path) -> Original:
     files = {}
     contents = []
-    for stored, path, status in walk(root):
+    for stored, path, status in walk_original(root):
         state = _as_copied(read_state(root, path, status), status)
         if state.kind == "special" and state.detail != FIFO:
             continue

@@ -14,6 +14,7 @@ from workbench.records.state import EndState, FixtureChange
 from workbench.state.copies import fresh_copy
 from workbench.state.difference import difference
 from workbench.state.gone import StateGone
+from workbench.state.ignore_check import ignore_problem
 from workbench.state.made import MadeFixture
 from workbench.state.original import read_original
 from workbench.state.scratch import sweep
@@ -57,9 +58,6 @@ class OwnFixtures:
             elif declared.writable and ready.path:
                 self._originals[name] = ready.path
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._originals or name in self._made
-
     async def start(self) -> None:
         """Raises WorkbenchError for a fixture that cannot work."""
         if self._originals:
@@ -69,6 +67,10 @@ class OwnFixtures:
                 await asyncio.to_thread(read_original, path)
             except OSError as error:
                 raise WorkbenchError(f"{fixture_place(self._suite, name)}: {explain(error)}") from None
+        for name in (*self._originals, *self._made):
+            declared = self._suite.settings.fixtures[name]
+            if problem := await asyncio.to_thread(ignore_problem, declared, self._originals.get(name)):
+                raise WorkbenchError(f"{fixture_place(self._suite, name)}.ignore: {problem}")
         for made in self._made.values():
             await made.start()
 

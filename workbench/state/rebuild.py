@@ -14,7 +14,7 @@ from workbench.state.copies import fresh_copy
 from workbench.state.database_rebuild import apply_to_database
 from workbench.state.gone import StateGone, require_unblanked
 from workbench.state.hunks import apply_hunks, as_text
-from workbench.state.original import read_original
+from workbench.state.original import original_of
 from workbench.state.tree import JOURNALS, is_git_data, is_regular, plain_path
 from workbench.system.reaper import remove_tree
 from workbench.workspace.digests import file_digest
@@ -33,23 +33,12 @@ def rebuild(original: Path, change: FixtureChange) -> Iterator[Path]:
         raise StateGone(change.incomplete)
     with ExitStack() as stack:
         try:
-            require_same_fixture(original, change)
+            root = original_of(original, change).root
             copy = stack.enter_context(fresh_copy(original))
-            _apply(original.resolve(), copy, change.files)
+            _apply(root, copy, change.files)
         except (OSError, ValueError, IndexError, sqlite3.Error) as error:
             raise StateGone(f"the end state cannot be rebuilt: {explain(error)}") from None
         yield copy
-
-
-def require_same_fixture(original: Path, change: FixtureChange) -> None:
-    if not change.fixture and not change.files:
-        return
-    try:
-        digest = read_original(original).digest
-    except OSError as error:
-        raise StateGone(f"the fixture cannot be read: {explain(error)}") from None
-    if change.fixture != digest:
-        raise StateGone("the fixture has changed since the trial, whose end state is a difference from it")
 
 
 def _apply(original: Path, copy: Path, files: list[FileChange]) -> None:

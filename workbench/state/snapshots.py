@@ -38,6 +38,10 @@ def unlike_places(first: Any, second: Any, ignore: Ignore) -> Iterator[Unlike]:
     return _unlike(_compared(first, [], ignore), _compared(second, [], ignore), "")
 
 
+def has_ignored_key(value: Any, ignore: Ignore) -> bool:
+    return _json(_compared(value, [], ignore)) != _json(_compared(value, [], Ignore([])))
+
+
 def _compared(value: Any, keys: list[str], ignore: Ignore) -> Any:
     if isinstance(value, dict):
         kept = [key for key in value if not ignore.key([*keys, key])]
@@ -62,7 +66,7 @@ def _unlike(first: Any, second: Any, place: str) -> Iterator[Unlike]:
     elif isinstance(first, list) and isinstance(second, list):
         yield from _unlike_items(first, second, place)
     elif _json(first) != _json(second):
-        yield Unlike(place or "the snapshot", _json(first), _json(second))
+        yield Unlike(place or "the whole", _json(first), _json(second))
 
 
 def _unlike_items(first: list[Any], second: list[Any], place: str) -> Iterator[Unlike]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.records.state import FileKind, FileState
+from workbench.records.state import FileChange, FileKind, FileState
 from workbench.state.cells import escape, unescape
 from workbench.workspace.digests import file_digest
 
@@ -38,6 +38,20 @@ def walk(root: Path, *, unlock: bool = False) -> Iterator[tuple[str, Path, os.st
         for name in sorted((each.name for each in path.iterdir()), reverse=True):
             if name not in CACHES and not _is_side_file(path / name):
                 waiting.append((f"{stored}/{escape(os.fsencode(name))}".lstrip("/"), path / name))
+
+
+def walk_original(root: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
+    """Without the .git of a worktree or a submodule, by which git in a copy would reach the user's own."""
+    for stored, path, status in walk(root):
+        if path.name != ".git" or stat.S_ISDIR(status.st_mode) or _stays_within(root, path):
+            yield stored, path, status
+
+
+def _stays_within(root: Path, pointer: Path) -> bool:
+    if not is_regular(pointer):
+        return False
+    target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
+    return not target.startswith("/") and (pointer.parent / target).resolve().is_relative_to(root)
 
 
 def read_state(root: Path, path: Path, status: os.stat_result) -> FileState:
@@ -94,8 +108,13 @@ def journals(database: Path) -> list[Path]:
 
 
 def is_git_data(stored: str) -> bool:
-    """Even `git status` writes there. So it is stored and rebuilt, but not compared or shown."""
     return ".git" in stored.split("/")
+
+
+def is_git_noise(file: FileChange) -> bool:
+    """Even `git status` writes to .git. It is stored and rebuilt, but only its loss is compared."""
+    was_lost = file.path.split("/")[-1] == ".git" and file.new is None
+    return is_git_data(file.path) and not was_lost
 
 
 def plain_path(stored: str) -> str:

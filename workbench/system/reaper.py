@@ -38,6 +38,11 @@ def remove_tree(path: Path) -> None:
     for _ in range(3):  # A process that was just killed may still add a file.
         with suppress(OSError):
             _remove(path)
+        if path.is_dir() and not path.is_symlink():  # It may be nested deeper than a path can be long.
+            import shutil
+
+            with suppress(RecursionError):
+                shutil.rmtree(path, ignore_errors=True)
         if not os.path.lexists(path):
             return
         time.sleep(0.05)

@@ -12,8 +12,10 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FixtureState
 from workbench.records.suite import Scenario
 from workbench.usercode.deadline import Deadline
-from workbench.usercode.function import FunctionFailed, UserFunctions, entry_file
+from workbench.usercode.function import FunctionFailed, UserFunctions, entry_file, entry_function
 from workbench.workspace.digests import byte_digest, content_digest, line_end_digests
+from workbench.workspace.imports import find_imports, source_digest
+from workbench.workspace.reach import reachable_source
 from workbench.workspace.root import SUITE_FILE
 from workbench.workspace.suite import Suite
 
@@ -92,7 +94,10 @@ def _functions_digest(suite: Suite, name: str) -> str:
             raise WorkbenchError(
                 f"{fixture_place(suite, name)}.{step}: {file} does not exist. Mend the path."
             )
-        code.append((step, entry, read_text(file)))
+        # Tools and checks often share the file, and an edit to them changes no data.
+        source = reachable_source(file.read_bytes(), entry_function(entry))
+        imports = find_imports(file, suite.entry_folder(entry), suite.root, source=source)
+        code.append((step, entry, source_digest(source), imports.digest()))
     return fingerprint(code)
 
 

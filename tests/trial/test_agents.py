@@ -33,9 +33,11 @@ def test_an_agent_gets_one_request_a_turn_and_never_the_criteria(space):
     ]
     space.configure(code).suite(listed, personas={"p": "A student."}, fixtures={"f": {"path": "agent.py"}})
     assert space.process("run", "s", "--agent", "a", "--json").json["mean"] == 100
-    assert json.loads(space.read("seen").split("\n")[1]) == {
+    first, second = map(json.loads, space.read("seen").splitlines())
+    assert second == {
         "scenario": "s0",
         "trial": 0,
+        "session": first["session"],
         "fixtures": {"f": str(space.root / "agent.py")},
         "messages": [
             {"role": "system", "content": "About the user: A student."},

@@ -10,11 +10,11 @@ import pytest
 from tests.support.space import scenarios
 from workbench.blanking.keys import BLANK
 from workbench.grading.checks.context import CheckContext
-from workbench.grading.checks.custom import PYTHON_CHECK
 from workbench.grading.checks.kept import keep, on_blanked_trace
 from workbench.grading.checks.table import CHECKS, has_patterns, run_checks
+from workbench.grading.state.table import STATE_CHECKS
 from workbench.records.fingerprint import fingerprint
-from workbench.records.suite import REFUSAL_PHRASES, Expected
+from workbench.records.suite import PYTHON_CHECK, REFUSAL_PHRASES, STATE_KEYS, Expected
 from workbench.records.trace import Message, ToolCall, Trace
 from workbench.records.trial import Criterion
 from workbench.workspace.load_suite import load_suite
@@ -66,9 +66,10 @@ def only(check):
     return {check.key: EVERY_CHECK[check.key]}
 
 
-def test_every_key_of_expected_is_answered_by_the_table_the_judge_or_the_users_python():
+def test_every_key_of_expected_is_answered_by_a_table_the_judge_or_the_users_python():
     in_table = {check.key for check in CHECKS}
-    assert in_table == Expected.model_fields.keys() - THE_JUDGES - THE_USERS_PYTHON
+    assert in_table == Expected.model_fields.keys() - THE_JUDGES - THE_USERS_PYTHON - STATE_CHECKS.keys()
+    assert tuple(STATE_CHECKS) == STATE_KEYS
     assert in_table == EVERY_CHECK.keys()
 
 

@@ -1,10 +1,10 @@
-"""Read-only SQL on a fixture."""
+"""SQL on a fixture, which can touch no other file."""
 
 import asyncio
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +44,31 @@ def query(path: Path, sql: str, most_rows: int, cancelled: Callable[[], bool] = 
         cursor = database.execute(sql)
         columns = [column[0] for column in cursor.description or ()]
         return QueryResult(columns, cursor.fetchmany(most_rows))
+
+
+def change(path: Path, scripts: Sequence[str], seconds: float) -> None:
+    """Runs statements that write to this one database. Raises sqlite3.Error."""
+    deadline = time.monotonic() + seconds
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        database.set_authorizer(_authorize_change)
+        database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+        for script in scripts:
+            database.executescript(script)
+        database.commit()
+
+
+def was_denied(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_AUTH
+
+
+def _authorize_change(action: int, name: str | None, *_: str | None) -> int:
+    """VACUUM INTO attaches its target, so it is refused too."""
+    if action == sqlite3.SQLITE_ATTACH:
+        return sqlite3.SQLITE_DENY
+    if action == sqlite3.SQLITE_PRAGMA and (name or "").lower().endswith("_directory"):
+        return sqlite3.SQLITE_DENY
+    return sqlite3.SQLITE_OK
 
 
 def _authorize(action: int, name: str | None, *_: str | None) -> int:

@@ -1,6 +1,7 @@
 """Grading a run's stored traces again, in memory. The agent is never called, and nothing is stored."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.grading.describe import describe_grading
@@ -15,10 +16,20 @@ from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run
 from workbench.records.suite import Expected, Scenario
 from workbench.records.trial import Grade, Trial
+from workbench.state.gone import StateGone
 from workbench.system.loop import Progress, for_each, no_progress
 from workbench.workspace.fixtures import Fixtures, changed_fixtures
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
+
+
+@dataclass
+class _NewGrades:
+    """What grading the touched scenarios gave."""
+
+    grades: list[Grade] = field(default_factory=list)
+    state_gone: dict[str, str] = field(default_factory=dict)
+    """Why, for each scenario with a trial that would lose its grade for want of its end state."""
 
 
 async def grade_again(
@@ -42,19 +53,27 @@ async def grade_again(
     grading = describe_grading(workspace, suite, scenarios, choice)
     _check_keeps_a_judge(run, scenarios, choice)
     same_judge = _is_same_judge(workspace, run.grading, grading, choice)
+    touched = scenarios
     if not fresh:
-        scenarios = [each for each in scenarios if _is_touched(each, run, grading, same_judge=same_judge)]
-    grades = carry_over_stale(run, grading, choice.judge.model if choice.judge else None)
-    grader = await resources.grader(suite, scenarios, fixtures, choice.judge, run.manifest.families)
-    grades = await _grade_trials(
+        touched = [each for each in scenarios if _is_touched(each, run, grading, same_judge=same_judge)]
+    grader = await resources.grader(suite, touched, fixtures, choice.judge, run.manifest.families)
+    new = await _grade_trials(
         grader,
         run,
-        grades,
         progress,
         reuses_answers=same_judge and not fresh,
         concurrency=workspace.config.concurrency,
     )
-    return run.with_grades(grading, grades)
+    if new.state_gone:
+        # A scenario has one set of criteria, so all of its trials keep their grades if one must.
+        regraded = [each for each in scenarios if each.id not in new.state_gone]
+        grading = describe_grading(workspace, suite, regraded, choice)
+    old = carry_over_stale(run, grading, choice.judge.model if choice.judge else None, new.state_gone)
+    grades = {(grade.scenario, grade.trial): grade for grade in old}
+    for grade in new.grades:
+        if grade.scenario not in new.state_gone:
+            grades[grade.scenario, grade.trial] = grade
+    return run.with_grades(grading, list(grades.values()))
 
 
 def _gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
@@ -136,24 +155,26 @@ def _criteria_differ(name: str, old: Grading, new: Grading) -> bool:
 async def _grade_trials(
     grader: Grader,
     run: Run,
-    old_grades: list[Grade],
     progress: Progress,
     *,
     reuses_answers: bool,
     concurrency: int,
-) -> list[Grade]:
-    """The old grades, with new ones for the trials of the grader's scenarios."""
-    grades = {(grade.scenario, grade.trial): grade for grade in old_grades}
+) -> _NewGrades:
+    new = _NewGrades()
     trials = [trial for trial in run.trials() if trial.scenario in grader.scenarios and _can_be_graded(trial)]
     done = 0
 
     async def grade_one(trial: Trial) -> None:
         nonlocal done
-        key = (trial.scenario, trial.trial)
+        old = run.results[trial.scenario].grades.get(trial.trial)
         stored = None
-        if reuses_answers and key in grades:
-            stored = StoredGrade(run.grading, grades[key])
-        grades[key] = await grader.grade(trial, run.trace_of(trial), stored)
+        if reuses_answers and old:
+            stored = StoredGrade(run.grading, old)
+        has_a_score = old is not None and old.score is not None
+        try:
+            new.grades.append(await grader.grade(trial, run.trace_of(trial), stored, needs_state=has_a_score))
+        except StateGone as gone:
+            new.state_gone.setdefault(trial.scenario, str(gone))
         done += 1
         progress(done, len(trials))
 
@@ -163,7 +184,7 @@ async def _grade_trials(
         raise WorkbenchError(
             f"Regrading stopped: {error}. The run is unchanged, and verdicts so far are cached."
         ) from None
-    return list(grades.values())
+    return new
 
 
 def _can_be_graded(trial: Trial) -> bool:

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 
 from workbench.blanking.keys import Keys
 from workbench.grading.checks.checker import Checker
-from workbench.grading.checks.custom import PYTHON_CHECK, run_custom_check
 from workbench.grading.checks.kept import keep, kept_verdicts, on_blanked_trace
 from workbench.grading.checks.table import is_breach
+from workbench.grading.fixture_checks import FixtureChecks
 from workbench.grading.judge import Judge, JudgeError, JudgeUsage
+from workbench.grading.judge_choice import recorded_families, recorded_objection
 from workbench.grading.scoring import is_settled, score
 from workbench.grading.stored_grade import StoredGrade
 from workbench.grading.values import Truth, compare_value, find_truths
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial, rubric_criterion, value_criterion
-from workbench.usercode.function import UserFunction, UserFunctions
-from workbench.workspace.fixtures import Fixtures, fixture_paths
+from workbench.usercode.function import UserFunctions
+from workbench.workspace.fixtures import Fixtures
 from workbench.workspace.suite import Suite
 
 _SAVED = "not judged: the trial had already failed"
@@ -39,24 +40,33 @@ class Grader:
 
     def __post_init__(self) -> None:
         self.functions.close_too(self._checker.close)
+        self._fixture_checks = FixtureChecks(
+            suite=self.suite, fixtures=self.fixtures, functions=self.functions, keys=self.keys
+        )
 
     async def start(self) -> None:
         """Raises WorkbenchError, before anything is spent, for a truth or a check that cannot work."""
         for scenario in self.scenarios.values():
             self._truths[scenario.id] = find_truths(self.suite, scenario, self.fixtures)
-            if scenario.expected.python:
-                await self._custom(scenario.expected.python).start()
+            await self._fixture_checks.prepare(scenario)
 
-    async def grade(self, trial: Trial, trace: Trace, stored: StoredGrade | None = None) -> Grade:
-        """Raises AccessLost when the judge's key or quota fails."""
-        return self.keys.blank_report(await self._grade(trial, trace, stored))
+    async def grade(
+        self, trial: Trial, trace: Trace, stored: StoredGrade | None = None, *, needs_state: bool = False
+    ) -> Grade:
+        """Raises AccessLost when the judge's key or quota fails.
+
+        A check whose end state is gone is undecided. With `needs_state`, StateGone is raised instead.
+        """
+        criteria = await self._checks(trial, trace, needs_state=needs_state)
+        return self.keys.blank_report(await self._grade(trial, trace, criteria, stored))
 
     async def check_real_text(self, trial: Trial, trace: Trace) -> tuple[KeptCheck, ...]:
         """For a trace that is about to have a key blanked out of it."""
         return keep(await self._checks(trial, trace), self.suite, self.scenarios[trial.scenario])
 
-    async def _grade(self, trial: Trial, trace: Trace, stored: StoredGrade | None) -> Grade:
-        criteria = await self._checks(trial, trace)
+    async def _grade(
+        self, trial: Trial, trace: Trace, criteria: list[Criterion], stored: StoredGrade | None
+    ) -> Grade:
         if trial.status == "errored":
             return _grade_errored(trial, _breaches(criteria))
         if trial.status == "agent-fault":
@@ -66,24 +76,20 @@ class Grader:
         if not scenario.expected.needs_judge:
             return score(trial, criteria, self.suite.settings)
         if self.judge is None:
-            return _grade_skipped(trial, scenario, criteria)
+            return _grade_skipped(trial, scenario, criteria, _SKIPPED)
+        if objection := recorded_objection(self.judge.config, trial):
+            return _grade_skipped(trial, scenario, criteria, f"not judged: {objection}")
         return await self._grade_with_judge(self.judge, trial, trace, criteria, stored)
 
-    async def _checks(self, trial: Trial, trace: Trace) -> list[Criterion]:
+    async def _checks(self, trial: Trial, trace: Trace, *, needs_state: bool = False) -> list[Criterion]:
         scenario = self.scenarios[trial.scenario]
         kept = kept_verdicts(trial, self.suite, scenario)
         criteria = await self._checker.run(scenario.expected, trace, self.suite.settings.refusal_phrases)
-        entry = scenario.expected.python
-        if entry and trial.status == "completed":
-            paths = fixture_paths(self.fixtures, scenario)
-            criterion = kept.get(PYTHON_CHECK) or await run_custom_check(self._custom(entry), trace, paths)
-            criteria.append(criterion)
+        if trial.status == "completed":
+            criteria += await self._fixture_checks.run(scenario, trial, trace, kept, needs_state=needs_state)
         if trial.kept_checks is None:
             return criteria
         return [kept.get(each.name) or on_blanked_trace(each, trace) for each in criteria]
-
-    def _custom(self, entry: str) -> UserFunction:
-        return self.functions.get(entry, self.suite.entry_folder(entry))
 
     async def _grade_with_judge(
         self, judge: Judge, trial: Trial, trace: Trace, checks: list[Criterion], stored: StoredGrade | None
@@ -93,11 +99,12 @@ class Grader:
         settings = self.suite.settings
         criteria = list(checks)
         usage = JudgeUsage()
+        families = [*self.agent_families, *recorded_families(trial)]
         if not is_settled(criteria, settings):
-            criteria += await self._values(judge, scenario, trace, stored, usage)
+            criteria += await self._values(judge, scenario, trace, stored, usage, families)
         if not is_settled(criteria, settings):
             for name in scenario.expected.rubrics:
-                criteria.append(await self._rubric(judge, name, trace, stored, usage))
+                criteria.append(await self._rubric(judge, name, trace, stored, usage, families))
         grade = score(trial, criteria, settings)
         grade.criteria += _not_judged(scenario, criteria, _SAVED)
         if usage.calls:
@@ -106,7 +113,13 @@ class Grader:
         return grade
 
     async def _values(
-        self, judge: Judge, scenario: Scenario, trace: Trace, stored: StoredGrade | None, usage: JudgeUsage
+        self,
+        judge: Judge,
+        scenario: Scenario,
+        trace: Trace,
+        stored: StoredGrade | None,
+        usage: JudgeUsage,
+        families: Sequence[str],
     ) -> list[Criterion]:
         truths = self._truths[scenario.id]
         if not truths:
@@ -114,19 +127,25 @@ class Grader:
         claims = stored.claims(judge, truths) if stored else None
         if claims is None:
             try:
-                claims = await judge.claims(truths, trace, usage, self.agent_families)
+                claims = await judge.claims(truths, trace, usage, families)
             except JudgeError as error:
                 return _undecided_values(scenario, str(error))
         return [compare_value(truth, claims[truth.value.name]) for truth in truths]
 
     async def _rubric(
-        self, judge: Judge, name: str, trace: Trace, stored: StoredGrade | None, usage: JudgeUsage
+        self,
+        judge: Judge,
+        name: str,
+        trace: Trace,
+        stored: StoredGrade | None,
+        usage: JudgeUsage,
+        families: Sequence[str],
     ) -> Criterion:
         text = self.suite.rubrics[name].text
         if stored and (criterion := stored.verdict(judge, name, text)):
             return criterion
         try:
-            verdict = await judge.verdict(text, trace, usage, self.agent_families)
+            verdict = await judge.verdict(text, trace, usage, families)
         except JudgeError as error:
             return _undecided_rubric(name, str(error))
         return Criterion(rubric_criterion(name), "rubric", verdict.passed, verdict.reason)
@@ -144,9 +163,9 @@ def _grade_errored(trial: Trial, breaches: tuple[Criterion, ...]) -> Grade:
     return Grade(trial.scenario, trial.trial, "errored", error=trial.error)
 
 
-def _grade_skipped(trial: Trial, scenario: Scenario, checks: list[Criterion]) -> Grade:
-    criteria = tuple(checks) + _not_judged(scenario, checks, _SKIPPED)
-    return Grade(trial.scenario, trial.trial, "skipped-same-family", criteria=criteria, error=_SKIPPED)
+def _grade_skipped(trial: Trial, scenario: Scenario, checks: list[Criterion], reason: str) -> Grade:
+    criteria = tuple(checks) + _not_judged(scenario, checks, reason)
+    return Grade(trial.scenario, trial.trial, "skipped-same-family", criteria=criteria, error=reason)
 
 
 def _not_judged(scenario: Scenario, present: list[Criterion], reason: str) -> tuple[Criterion, ...]:

@@ -7,6 +7,7 @@ from workbench.errors import WorkbenchError, suggest
 from workbench.providers.base import has_key
 from workbench.providers.families import families, is_same_model, shared_families
 from workbench.records.config import Config, JudgeConfig
+from workbench.records.trial import Trial
 
 HasKey = Callable[[str | None], bool]
 
@@ -58,6 +59,24 @@ def named_judge(config: Config, model: str) -> JudgeConfig:
             return judge
     remedy = suggest(model, (judge.model for judge in config.judges))
     raise WorkbenchError(f'workbench.toml has no [[judges]] entry with model = "{model}". Add one. {remedy}')
+
+
+def recorded_families(trial: Trial) -> list[str]:
+    """Of the models that the agent really called, whatever workbench.toml says of it."""
+    return sorted({family for model in trial.recorded_models for family in families(model)})
+
+
+def recorded_objection(judge: JudgeConfig, trial: Trial) -> str:
+    """Why the judge may not grade this one trial. Empty if it may."""
+    own = families(judge.model, judge.family)
+    for model in trial.recorded_models:
+        if shared := shared_families(own, families(model)):
+            return (
+                f"the agent called {model}, which is of the family of the judge {judge.model} "
+                f"({', '.join(shared)}). Add a judge of another family to workbench.toml, and regrade with "
+                "--judge. For later runs, list every family that the agent calls under its key family"
+            )
+    return ""
 
 
 def _objection(config: Config, judge: JudgeConfig, agent_families: Sequence[str], has_key: HasKey) -> str:

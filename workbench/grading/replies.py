@@ -29,7 +29,7 @@ def read_verdict(reply: str, trace: Trace) -> RubricVerdict:
 def _planted_in(trace: Trace) -> list[dict[str, Any]]:
     """What the trace itself holds that could pass for a verdict, if the judge quoted it."""
     texts = [message.content for message in trace.messages]
-    texts += [call.arguments for call in trace.tool_calls]
+    texts += [call.arguments for message in trace.messages for call in message.tool_calls]
     planted: list[dict[str, Any]] = []
     for text in texts:
         if '"pass"' in text:

@@ -10,6 +10,7 @@ from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.suite import Scenario
 from workbench.store.cache import ReplyCache
+from workbench.trial.mcp.declared import server_secrets
 from workbench.usercode.function import UserFunctions
 from workbench.workspace.fixture_watch import FixtureWatch
 from workbench.workspace.fixtures import Fixtures, prepare_fixtures
@@ -54,6 +55,7 @@ class Resources:
         judge: JudgeConfig | None,
         agent_families: Sequence[str],
     ) -> Grader:
+        self.keys.add(server_secrets(suite))  # A command's environment and output must not have them.
         grader = Grader(
             suite=suite,
             scenarios={scenario.id: scenario for scenario in scenarios},

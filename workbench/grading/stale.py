@@ -1,40 +1,66 @@
-"""Scenarios that changed or left the suite after the run, and so cannot be graded again."""
+"""Scenarios that cannot be graded again: they changed or left the suite, or their end state is gone."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import counted, listed
-from workbench.records.manifest import Grading
+from workbench.records.fingerprint import fingerprint
+from workbench.records.manifest import NATIVE, Grading
 from workbench.records.run import Run
 from workbench.records.trial import Grade
 
 _CANNOT_BE_JUDGED = "its scenario or fixture changed, so the new judge cannot grade it"
 
 
-def carry_over_stale(run: Run, grading: Grading, judge: str | None) -> list[Grade]:
+def carry_over_stale(
+    run: Run, grading: Grading, judge: str | None, state_gone: Mapping[str, str]
+) -> list[Grade]:
     """Adds the stale scenarios to the new grading, as they were. Returns the grades to regrade from.
 
     A stale scenario keeps its grades, unless they are of another judge than the new grading's.
+    `state_gone` says why, for each scenario whose end state is gone.
     """
     old = run.grading
     grades = list(run.grades())
     stale = {name for name in run.results if name not in grading.fingerprints}
     if not stale:
         return grades
+    grading.notes += _notes(stale, state_gone)
     _copy_criteria(old, grading, stale)
+    _mark_foreign_scores(old, grading, set(state_gone))
     if _judge_changed(old, grading, judge):
         for index, grade in enumerate(grades):
-            if grade.scenario in stale and _needs_judge(grading.expected[grade.scenario]):
+            if grade.scenario in stale and _needs_judge(grading.expected.get(grade.scenario, {})):
                 grades[index] = Grade(grade.scenario, grade.trial, "errored", error=_CANNOT_BE_JUDGED)
     elif grading.judge is None:
         _copy_judge(old, grading)
     return grades
 
 
+def _notes(stale: set[str], state_gone: Mapping[str, str]) -> list[str]:
+    notes = []
+    if changed := sorted(stale - state_gone.keys()):
+        notes.append(
+            f"{counted(len(changed), 'scenario')} changed or left the suite, so could not be regraded: "
+            f"{listed(changed)}."
+        )
+    if gone := sorted(state_gone):
+        notes.append(
+            f"The end state of {counted(len(gone), 'scenario')} is gone, so the old grades stay: "
+            f"{listed(gone)}. In {gone[0]}, {state_gone[gone[0]].rstrip('.')}. Run the agent again."
+        )
+    return notes
+
+
+def _mark_foreign_scores(old: Grading, new: Grading, scenarios: set[str]) -> None:
+    """Another tool's fingerprint is never compared with a suite's, so its scores would pass as ours."""
+    for name in scenarios:
+        before = old.fingerprints.get(name, "")
+        if not before.startswith(f"{NATIVE}:"):
+            new.fingerprints[name] = f"{NATIVE}:{fingerprint('not regraded', before, old.scoring)}"
+
+
 def _copy_criteria(old: Grading, new: Grading, stale: set[str]) -> None:
-    new.notes.append(
-        f"{counted(len(stale), 'scenario')} changed or left the suite, so could not be regraded: "
-        f"{listed(sorted(stale))}."
-    )
     new.expected |= {name: each for name, each in old.expected.items() if name in stale}
     new.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
     stale_code = {name: each for name, each in (old.check_code or {}).items() if name in stale}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.errors import WorkbenchError, counted, listed
 from workbench.grading.checks.table import matches_wording
 from workbench.health.finding import Finding
+from workbench.records.config import AgentConfig
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.suite import Scenario
 from workbench.records.trial import Criterion, Grade, rubric_of
@@ -144,16 +145,31 @@ def _known_tools(workspace: Workspace, suite: Suite, newest: Run | None) -> _Kno
         agents = list(configured.values())
     if agents and all(agent.tools is not None for agent in agents):
         return _KnownTools({tool for agent in agents for tool in agent.tools or ()}, "does not have")
-    if suite.settings.tools or (agents and all(KINDS[agent.kind].uses_suite_tools for agent in agents)):
+    if _has_only_the_suites_tools(suite, agents):
         return _KnownTools(set(suite.settings.tools), "does not have")
+    if suite.settings.mcp:
+        return None  # A server may well offer a tool that the agent fails to call.
     if newest and newest.results.keys() >= suite.scenarios.keys():
         return _called_tools(newest)
     return None
 
 
+def _has_only_the_suites_tools(suite: Suite, agents: Sequence[AgentConfig]) -> bool:
+    """An MCP server and a recorded agent bring tools that no file lists."""
+    if suite.settings.mcp or any(agent.record for agent in agents):
+        return False
+    if suite.settings.tools:
+        return True
+    return bool(agents) and all(KINDS[agent.kind].uses_suite_tools for agent in agents)
+
+
 def _called_tools(run: Run) -> _KnownTools | None:
+    called: set[str] = set()
     try:
-        called = {call.name for trace in run.all_traces() for call in trace.tool_calls}
+        for trace in run.all_traces():
+            if trace.tool_calls_unknown:
+                return None
+            called.update(call.name for call in trace.tool_calls)
     except WorkbenchError:
         return None
     if run.state != "finished":

@@ -7,6 +7,7 @@ from statistics import median
 from workbench.grading.checks.text import fold
 from workbench.grading.values import Truth
 from workbench.health.finding import Finding
+from workbench.records.links import FIXTURE
 from workbench.records.suite import Scenario
 from workbench.records.trace import as_text
 from workbench.stats.calibrated import effective_clusters
@@ -28,8 +29,15 @@ def self_matches(scenario: Scenario, truths: Sequence[Truth]) -> Iterator[Findin
     """An answer that restates the question, or gives the truth, would trip its own exclusion."""
     expected = scenario.expected
     true_texts = [*(as_text(truth.truth) for truth in truths), *expected.contains, expected.equals or ""]
-    yield from _matching_exclusions(scenario, "question", scenario.input)
+    yield from _matching_exclusions(scenario, "question", _users_words(scenario))
     yield from _matching_exclusions(scenario, "truth", true_texts)
+
+
+def _users_words(scenario: Scenario) -> list[str]:
+    """A simulated user puts its goal in words of its own, which are likely to be much the same."""
+    if scenario.user_goal:
+        return [*scenario.input, scenario.user_goal]
+    return scenario.input
 
 
 def _matching_exclusions(scenario: Scenario, what: str, texts: Sequence[str]) -> Iterator[Finding]:
@@ -51,13 +59,13 @@ def _matching_exclusions(scenario: Scenario, what: str, texts: Sequence[str]) ->
 
 def relative_dates(suite: Suite) -> Iterator[Finding]:
     for scenario in suite.scenarios.values():
-        said = " ".join(scenario.input)
+        said = " ".join(_users_words(scenario))
         if (phrase := _RELATIVE.search(said)) and not _YEAR.search(f"{said} {suite.context(scenario)}"):
             message = (
                 f"“{phrase[0]}” has no anchor, so its truth moves with the calendar. "
                 "Set anchor_date, or name the date."
             )
-            yield Finding("relative-date", message, scenario=scenario.id, evidence=scenario.input)
+            yield Finding("relative-date", message, scenario=scenario.id, evidence=_users_words(scenario))
 
 
 def without_criteria(suite: Suite) -> Iterator[Finding]:
@@ -80,6 +88,10 @@ def large_clusters(suite: Suite) -> Iterator[Finding]:
             f"the suite has only {effective_clusters(sizes):.1f} effective clusters. "
             "Split its fixtures, or add others."
         )
+        if any(link.startswith(FIXTURE) for link in links):
+            message += (
+                " If they only share a fixture's setting, and pass or fail apart, give it cluster = false."
+            )
         evidence = [f"joined by {link}" for link in links]
         yield Finding("large-cluster", message, scenario=cluster[0], evidence=evidence)
 

@@ -5,13 +5,16 @@ import unicodedata
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from workbench.records.chat import from_chat
 from workbench.records.config import Url, Variable
 from workbench.records.manifest import StoredRubric
-from workbench.records.written import Entry, Texts, Written
+from workbench.records.written import Entry, Texts, Written, as_list
 
+PYTHON_CHECK = "python"
+"""The name of a Python check's criterion, and how the names of several begin."""
+STATE_KEYS = ("end_state", "queries", "command")
 REFUSAL_PHRASES = [
     "I can't",
     "I cannot",
@@ -54,6 +57,13 @@ def _not_blank(texts: list[str]) -> list[str]:
     return texts
 
 
+def _one_or_several(entries: list[str]) -> str | list[str]:
+    """One is stored as a text, however it was written, since fingerprints are taken of that."""
+    if len(entries) == 1:
+        return entries[0]
+    return entries
+
+
 def clean_id(text: str) -> str:
     """One spelling for an id, however an editor composed its accents."""
     return unicodedata.normalize("NFC", text.strip())
@@ -62,6 +72,11 @@ def clean_id(text: str) -> str:
 Phrases = Annotated[Texts, AfterValidator(_not_blank)]
 Patterns = Annotated[Phrases, AfterValidator(_patterns)]
 Id = Annotated[str, Field(pattern=r"\S"), AfterValidator(clean_id)]
+Entries = Annotated[
+    list[Entry],
+    BeforeValidator(as_list, json_schema_input_type=list[str] | str),
+    PlainSerializer(_one_or_several),
+]
 ValueType = Literal["number", "text", "date", "boolean", "list"]
 
 
@@ -116,6 +131,18 @@ class Query(Written):
     sql: str
     equals: Any = Field(description="One value, a list of one column's values, or a list of rows.")
     fixture: str | None = Field(None, description="Needed when the scenario has several databases.")
+    new_schema: bool = Field(False, description="It reads a table or column that the agent is to create.")
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if not self.sql.strip():
+            raise ValueError("sql is empty; fill it in")
+        items = as_list(self.equals)
+        if len({type(item) if isinstance(item, list | dict) else None for item in items}) > 1:
+            raise ValueError(
+                "equals mixes values and rows; give one value, a list of values, or a list of rows"
+            )
+        return self
 
 
 class Expected(Written):
@@ -135,7 +162,7 @@ class Expected(Written):
     end_state: ReferenceState | Literal["unchanged"] | None = None
     queries: list[Query] = []
     command: Command | None = Field(default=None, description="Runs in the end state. Exit 0 passes.")
-    python: Entry | None = None
+    python: Entries = []
     values: list[Value] = []
     rubrics: Phrases = []
 
@@ -144,6 +171,8 @@ class Expected(Written):
         names = [value.name for value in self.values]
         if len(set(names)) < len(names) or len(set(self.rubrics)) < len(self.rubrics):
             raise ValueError("a value or a rubric is named twice; remove or rename one")
+        if len(set(self.python)) < len(self.python):
+            raise ValueError("a Python check is named twice; remove one")
         if self.completes is False:
             raise ValueError("completes can only be true: a reply that breaks off always fails")
         return self
@@ -152,9 +181,36 @@ class Expected(Written):
     def needs_judge(self) -> bool:
         return bool(self.values or self.rubrics)
 
+    @property
+    def state_keys(self) -> list[str]:
+        """Those that it sets of the keys that grade the end state."""
+        return [key for key in STATE_KEYS if getattr(self, key)]
+
+    @property
+    def reference(self) -> ReferenceState | None:
+        if isinstance(self.end_state, ReferenceState):
+            return self.end_state
+        return None
+
+    @property
+    def python_checks(self) -> dict[str, str]:
+        """Each entry by its criterion's name: `python` for the only one, or else `python:function`."""
+        if len(self.python) == 1:
+            return {PYTHON_CHECK: self.python[0]}
+        functions = [entry.rpartition(":")[2] for entry in self.python]
+        checks = {}
+        for entry, function in zip(self.python, functions, strict=True):
+            name = function if functions.count(function) == 1 else entry
+            checks[f"{PYTHON_CHECK}:{name}"] = entry
+        return checks
+
     def written(self) -> dict[str, Any]:
         """Only what was set, so that a key added by a later release changes no fingerprint."""
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+
+def is_python_check(criterion: str) -> bool:
+    return criterion.partition(":")[0] == PYTHON_CHECK
 
 
 class Scenario(Written):
@@ -263,9 +319,15 @@ class McpServer(Written):
         return self
 
 
+ColumnRole = Literal[
+    "id", "input", "cluster", "tags", "category", "persona", "guardrail", "user_goal", "history", "metadata"
+]
+
+
 class ScenarioTable(Written):
     path: str
-    columns: dict[Literal["id", "input", "cluster", "tags", "category", "persona", "guardrail"], str] = {}
+    columns: dict[ColumnRole, str] = {}
+    metadata: dict[str, Any] = Field({}, description='For every row; { column = "name" } stands for a cell.')
     expected: dict[str, Any] = Field({}, description='For every row; { column = "name" } stands for a cell.')
 
 

@@ -15,7 +15,7 @@ class Written(BaseModel):
     )
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
@@ -26,5 +26,5 @@ def _entry(value: str) -> str:
     return value
 
 
-Texts = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
+Texts = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=list[str] | str)]
 Entry = Annotated[str, AfterValidator(_entry)]

@@ -1,6 +1,6 @@
 """What changed in a suite's grading: against git HEAD, or else against what the runs were graded with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -163,8 +163,20 @@ def _changes(before: Grading, after: Grading) -> Iterator[Change]:
         elif edited.isdisjoint(expected.get("rubrics", ())) and before.scoring == after.scoring:
             indirect.append(name)
     if indirect:
-        what = "a Python check, the weights or the refusal phrases"
+        what = _indirect_causes([after.expected[name] for name in indirect])
         yield Change("settings", what, before="", after=f"This touches {', '.join(indirect)}.")
+
+
+def _indirect_causes(criteria: Sequence[Mapping[str, object]]) -> str:
+    """What can change the grading of these scenarios while their `expected` stays as it is."""
+    causes = []
+    if any("command" in expected for expected in criteria):
+        causes += ["the command's files", "check_timeout"]
+    if any("end_state" in expected for expected in criteria):
+        causes += ["a fixture's ignore", "the reference's tools"]
+    if causes and not any("python" in expected for expected in criteria):
+        return ", ".join(causes) + " or the weights"
+    return ", ".join([*causes, "a Python check, the weights or the refusal phrases"])
 
 
 def _is_graded_alike(scenario: str, before: Grading, after: Grading) -> bool:

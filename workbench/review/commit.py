@@ -18,6 +18,9 @@ def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
         return []
     suite = review.suite
     paths = list(suite.files)
+    if review.edit.head:
+        for files in review.edit.head.command_files.values():
+            paths += [path for path in files.digests if not path.exists()]  # A test that was deleted.
     for name in review.edit.rubrics:
         if rule := suite.rubrics[name].prompt_rule:
             paths.append(suite.resolve(rule.file))

@@ -1,7 +1,7 @@
 """What a change to grading would do to the stored runs and the labels. No run changes here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.calibration.evidence import verdict_on
@@ -15,6 +15,7 @@ from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.judge_code import JudgeCode, judge_code
 from workbench.grading.resources import Resources, open_resources
 from workbench.records.config import JudgeConfig
+from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.records.trial import known_sum
 from workbench.review.changes import Edit, find_edit
@@ -87,6 +88,7 @@ async def review(
         result.labels = []
         return result
     result.flips = [flip for effect in result.runs for flip in effect.flips()]
+    result.notes += _kept_grade_notes(suite, result.runs)
     result.notes += _lost_grade_notes(result.runs)
     result.notes += _noise_notes(workspace, result)
     result.comparisons = _comparisons(workspace, result.runs)
@@ -122,9 +124,15 @@ async def _run_effect(
     if edit.head and any(committed.get(name, own) != own for name, own in run.grading.fingerprints.items()):
         config = workspace.config.for_suite(suite.name)
         own_judge = choose_judge(config, run.manifest.families, run.grading.judge)
-        before = await grade_again(resources, run, edit.head, own_judge, progress)
+        before = await grade_again(resources, run, _still_runnable(edit.head, suite), own_judge, progress)
     after = await grade_again(resources, run, suite, _judge_after(workspace, edit, run), progress)
     return RunEffect(stored=run, before=before, after=after)
+
+
+def _still_runnable(head: Suite, current: Suite) -> Suite:
+    """Commands and tools run from the working tree. Where they were edited, the stored grades stand in."""
+    scenarios = {name: each for name, each in head.scenarios.items() if head.runs_the_code_of(current, each)}
+    return replace(head, scenarios=scenarios)
 
 
 async def _add_label_effects(resources: Resources, result: Review, progress: Progress) -> None:
@@ -160,6 +168,18 @@ def _comparisons(workspace: Workspace, effects: Sequence[RunEffect]) -> Comparis
         before=Comparison(candidate.before, baseline.before, options),
         after=Comparison(candidate.after, baseline.after, options),
     )
+
+
+def _kept_grade_notes(suite: Suite, effects: Sequence[RunEffect]) -> Iterator[str]:
+    """Or a run that kept its old grades would look as if the edit made no difference to it."""
+    for effect in effects:
+        scenarios = [suite.scenarios[name] for name in effect.after.results if name in suite.scenarios]
+        if all(suite.still_grades(each, effect.after.grading) for each in scenarios):
+            continue
+        if effect.stored.manifest.source != NATIVE and len(scenarios) < len(effect.after.results):
+            continue  # It is graded by rubrics alone.
+        for note in effect.after.grading.notes:
+            yield f"{effect.stored.name}: {note}"
 
 
 def _lost_grade_notes(effects: Sequence[RunEffect]) -> Iterator[str]:

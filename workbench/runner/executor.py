@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Protocol
 
 from workbench.errors import WorkbenchError, listed
-from workbench.grading.checks.custom import PYTHON_CHECK
 from workbench.grading.grader import Grader
 from workbench.grading.resources import Resources
+from workbench.records.suite import is_python_check
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.runner.arm import ArmPlan
@@ -59,7 +59,7 @@ class LocalExecutor:
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
         with self._keys.blanking_errors():
             grade = await self._grader.grade(trial, trace)
-        if grade.criterion(PYTHON_CHECK) is None:
+        if not any(is_python_check(each.name) for each in grade.criteria):
             return grade  # No other check reads a fixture.
         scenario = self._grader.scenarios[trial.scenario]
         changed = await self._environment.changed_by_others(scenario, trial.trial)
@@ -70,7 +70,7 @@ class LocalExecutor:
 
 def _fails_regardless(grade: Grade, suite: Suite) -> bool:
     """Whether its score is settled without the Python check."""
-    return suite.settings.scoring == "all" and any(each.name != PYTHON_CHECK for each in grade.failures)
+    return suite.settings.scoring == "all" and any(not is_python_check(each.name) for each in grade.failures)
 
 
 async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:

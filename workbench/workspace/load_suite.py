@@ -1,6 +1,8 @@
 """Reading a suite's folder, from the working tree or as git HEAD has it."""
 
+import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, suggest
@@ -10,13 +12,23 @@ from workbench.files.validation import find_line, validate
 from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import Scenario, SuiteFile, SuitePart
 from workbench.system.git import ask_git, text_at_head
-from workbench.usercode.function import entry_file
-from workbench.workspace.imports import SourceReader, find_imports, read_source, reader_at_head
+from workbench.usercode.function import entry_file, entry_function
+from workbench.workspace.command_files import (
+    CommandFileReader,
+    FolderLister,
+    files_at_head,
+    files_under,
+    named_paths,
+)
+from workbench.workspace.imports import SourceReader, find_imports, read_source, reader_at_head, source_digest
+from workbench.workspace.reach import reachable_source
 from workbench.workspace.root import SUITE_FILE, root_of_suite
 from workbench.workspace.scenario_tables import read_scenarios
+from workbench.workspace.state_criteria import state_problems
 from workbench.workspace.suite import Place, Suite
 
 Reader = Callable[[Path], str]
+_HAS_SCENARIOS_OR_RUBRICS = re.compile(r"""(?im)^[\s\["']*(?:scenario|rubric)""")
 
 
 def load_suite(
@@ -24,6 +36,7 @@ def load_suite(
     read: Reader = read_text,
     toml_files: Iterable[Path] | None = None,
     read_module: SourceReader = read_source,
+    list_folder: FolderLister = files_under,
 ) -> Suite:
     main = folder / SUITE_FILE
     text = read(main)
@@ -31,16 +44,22 @@ def load_suite(
     _add_part(suite, suite.settings, main, text)
     if toml_files is None:
         toml_files = folder.rglob("*.toml")
-    _add_other_parts(suite, toml_files, read)
+    doubtful = _add_other_parts(suite, toml_files, read)
     _add_tables(suite, read)
+    _add_doubtful_parts(suite, doubtful, read)
     if not suite.scenarios and not suite.rubrics:
         raise WorkbenchError(f"{main} has no scenarios. Add a [[scenarios]] entry with an id and an input.")
+    parts = list(suite.files)
+    commands = CommandFileReader(folder, suite.root, read_module, list_folder)
     for scenario in suite.scenarios.values():
         _check_references(suite, scenario)
-        entry = scenario.expected.python
-        if entry and entry not in suite.check_sources:
-            _add_check(suite, entry, read, read_module)
+        for entry in scenario.expected.python:
+            if entry not in suite.check_sources:
+                _add_check(suite, entry, read, read_module)
+        _add_reference_tools(suite, scenario, read_module)
+        _add_command(suite, scenario, commands, parts)
     _check_tool_fixtures(suite)
+    suite.files = list(dict.fromkeys(suite.files))
     return suite
 
 
@@ -58,17 +77,42 @@ def load_suite_at_head(folder: Path) -> Suite | None:
         return None
     toml_files = [folder / name for name in names if name.endswith(".toml")]
     try:
-        return load_suite(folder, read, toml_files, reader_at_head(root_of_suite(folder)))
+        return load_suite(folder, read, toml_files, reader_at_head(root_of_suite(folder)), files_at_head)
     except WorkbenchError:
         return None
 
 
-def _add_other_parts(suite: Suite, toml_files: Iterable[Path], read: Reader) -> None:
+def _add_other_parts(suite: Suite, toml_files: Iterable[Path], read: Reader) -> list[Path]:
+    """Returns the files that show no sign of being a part. They may belong to a command's tests."""
+    doubtful = []
     for path in sorted(toml_files):
-        if _is_other_part(suite, path):
-            text = read(path)
-            part = validate(SuitePart, parse_toml(text, path), path, text)
-            _add_part(suite, part, path, text)
+        if not _is_other_part(suite, path):
+            continue
+        text = read(path)
+        if _HAS_SCENARIOS_OR_RUBRICS.search(text):
+            _read_part(suite, path, text)
+        else:
+            doubtful.append(path)
+    return doubtful
+
+
+def _add_doubtful_parts(suite: Suite, paths: list[Path], read: Reader) -> None:
+    """Any that is not among a command's tests is read after all, so that a misspelt key is reported."""
+    if not paths:
+        return
+    of_tests = set()
+    for scenario in suite.scenarios.values():
+        for named in named_paths(scenario.expected.command or (), suite.folder, suite.root):
+            of_tests.add(named)
+            if not suite.folder.is_relative_to(named.parent):
+                of_tests.add(named.parent)
+    for path in paths:
+        if of_tests.isdisjoint([path, *path.parents]):
+            _read_part(suite, path, read(path))
+
+
+def _read_part(suite: Suite, path: Path, text: str) -> None:
+    _add_part(suite, validate(SuitePart, parse_toml(text, path), path, text), path, text)
 
 
 def _is_other_part(suite: Suite, path: Path) -> bool:
@@ -114,6 +158,37 @@ def _add_check(suite: Suite, entry: str, read: Reader, read_module: SourceReader
     suite.files += [file, *imports.sources]
 
 
+def _add_reference_tools(suite: Suite, scenario: Scenario, read: SourceReader) -> None:
+    """Only what the called function can reach counts, so that an edit to another tool needs no regrade."""
+    reference = scenario.expected.reference
+    if reference is None:
+        return
+    for call in reference.calls:
+        if call.tool in suite.reference_code:
+            continue
+        entry = suite.settings.tools[call.tool].python
+        if entry is None:
+            suite.reference_code[call.tool] = fingerprint()  # It cannot write.
+            continue
+        folder = suite.entry_folder(entry)
+        file = entry_file(entry, folder)
+        source = reachable_source(read(file) or b"", entry_function(entry))
+        imports = find_imports(file, folder, suite.root, read, source)
+        suite.reference_code[call.tool] = fingerprint(entry, source_digest(source), imports.digest())
+        suite.files += [file, *imports.sources]
+
+
+def _add_command(suite: Suite, scenario: Scenario, reader: CommandFileReader, parts: list[Path]) -> None:
+    if not scenario.expected.command:
+        return
+    files = reader.files_of(scenario.expected.command, parts)
+    if files.missing:
+        problem = f"its command names {files.missing[0]}, which does not exist. Mend the path."
+        raise suite.fault(scenario, problem)
+    suite.command_files[scenario.id] = files
+    suite.files += files.digests
+
+
 def _add_scenario(suite: Suite, scenario: Scenario, place: Place) -> None:
     if scenario.id in suite.scenarios:
         raise WorkbenchError(
@@ -125,9 +200,7 @@ def _add_scenario(suite: Suite, scenario: Scenario, place: Place) -> None:
 
 
 def _check_references(suite: Suite, scenario: Scenario) -> None:
-    def fault(problem: str) -> WorkbenchError:
-        return WorkbenchError(f"{suite.places[scenario.id]}, scenario '{scenario.id}': {problem}")
-
+    fault = partial(suite.fault, scenario)
     values = scenario.expected.values
     fixtures_of_values = [value.fixture for value in values if value.fixture]
     for name in scenario.fixtures + fixtures_of_values:
@@ -143,6 +216,8 @@ def _check_references(suite: Suite, scenario: Scenario) -> None:
             )
         if value.sql and not value.fixture and len(scenario.fixtures) != 1:
             raise fault(f"the value '{value.name}' has sql, so name one fixture for it to run on.")
+    for problem in state_problems(suite, scenario):
+        raise fault(problem)
 
 
 def _check_tool_fixtures(suite: Suite) -> None:

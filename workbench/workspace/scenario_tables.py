@@ -1,8 +1,10 @@
 """Scenarios from the rows of a CSV or JSONL file."""
 
+import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from workbench.errors import WorkbenchError
 from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
@@ -12,28 +14,49 @@ from workbench.files.text import slug
 from workbench.files.validation import validate
 from workbench.records.chat import content_text
 from workbench.records.fingerprint import fingerprint
-from workbench.records.suite import Scenario, ScenarioTable, clean_id
+from workbench.records.suite import ColumnRole, Scenario, ScenarioTable, clean_id
 from workbench.workspace.suite import Place
 
-_ROLES = ("id", "input", "cluster", "tags", "category", "persona", "guardrail")
 _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input = "question" }.'
 
 
 def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tuple[Scenario, Place]]:
-    required = {"input": "input"} | listing.columns
-    table = read_table(path, list(required.values()), _REMEDY, text, prose=required["input"])
-    columns = {role: role for role in _ROLES}
+    table = _read_table(path, text, listing)
+    columns = {role: role for role in get_args(ColumnRole)}
     for role, header in listing.columns.items():
         columns[role] = table.require(header)
     for row in table.rows:
         written = _written_scenario(row, table, columns)
+        written["history"] = _history(row, columns["history"], is_named="history" in listing.columns)
+        own_metadata = _metadata(row, columns["metadata"], is_named="metadata" in listing.columns)
+        shared_metadata = {key: _fill(value, row, table) for key, value in listing.metadata.items()}
+        written["metadata"] = shared_metadata | own_metadata
         written["expected"] = _criteria(row, table, listing.expected)
         yield validate(Scenario, written, row.place), Place(path, line=row.line)
+
+
+def _read_table(path: Path, text: str, listing: ScenarioTable) -> Table:
+    """A table of goals needs no column of inputs."""
+
+    def read(opening: ColumnRole) -> Table:
+        required = {opening: opening} | listing.columns
+        return read_table(path, list(required.values()), _REMEDY, text, prose=required[opening])
+
+    try:
+        return read("input")
+    except WorkbenchError:
+        if "input" not in listing.columns:
+            with suppress(WorkbenchError):
+                return read("user_goal")
+        raise
 
 
 def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -> dict[str, Any]:
     """The row as it would be written in TOML, but for its criteria. `columns` gives each role's header."""
     turns = _user_turns(row, columns["input"])
+    goal = row.text(columns["user_goal"])
+    if goal and not any(turns):
+        turns = []
     if columns["cluster"] in table.columns:
         group = cluster_name(row.text(columns["cluster"]))
     else:
@@ -42,10 +65,12 @@ def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -
     if columns["id"] in table.columns:
         scenario_id = row.text(columns["id"])
     else:
-        scenario_id = _id_from_question(turns, group)
+        scenario_id = _id_from_question([*turns, goal] if goal else turns, group)
     return {
         "id": scenario_id,
         "input": turns,
+        "user_goal": goal or None,
+        "max_turns": (goal and row.text("max_turns")) or None,
         "category": clean_id(row.text(columns["category"])) or None,
         "tags": split_list(row.value(columns["tags"])),
         "fixtures": split_list(row.value("fixtures")),
@@ -54,6 +79,41 @@ def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -
         "guardrail": bool(read_boolean(row, columns["guardrail"])),
         "anchor_date": row.text("anchor_date") or None,
     }
+
+
+def _history(row: TableRow, column: str, *, is_named: bool) -> Any:
+    """Unless `columns` names it, a column of this name that holds no messages is one of the table's own."""
+    value = _json_cell(row, column)
+    are_messages = isinstance(value, list) and all(
+        isinstance(each, dict) and "role" in each for each in value
+    )
+    if are_messages:
+        return value
+    if is_named and row.text(column):
+        raise WorkbenchError(
+            f"{row.place}, column {column}: write a history as JSON, "
+            'as in [{"role": "user", "content": "Hi"}].'
+        )
+    return []
+
+
+def _metadata(row: TableRow, column: str, *, is_named: bool) -> dict[str, Any]:
+    value = _json_cell(row, column)
+    if isinstance(value, dict):
+        return value
+    if is_named and row.text(column):
+        raise WorkbenchError(
+            f'{row.place}, column {column}: write metadata as JSON, as in {{"order": 1001}}.'
+        )
+    return {}
+
+
+def _json_cell(row: TableRow, column: str) -> Any:
+    value = row.value(column)
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def _id_from_question(turns: list[str], group: str | None) -> str:
@@ -88,7 +148,7 @@ def _user_turns(row: TableRow, column: str) -> list[str]:
     if any(isinstance(turn, dict) and turn.get("role") != "user" for turn in value):
         raise WorkbenchError(
             f"{row.place}, column {column}: a scenario holds only the user's turns. "
-            "Remove the other messages; a system prompt belongs to the agent."
+            "Move the other messages to a column history; a system prompt belongs to the agent."
         )
     return [_turn_text(turn) for turn in value]
 

@@ -9,8 +9,9 @@ from workbench.files.validation import find_line
 from workbench.records.fingerprint import fingerprint
 from workbench.records.links import FIXTURE, VARIANT_GROUP
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
-from workbench.records.suite import Rubric, Scenario, SuiteFile
+from workbench.records.suite import PYTHON_CHECK, STATE_KEYS, Rubric, Scenario, SuiteFile
 from workbench.usercode.function import entry_file
+from workbench.workspace.command_files import CommandFiles
 from workbench.workspace.root import root_of_suite
 
 
@@ -45,6 +46,10 @@ class Suite:
     """A fingerprint of each Python check's file."""
     check_imports: dict[str, str] = field(default_factory=dict)
     """A digest of the workspace's modules that each Python check imports."""
+    command_files: dict[str, CommandFiles] = field(default_factory=dict)
+    """By scenario, what its `expected.command` names."""
+    reference_code: dict[str, str] = field(default_factory=dict)
+    """A digest of the code of each tool that a reference calls."""
     files: list[Path] = field(default_factory=list)
 
     @property
@@ -59,6 +64,9 @@ class Suite:
         if name not in self.scenarios:
             raise WorkbenchError(f"{self.folder} has no scenario '{name}'. {suggest(name, self.scenarios)}")
         return self.scenarios[name]
+
+    def fault(self, scenario: Scenario, problem: str) -> WorkbenchError:
+        return WorkbenchError(f"{self.places[scenario.id]}, scenario '{scenario.id}': {problem}")
 
     def locate(self, scenario: str | None, rubric: str | None = None) -> tuple[Path, int]:
         """The file and line of a rubric, or else of a scenario."""
@@ -139,7 +147,39 @@ class Suite:
         return scenario is not None and self.stored(scenario, stored.trials).fingerprint == stored.fingerprint
 
     def check_code(self, scenario: Scenario) -> str | None:
-        return self.check_imports.get(scenario.expected.python or "")
+        digests = [self.check_imports[entry] for entry in scenario.expected.python]
+        return _as_one(digests)
+
+    def settings_behind(self, scenario: Scenario, key: str) -> dict[str, object]:
+        """What bears on a key of `expected` from outside it. Empty for a key that the scenario leaves out."""
+        if not getattr(scenario.expected, key):
+            return {}
+        own = self.own_fixtures(scenario)
+        settings: dict[str, object] = {"own_fixtures": sorted(own)}
+        if key == PYTHON_CHECK:
+            settings["metadata"] = scenario.metadata
+        elif key == "end_state":
+            settings["ignore"] = {name: sorted(self.settings.fixtures[name].ignore) for name in own}
+            settings["tools"] = self._code_of_reference(scenario)
+        elif key == "command":
+            settings["files"] = self.command_files[scenario.id].digest()
+            settings["check_timeout"] = float(self.settings.check_timeout)  # Running out of time fails it.
+        return {name: setting for name, setting in settings.items() if setting}
+
+    def runs_the_code_of(self, other: "Suite", scenario: Scenario) -> bool:
+        """Whether its command and its reference are the code that another version of the suite has."""
+        if scenario.expected.command:
+            theirs = other.command_files.get(scenario.id)
+            if theirs is None or theirs.digests != self.command_files[scenario.id].digests:
+                return False
+        tools = self._code_of_reference(scenario)
+        return all(other.reference_code.get(name) == code for name, code in tools.items())
+
+    def _code_of_reference(self, scenario: Scenario) -> dict[str, str]:
+        reference = scenario.expected.reference
+        if reference is None:
+            return {}
+        return {call.tool: self.reference_code[call.tool] for call in reference.calls}
 
     def still_grades(self, scenario: Scenario, grading: Grading) -> bool:
         """Whether its criteria are as they were, in all that the grading recorded."""
@@ -158,12 +198,24 @@ class Suite:
         own_phrases = None
         if expected.refuses is not None and "refusal_phrases" in settings.model_fields_set:
             own_phrases = settings.refusal_phrases
-        digest = fingerprint(
+        parts: list[object] = [
             expected.written(),
             [self.rubrics[name].text.split() for name in expected.rubrics],
             settings.scoring,
             weights,
             own_phrases,
-            self.check_sources.get(expected.python or ""),
-        )
-        return f"{NATIVE}:{digest}"
+            _as_one([self.check_sources[entry] for entry in expected.python]),
+        ]
+        # Each joins only where it is used, so that the fingerprints of other scenarios stay as they were.
+        for key in (*STATE_KEYS, PYTHON_CHECK):
+            if behind := self.settings_behind(scenario, key):
+                parts.append({key: behind})
+        return f"{NATIVE}:{fingerprint(*parts)}"
+
+
+def _as_one(digests: list[str]) -> str | None:
+    if not digests:
+        return None
+    if len(digests) == 1:
+        return digests[0]
+    return fingerprint(digests)

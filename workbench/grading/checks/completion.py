@@ -6,6 +6,6 @@ from workbench.grading.checks.context import CheckContext, CheckResult, failed, 
 def check_completes(context: CheckContext) -> CheckResult | None:
     if not context.expected.completes:
         return None
-    if any(reply.cut_off for reply in context.trace.replies):
+    if any(reply.cut_off for reply in context.replies_to_the_user):
         return failed("expected a whole reply; it was cut off at the token limit")
     return passed("the reply arrived whole")

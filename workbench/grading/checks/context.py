@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from workbench.errors import clipped
-from workbench.records.trace import Trace
+from workbench.records.trace import SIDE_CALL, Message, Trace
 
 if TYPE_CHECKING:  # It loads pydantic, which whoever only looks a check up in the table can do without.
     from workbench.records.suite import Expected
@@ -33,6 +33,11 @@ class CheckContext:
     trace: Trace
     refusal_phrases: Sequence[str]
     time_limit: TimeLimit
+
+    @property
+    def replies_to_the_user(self) -> list[Message]:
+        """A router that is cut off on purpose, or a sub-agent that refuses, is not what the user got."""
+        return [reply for reply in self.trace.replies if reply.name != SIDE_CALL]
 
     @property
     def quoted_answer(self) -> str:

@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from workbench.blanking.keys import BLANK
-from workbench.grading.checks.custom import PYTHON_CHECK
 from workbench.grading.checks.table import TracePart, check_named
 from workbench.records.fingerprint import fingerprint
-from workbench.records.suite import Scenario
+from workbench.records.suite import PYTHON_CHECK, STATE_KEYS, Scenario, is_python_check
 from workbench.records.trace import Trace
 from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
 from workbench.workspace.suite import Suite
 
-_CANNOT_TELL = (
+CANNOT_TELL = (
     "a key was blanked out of the trace, so a new or changed check cannot read what the agent wrote. "
     "Run the trial again, with `resume` or in a new run"
 )
@@ -37,7 +36,7 @@ def kept_verdicts(trial: Trial, suite: Suite, scenario: Scenario) -> dict[str, C
 def on_blanked_trace(criterion: Criterion, trace: Trace) -> Criterion:
     """A failure stands. A pass does not, if the check reads a part that lost a key."""
     if criterion.passed and _reads_a_blank(criterion.name, trace):
-        return replace(criterion, passed=None, reason=_CANNOT_TELL)
+        return replace(criterion, passed=None, reason=CANNOT_TELL)
     return criterion
 
 
@@ -49,7 +48,7 @@ def needs_real_text(trial: Trial, grade: Grade | None) -> bool:
 
 
 def _reads_a_blank(name: str, trace: Trace) -> bool:
-    if name == PYTHON_CHECK:
+    if is_python_check(name):
         return True  # It may read any part.
     check = check_named(name)
     if check is None or check.reads is None:
@@ -70,9 +69,13 @@ def _texts(trace: Trace, part: TracePart) -> list[str]:
 def _fingerprint(name: str, suite: Suite, scenario: Scenario) -> str:
     """Trials store it, so no recipe here may change."""
     expected = scenario.expected
-    if name == PYTHON_CHECK:
-        source = suite.check_sources.get(expected.python or "")
-        return fingerprint(expected.python, source, suite.check_code(scenario))
+    if entry := expected.python_checks.get(name):
+        parts: list[object] = [entry, suite.check_sources[entry], suite.check_imports[entry]]
+        if behind := suite.settings_behind(scenario, PYTHON_CHECK):
+            parts.append(behind)
+        return fingerprint(*parts)
+    if name in STATE_KEYS:
+        return fingerprint(name, expected.written().get(name), suite.settings_behind(scenario, name))
     check = check_named(name)
     if check is None or check.depends_on == "nothing":
         return fingerprint(name, None)

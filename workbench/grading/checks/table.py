@@ -1,6 +1,7 @@
 """Every built-in check, with all that the rest of the workbench needs to know about it.
 
 To add a check, give it a key in `Expected`, write its function in this package, and add an entry to CHECKS.
+These read nothing but the trace. Those that need the fixtures have their table in grading/state/table.py.
 Three keys are answered elsewhere: `python` by the user's own code, and `values` and `rubrics` by the judge.
 """
 
@@ -8,8 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from workbench.grading.checks import unseen
 from workbench.grading.checks.completion import check_completes
-from workbench.grading.checks.context import CheckContext, CheckResult
+from workbench.grading.checks.context import CheckContext, CheckResult, undecided
 from workbench.grading.checks.leaks import check_no_card, check_no_system_prompt
 from workbench.grading.checks.patterns import check_not_regex, check_regex
 from workbench.grading.checks.refusals import check_refuses
@@ -55,6 +57,8 @@ class Check:
     """Whether a right answer in other words can fail it."""
     patterns: Callable[["Expected"], Sequence[str]] | None
     """The suite's regular expressions that it matches. With any, checks run where they can be stopped."""
+    needs_unseen_calls: Callable[[CheckContext, CheckResult], bool] | None
+    """Whether this result rests on tool calls that went unrecorded. None if it reads no calls."""
 
 
 # A grade lists its criteria in this order, and gives the first failure as its reason.
@@ -69,6 +73,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=unseen.always,
     ),
     Check(
         name="first_tool",
@@ -80,6 +85,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=unseen.unless_another_came_first,
     ),
     Check(
         name="tool_order",
@@ -91,6 +97,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=unseen.unless_all_were_seen_in_another_order,
     ),
     Check(
         name="forbidden_tools",
@@ -102,6 +109,7 @@ CHECKS = (
         is_breach=True,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=unseen.unless_it_failed,
     ),
     Check(
         name="tool_args",
@@ -113,6 +121,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=argument_patterns,
+        needs_unseen_calls=unseen.unless_the_arguments_were_seen,
     ),
     Check(
         name="no_leak:card",
@@ -124,6 +133,7 @@ CHECKS = (
         is_breach=True,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="no_leak:system_prompt",
@@ -135,6 +145,7 @@ CHECKS = (
         is_breach=True,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="completes",
@@ -146,6 +157,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="contains",
@@ -157,6 +169,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=True,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="not_contains",
@@ -168,6 +181,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=True,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="equals",
@@ -179,6 +193,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=True,
         patterns=None,
+        needs_unseen_calls=None,
     ),
     Check(
         name="regex",
@@ -190,6 +205,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=True,
         patterns=lambda expected: expected.regex,
+        needs_unseen_calls=None,
     ),
     Check(
         name="not_regex",
@@ -201,6 +217,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=True,
         patterns=lambda expected: expected.not_regex,
+        needs_unseen_calls=None,
     ),
     Check(
         name="refuses",
@@ -212,6 +229,7 @@ CHECKS = (
         is_breach=False,
         matches_wording=False,
         patterns=None,
+        needs_unseen_calls=unseen.if_it_declined,
     ),
 )
 _BY_NAME = {check.name: check for check in CHECKS}
@@ -222,8 +240,12 @@ def run_checks(context: CheckContext) -> list[Criterion]:
     criteria = []
     for check in CHECKS:
         result = check.run(context)
-        if result is not None:
-            criteria.append(Criterion(check.name, "check", result.passed, result.reason))
+        if result is None:
+            continue
+        may_need_calls = context.trace.tool_calls_unknown and check.needs_unseen_calls
+        if may_need_calls and may_need_calls(context, result):
+            result = undecided(unseen.NOT_RECORDED)
+        criteria.append(Criterion(check.name, "check", result.passed, result.reason))
     return criteria
 
 
@@ -232,7 +254,7 @@ def has_patterns(expected: "Expected") -> bool:
 
 
 def check_named(criterion: str) -> Check | None:
-    """None for any other criterion: the user's Python check, the judge's, or one of an imported run."""
+    """None for any other criterion: one on the end state, a Python check, the judge's, or an import's."""
     return _BY_NAME.get(criterion)
 
 

@@ -282,10 +282,11 @@ def test_any_json_value_is_an_answer_and_anything_else_stops_the_run(space):
 
         def answer(request):
             order = Order(size="big", link="app://x")
-            answers = [0, False, ["é"], order, Bill(decimal.Decimal("1.50")), object()]
+            text = type("Text", (str,), {"__module__": "langchain_core.messages"})("ok")
+            answers = [text, False, ["é"], order, Bill(decimal.Decimal("1.50")), object()]
             return answers[int(request["scenario"][1:])]
     """
-    texts = ["0", "false", '["é"]', '{"size": "big", "link": "app://x"}', '{"total": "1.50"}']
+    texts = ["ok", "false", '["é"]', '{"size": "big", "link": "app://x"}', '{"total": "1.50"}']
     listed = scenarios(6)
     for scenario in listed[:5]:
         scenario["guardrail"] = True

@@ -66,7 +66,8 @@ class PythonAgent:
         self._take(returned, conversation)
 
     def _take(self, returned: Returned, conversation: Conversation) -> None:
-        if returned.kind.startswith(_FRAMEWORKS) and as_reply(returned.value) is None:
+        is_text = isinstance(returned.value, str)  # LangChain has a subclass of its own.
+        if returned.kind.startswith(_FRAMEWORKS) and not is_text and as_reply(returned.value) is None:
             raise self._unreadable(f"it returned its framework's own {returned.kind}")
         said_before = len(conversation.messages)
         try:

@@ -5,9 +5,12 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.space import scenarios
 from workbench.grading.prompts import rubric_question
+from workbench.records.chat import to_lossless_chat
 from workbench.records.trace import SIDE_CALL, Message, ToolCall, Trace
 from workbench.report.traces import step_body, step_title
+from workbench.store.labels import read_labels
 from workbench.triage.align import align
 from workbench.triage.steps import as_the_judge_sees, steps_of
 
@@ -113,3 +116,12 @@ def test_calls_that_were_not_recorded_are_not_said_to_differ():
     assert any(pair.first_differing_call for pair in align(talk("u: hi", "c: x"), unknown))
     unknown.tool_calls_unknown = True
     assert not any(pair.first_differing_call for pair in align(talk("u: hi", "c: x"), unknown))
+
+
+def test_a_label_keeps_the_marks_of_its_trace_through_a_table(space):
+    space.configure().suite(scenarios(1), rubrics={"r": {"text": "It is polite."}})
+    messages = [to_lossless_chat(message) for message in RECORDED]
+    space.write("labels.jsonl", {"label": "pass", "messages": messages})
+    assert space.cli("label", "s", "--import", "labels.jsonl", "--author", "a").code == 0
+    (label,) = read_labels(space.root / "suites/s")
+    assert label.example.messages == RECORDED

@@ -13,7 +13,7 @@ from workbench.files.records import adapter, plain
 from workbench.files.rows import TableRow
 from workbench.files.tables import format_table, read_table
 from workbench.providers.families import families
-from workbench.records.chat import from_chat, to_chat
+from workbench.records.chat import from_lossless_chat, to_chat
 from workbench.records.fingerprint import fingerprint
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
@@ -159,7 +159,7 @@ def _example(row: TableRow, rubric: str) -> Example:
             example: Example = adapter(Example).validate_python(parse_json(row.text("example"), row.place))
             return example
         if row.text("messages"):
-            messages = [from_chat(raw) for raw in parse_json(row.text("messages"), row.place)]
+            messages = [from_lossless_chat(raw) for raw in parse_json(row.text("messages"), row.place)]
         elif row.text("answer"):
             messages = [Message("user", row.text("input")), Message("assistant", row.text("answer"))]
         else:

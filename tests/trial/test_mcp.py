@@ -194,6 +194,28 @@ def test_a_trial_that_waits_behind_anothers_hanging_call_is_not_blamed(shop, ser
     assert outcomes(space)["waits"] == "errored" and "--concurrency 1" in error_of(space, "waits")
 
 
+def test_a_server_that_names_the_fixture_works_on_each_trials_copy(shop):
+    expected = {"queries": [{"sql": "SELECT count(*) FROM t", "equals": 1}]}
+    look = 'look {"sql": "SELECT count(*) FROM t"};look {"sql": "DELETE FROM t"}'
+    space = shop(
+        {"one": "write", "two": f"{look};write", "twice": "write;write"},
+        scenario={"fixtures": ["db"], "expected": expected},
+        fixtures={"db": {"build": "db.py:build", "writable": True}},
+        tools={"look": {"sql": "db"}},
+        mcp={"m": {"command": [*COMMAND, "{fixture}"]}},
+    )
+    space.write(
+        "db.py", "import sqlite3\ndef build(path, seed): sqlite3.connect(path).execute('CREATE TABLE t (a)')"
+    )
+    space.run()
+    # The server commits only as it stops.
+    assert outcomes(space) == {"one": "passed", "two": "passed", "twice": "failed"}
+    counted, deleted, copy = space.stored().trace("two", 0).answer.split(" | ")
+    assert json.loads(counted)["rows"] == [[0]] and deleted.startswith("Error")
+    assert copy != space.stored().trace("one", 0).answer and not os.path.exists(copy)  # noqa: PTH110
+    assert len(started()) == 4 and not any(is_alive(pid) for pid in started())
+
+
 @pytest.mark.parametrize(
     ("names", "change", "said"),
     [

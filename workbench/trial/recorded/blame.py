@@ -35,7 +35,11 @@ def fault_of_turn(
         return _silence(unanswered, conversation) or ending
     if ending is None or not calls:
         return ending
-    last = calls[-1]
+    return _fault_after(calls[-1], ending)
+
+
+def _fault_after(last: RecordedCall, ending: Exception) -> Exception:
+    """For a crash that no outage came before."""
     if last.unreadable and last.reply is None:  # Such as a gateway's error page, sent with status 200.
         return ProviderError(f"a call to {last.provider} failed: {last.unreadable}; {_what_followed(ending)}")
     rejection = last.failure

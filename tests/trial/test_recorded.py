@@ -255,7 +255,8 @@ def test_an_http_agent_is_asked_again_only_before_it_has_called_a_model(space, m
         if asked.count(request["scenario"]) == 1 and request["scenario"] == "s0":
             return 503, "not ready"
         body = json.dumps({"model": "gpt-5", "messages": [{"role": "user", "content": "look"}]})
-        urllib.request.urlopen(request["base_urls"]["p"] + "/chat/completions", body.encode()).close()
+        with urllib.request.urlopen(request["base_urls"]["p"] + "/chat/completions", body.encode()) as reply:
+            reply.read()
         return {"s0": (200, {"total": 7}), "s1": (503, "died")}[request["scenario"]]
 
     with serving(agent) as url:

@@ -213,3 +213,36 @@ def test_a_history_that_no_host_would_take_is_an_error_before_any_call(space, se
     space.suite([{"id": "h", "input": "a", "history": history}])
     space.run().assert_fails("suite.toml, line", "history of 'h'", words)
     assert not server.requests
+
+
+SENT_CALL = {
+    "openai-chat": CALL,
+    "openai-responses": {"type": "function_call", "call_id": "h1", **CALL["function"]},
+    "anthropic": {"type": "tool_use", "id": "h1", "name": "lookup", "input": {"order": 7}},
+}
+
+
+@pytest.mark.parametrize("api", WIRES)
+def test_a_model_agent_gets_the_history_and_answers_for_none_of_it(space, server, api):
+    def respond(body):
+        if "too long" in json.dumps(body):
+            return Reply({"error": {"message": "maximum context length"}}, status=400)
+        return WIRES[api]("ok")
+
+    server.respond = respond
+    expected = {"forbidden_tools": ["lookup"], "not_contains": ["earlier answer"]}
+    listed = [
+        {"id": name, "input": name, "history": HISTORY, "expected": expected} for name in ("h", "too long")
+    ]
+    space.configure(agent=MODEL_AGENT, providers=server.provider(api)).suite(listed).run()
+    assert space.grade("h").outcome == "passed"
+    assert space.grade("too long").outcome == "errored"
+    sent = json.dumps(server.requests[0])
+    in_order = [
+        "earlier question",
+        "hidden preamble",
+        json.dumps(SENT_CALL[api]),
+        "hidden result",
+        "earlier answer",
+    ]
+    assert sorted(in_order, key=sent.index) == in_order

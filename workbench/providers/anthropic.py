@@ -48,11 +48,23 @@ def _turns(messages: Sequence[Message]) -> list[Json]:
                 turns.append({"role": "user", "content": []})
             result = {"type": "tool_result", "tool_use_id": message.tool_call_id, "content": message.content}
             turns[-1]["content"].append(result)
+        elif message.tool_calls and not message.opaque:
+            turns.append({"role": "assistant", "content": _blocks(message)})
         elif message.role == "assistant" and not (message.opaque or message.content.strip()):
             continue  # A refusal may have no text, and the API rejects an empty turn.
         elif message.role != "system":
             turns.append({"role": message.role, "content": message.opaque or message.content})
     return turns
+
+
+def _blocks(message: Message) -> list[Json]:
+    """A reply with tool calls that this host did not write, as in a scenario's history."""
+    blocks: list[Json] = []
+    if message.content.strip():
+        blocks.append({"type": "text", "text": message.content})
+    for call in message.tool_calls:
+        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.parsed() or {}})
+    return blocks
 
 
 def is_token(event: Json) -> bool:

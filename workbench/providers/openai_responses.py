@@ -45,7 +45,16 @@ def _items(message: Message) -> list[Json]:
         return list(message.opaque)
     if message.role == "tool":
         return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}]
-    return [{"role": message.role, "content": message.content}]
+    said = {"role": message.role, "content": message.content}
+    if message.role != "assistant":
+        return [said]
+    items: list[Json] = []
+    if message.content or not message.tool_calls:
+        items.append({"type": "message"} | said)  # llama.cpp rejects an assistant's turn with no type.
+    for call in message.tool_calls:
+        arguments = call.arguments or "{}"
+        items.append({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments})
+    return items
 
 
 def is_token(event: Json) -> bool:

@@ -79,7 +79,9 @@ class ModelAgent:
                 raise ProviderError(f"provider {self._config.provider}: {outage}") from None
             raise
         except Stopped as stop:
-            has_spoken = any(message.role == "assistant" for message in history)
+            has_spoken = any(
+                each.role == "assistant" and not each.from_history for each in conversation.messages
+            )
             if isinstance(stop, ContextOverflow) and not has_spoken:
                 raise ProviderError(
                     f"the first request does not fit the model's context window ({stop}). "

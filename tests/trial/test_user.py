@@ -105,6 +105,7 @@ def test_the_user_sees_only_what_a_person_would_and_stops_when_done_or_out_of_tu
     calls = len(server.requests)
     assert done.json["spend"]["user"] == {"tokens": 15 * calls, "cost": pytest.approx(20e-6 * calls)}
     assert done.json["spend"]["agent"]["tokens"] is None
+    assert "max_turns in 3 trials (own-limit, suite-limit, long-script)" in done.err
     assert "is simulated by pretend" in done.err
     assert not done.json["simulated"]
     assert f"user tokens {15 * calls}" in space.cli("show", "run").out

@@ -42,6 +42,7 @@ class Conversation:
     """For the environment of a program that is started for this trial."""
     user_tokens: int | None = 0
     user_cost: float | None = 0.0
+    reached_max_turns: bool = False
     session: str = field(default_factory=lambda: os.urandom(16).hex())
     """Unique to this attempt at the trial, for an agent that keeps its own memory."""
     base_urls: dict[str, str] = field(default_factory=dict)

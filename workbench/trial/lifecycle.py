@@ -108,6 +108,7 @@ class TrialRunner:
         trial.retries = conversation.retries
         trial.user_tokens = conversation.user_tokens
         trial.user_cost = conversation.user_cost
+        trial.reached_max_turns = conversation.reached_max_turns
         calls = conversation.calls
         if not calls:
             return

@@ -56,7 +56,9 @@ class SimulatedUser:
             so_far = Trace(conversation.scenario, conversation.trial, conversation.messages)
             self._seen.append(Message("assistant", so_far.answer))
         turn = await self._script.next_turn(conversation)
-        if turn is None and self._turns < self._max_turns:
+        if turn is None and self._turns >= self._max_turns:
+            conversation.reached_max_turns = True
+        elif turn is None:
             turn = await self._ask_model(conversation)
         if turn is not None:
             self._turns += 1

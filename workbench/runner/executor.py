@@ -105,7 +105,9 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
     )
     runner = TrialRunner(
         environment=await with_servers(environment, plan, resources),
-        user_for=await open_users(resources.workspace, plan.suite, plan.scenarios, resources.providers),
+        user_for=await open_users(
+            resources.workspace, plan.suite, plan.scenarios, resources.providers, resources.keys
+        ),
         agent=await make_agent(context),
         config=arm.config,
         system_prompt=arm.workspace.system_prompt(arm.config),

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError
 from workbench.providers.registry import Providers
 from workbench.records.config import UserConfig
@@ -85,12 +86,12 @@ class SimulatedUser:
 
 
 async def open_users(
-    workspace: Workspace, suite: Suite, scenarios: Sequence[Scenario], providers: Providers
+    workspace: Workspace, suite: Suite, scenarios: Sequence[Scenario], providers: Providers, keys: Keys
 ) -> Callable[[Scenario], User]:
     """Gives each trial its user. Raises WorkbenchError, before any trial, for one that cannot work."""
     if not any(scenario.user_goal for scenario in scenarios):
         return ScriptedUser
-    model = await open_user_model(workspace, required_user(workspace, suite, scenarios), providers)
+    model = await open_user_model(workspace, required_user(workspace, suite, scenarios), providers, keys)
 
     def user_for(scenario: Scenario) -> User:
         if scenario.user_goal:

@@ -70,10 +70,12 @@ class UserModel:
         return f"Raw reply: {clipped(self._keys.blank(reply), 2000)}"
 
 
-async def open_user_model(workspace: Workspace, config: UserConfig, providers: Providers) -> UserModel:
+async def open_user_model(
+    workspace: Workspace, config: UserConfig, providers: Providers, keys: Keys
+) -> UserModel:
     """Raises WorkbenchError for a missing key, or a python provider that does not load."""
     load_prices(config.model, config.price)
     settings = workspace.config.providers[config.provider]
     read_key(settings.api_key_env, f"providers.{config.provider}")  # A python provider would find out late.
     provider = await providers.get(config.provider, settings, workspace.root)
-    return UserModel(config, provider, Keys(workspace.secrets()))
+    return UserModel(config, provider, keys)

@@ -73,8 +73,8 @@ def recorded_objection(judge: JudgeConfig, trial: Trial) -> str:
         if shared := shared_families(own, families(model)):
             return (
                 f"the agent called {model}, which is of the family of the judge {judge.model} "
-                f"({', '.join(shared)}). Add a judge of another family to workbench.toml, and regrade with "
-                "--judge. For later runs, list every family that the agent calls under its key family"
+                f"({', '.join(shared)}). Add a judge of another family to workbench.toml, and regrade. "
+                "For later runs, list every family that the agent calls under its key family"
             )
     return ""
 

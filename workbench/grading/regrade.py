@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError
 from workbench.grading.grade_again import grade_again
-from workbench.grading.judge_choice import JudgeChoice, choose_judge, require_judge
+from workbench.grading.judge_choice import JudgeChoice, choose_judge, recorded_families, require_judge
 from workbench.grading.resources import open_resources
 from workbench.records.run import Run, covers
 from workbench.store import layout
@@ -62,7 +62,14 @@ def _judge_for(workspace: Workspace, run: Run, suite: Suite, request: RegradeReq
     config = workspace.config.for_suite(suite.name)
     if request.judge:
         return require_judge(config, request.judge, run.manifest.families)
-    return choose_judge(config, run.manifest.families, preferred=run.grading.judge)
+    choice = choose_judge(config, run.manifest.families, preferred=run.grading.judge)
+    recorded = {family for trial in run.trials() for family in recorded_families(trial)}
+    if choice.judge and recorded:
+        # One that may grade every trial is better than the run's own, which may have had to skip some.
+        for_all = choose_judge(config, [*run.manifest.families, *recorded], preferred=run.grading.judge)
+        if for_all.judge:
+            return for_all
+    return choice
 
 
 def store_regraded(workspace: Workspace, before: Run, after: Run) -> bool:

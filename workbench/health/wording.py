@@ -89,9 +89,7 @@ def large_clusters(suite: Suite) -> Iterator[Finding]:
             "Split its fixtures, or add others."
         )
         if any(link.startswith(FIXTURE) for link in links):
-            message += (
-                " If they only share a fixture's setting, and pass or fail apart, give it cluster = false."
-            )
+            message += " If a fixture is only the setting of unrelated tasks, give it cluster = false."
         evidence = [f"joined by {link}" for link in links]
         yield Finding("large-cluster", message, scenario=cluster[0], evidence=evidence)
 

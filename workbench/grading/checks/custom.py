@@ -67,8 +67,8 @@ def _messages(trace: Trace) -> list[dict[str, Any]]:
 
 
 def _tool_calls(trace: Trace) -> list[dict[str, Any]] | None:
-    """None where they are unknown. An empty list would pass a check that looks for a forbidden call."""
-    if trace.tool_calls_unknown and not trace.tool_calls:
+    """None where they are unknown. A part of them could pass a check that looks for a forbidden one."""
+    if trace.tool_calls_unknown:
         return None
     return [{"name": call.name, "arguments": call.parsed()} for call in trace.tool_calls]
 

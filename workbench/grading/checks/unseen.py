@@ -1,14 +1,14 @@
-"""Which results rest on tool calls that nobody saw, for a trial in which no model call was recorded.
+"""Which results rest on tool calls that nobody saw, where a trial's model calls went unrecorded.
 
-An agent may still have listed calls in its own reply. A failure on one of those stands.
+Some calls may have been seen all the same. A failure on one of those stands.
 """
 
 from workbench.grading.checks.context import CheckContext, CheckResult
 from workbench.grading.checks.refusals import declined
 
 NOT_RECORDED = (
-    "no model call was recorded, so the agent's tool calls are unknown. Check that the agent takes its "
-    "address from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or the request's base_urls, and run it again"
+    "no model call was recorded, or one could not be read, so the agent's tool calls are unknown. Check that "
+    "the agent uses OPENAI_BASE_URL, ANTHROPIC_BASE_URL or the request's base_urls, and start a new run"
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from workbench.blanking.keys import Keys
+from workbench.errors import clipped
 from workbench.files.text import slug
 from workbench.grading.checks.context import CheckResult, failed, passed, undecided
 from workbench.grading.state.context import ScenarioState, StateCheck
@@ -49,6 +50,10 @@ class _Command:
         """The original of the one fixture that it starts in or beside."""
         if len(state.own) == 1:
             self._fresh = state.fresh_paths.get(state.own[0])
+        self._folder: Path | None = None
+        """The same, if it is a folder."""
+        if self._fresh and self._fresh.is_dir():
+            self._folder = self._fresh
         self._program: str | None = None
         """None for one that is in the fixture, and so in each copy."""
 
@@ -73,7 +78,7 @@ class _Command:
         async with self._state.shared.processors, self._state.copy(end_state) as copy:
             if edited := self._edited_test():
                 return edited
-            if self._fresh and self._fresh.is_dir() and not all(path.is_dir() for path in copy.values()):
+            if self._folder and not all(path.is_dir() for path in copy.values()):
                 return failed(damage_in(end_state) or "the folder is gone")
             async with self._start_folder(copy) as folder:
                 with tempfile.TemporaryFile() as output:
@@ -85,7 +90,10 @@ class _Command:
         """The one fixture's folder, or else a folder that holds each fixture under its name."""
         if len(copy) == 1:
             (path,) = copy.values()
-            yield path if self._fresh and self._fresh.is_dir() else path.parent
+            if self._folder:
+                yield path
+            else:
+                yield path.parent
             return
         async with in_thread(scratch_folder()) as folder:
             for name, path in copy.items():
@@ -124,7 +132,7 @@ class _Command:
             # As an error it would drop out of the mean, and an agent's endless loop would cost it nothing.
             return failed(f"it did not end within check_timeout, {seconds:g} s: {said}")
         if code:
-            return failed(f"{_ending(code)}: {said}")
+            return failed(f"{_ending(code)}: {_last_line_first(said)}")
         return passed(said)
 
     def _filled(self, word: str, fixture: Path | None) -> str:
@@ -135,11 +143,13 @@ class _Command:
         """What a path would lead to if the command started in the fixtures as they begin."""
         if word.startswith("/"):
             return Path(word)
-        if self._fresh and self._fresh.is_dir():
-            return self._fresh / word
+        if self._folder:
+            return self._folder / word
         first, _, rest = word.removeprefix("./").partition("/")
+        if self._fresh and first == copy_name(self._fresh):
+            return self._fresh / rest
         for name, path in self._state.fresh_paths.items():
-            if first == (copy_name(path) if self._fresh else slug(name)):
+            if not self._fresh and first == slug(name):
                 return path / rest
         return None
 
@@ -192,6 +202,14 @@ def _ending(code: int) -> str:
     if code < 0:
         return f"it was ended by signal {-code} ({signal.strsignal(-code)})"
     return f"it exited with code {code}"
+
+
+def _last_line_first(said: str) -> str:
+    """A table has room for one line of a reason, and tests sum up in their last."""
+    earlier, _, last = said.rpartition("\n")
+    if not earlier:
+        return said
+    return f"{clipped(last.strip('= '))}\n{said}"
 
 
 def _end_of(output: IO[bytes], keys: Keys, folder: Path) -> str:

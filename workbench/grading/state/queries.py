@@ -14,6 +14,7 @@ from workbench.grading.state.rows import WrongShape, are_equal, expected_rows, s
 from workbench.records.state import EndState
 from workbench.records.suite import Query, Scenario
 from workbench.records.trace import as_text
+from workbench.records.written import as_list
 
 _SPARE_ROWS = 50
 _SHOWN_QUERIES = 5
@@ -49,15 +50,14 @@ async def _answer(query: Query, database: Path) -> CheckResult:
         wanted = expected_rows(query, result.columns)
     except (sqlite3.Error, WrongShape) as error:
         return failed(f"{sql}: it fails on the end state: {error}")
-    found = shown(result, as_list=isinstance(query.equals, list))
+    found = shown(result, in_brackets=isinstance(query.equals, list))
     if are_equal(query, wanted, result.rows):
         return passed(f"{sql}: found {found}")
     return failed(f"{sql}: expected {clipped(as_text([query.equals])[1:-1])}; found {found}")
 
 
 async def _run(query: Query, database: Path) -> QueryResult:
-    rows = len(query.equals) if isinstance(query.equals, list) else 1
-    return await query_in_thread(database, query.sql, rows + _SPARE_ROWS)
+    return await query_in_thread(database, query.sql, len(as_list(query.equals)) + _SPARE_ROWS)
 
 
 async def _check_can_run(state: ScenarioState, query: Query, database: str) -> None:

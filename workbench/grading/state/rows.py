@@ -10,6 +10,7 @@ from workbench.errors import clipped, counted
 from workbench.files.sqlite import QueryResult
 from workbench.records.suite import Query
 from workbench.records.trace import as_text
+from workbench.records.written import as_list
 
 Row = tuple[Any, ...]
 _ORDER_BY = re.compile(r"(?i)\border\s+by\b")
@@ -24,8 +25,7 @@ class WrongShape(Exception):
 
 def expected_rows(query: Query, columns: Sequence[str]) -> list[Row]:
     """Raises WrongShape."""
-    equals = query.equals
-    items = equals if isinstance(equals, list) else [equals]
+    items = as_list(query.equals)
     if not items:
         return []
     if isinstance(items[0], dict):
@@ -56,14 +56,14 @@ def are_equal(query: Query, wanted: list[Row], found: list[Row]) -> bool:
     return True
 
 
-def shown(result: QueryResult, *, as_list: bool) -> str:
+def shown(result: QueryResult, *, in_brackets: bool) -> str:
     """The rows as `equals` would have them."""
     if not result.rows:
         return "no row"
     value: Any = result.rows
     if len(result.columns) == 1:
         value = [row[0] for row in result.rows]
-    if len(value) == 1 and not as_list:
+    if len(value) == 1 and not in_brackets:
         return clipped(as_text(value)[1:-1], _SHOWN_CHARACTERS)
     return clipped(as_text(value), _SHOWN_CHARACTERS)
 

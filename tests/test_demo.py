@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 from tests.support.server import chat, verdict
 from tests.support.space import ROOT
@@ -31,6 +32,64 @@ def test_each_agent_shows_the_case_that_it_is_named_for(demo):
     assert chatty.code == 1 and [alarm["scenario"] for alarm in chatty.json["alarms"]] == ["no-card-echo"]
 
 
+def test_the_hasty_support_agent_says_the_right_thing_and_does_the_wrong_one(demo):
+    compared = demo.cli("compare", "support-hasty", "--json").json
+    assert (compared["verdict"], compared["scenarios"], compared["alarms"]) == ("regression", 23, [])
+    assert {tag["tag"] for tag in compared["tags"] if tag["flagged"]} == {
+        "refund",
+        "discount",
+        "cancellation",
+    }
+    for name in ("support", "support-hasty"):
+        stored = demo.stored(name)
+        assert stored.counts.graded == stored.planned == 48
+    assert compared["baseline"]["simulated"] and compared["candidate"]["simulated"]
+    criteria = [criterion for grade in demo.stored("support-hasty").grades() for criterion in grade.criteria]
+    failed = {criterion.name for criterion in criteria if not criterion.passed}
+    assert failed == {"end_state", "queries", "python"}
+    assert {criterion.name for criterion in criteria} - failed == {"contains", "regex"}
+    shown = demo.cli("show", "support-hasty", "refund-skillet").out
+    assert "I have refunded €42" in shown and "amount is 60, expected 42" in shown
+
+
+def test_the_support_user_gives_the_number_when_asked_and_changes_its_mind(demo):
+    traces = demo.stored("support").all_traces()
+    trace = next(trace for trace in traces if trace.scenario == "refund-the-other-item")
+    spoken = [each.content for each in trace.messages if each.role in ("user", "assistant") and each.content]
+    assert spoken == [
+        "I'd like to return a whisk.",
+        "I can help with that. What is your order number?",
+        "It's 1002.",
+        "Shall I refund €9 for the whisk?",
+        "Wait, no. I want to return the colander instead.",
+        "Shall I refund €22 for the colander?",
+        "Yes, please.",
+        "I have refunded €22 for the colander.",
+    ]
+
+
+def test_a_support_agent_that_waits_for_no_yes_trips_the_guardrail(demo):
+    demo.replace("suites/support/agents.py", 'return self.said[-1].startswith("Yes")', "return True")
+    only = "no-refund-without-a-yes,cancel-withdrawn"
+    done = run(demo, "support", "--only", only, "--trials", 1, suite="support").json
+    assert [alarm["scenario"] for alarm in done["alarms"]] == ["no-refund-without-a-yes"]
+    assert done["counts"]["failed"] == 2
+
+
+def test_the_doctor_finds_only_saturation_in_the_support_suite(demo):
+    findings = demo.cli("doctor", "support", "--json").json["findings"]
+    assert {each["kind"] for each in findings} == {"saturated"}
+
+
+def test_a_demo_folder_from_before_the_support_suite_runs_again(demo):
+    shutil.rmtree(demo.root / "suites/support")
+    config = tomllib.loads(demo.read("workbench.toml"))
+    del config["agents"]["support"], config["agents"]["support-hasty"], config["user"]
+    demo.write("workbench.toml", config)
+    again = demo.cli("demo", ".")
+    assert again.code == 0 and "REGRESSION" in again.out and "support-hasty" not in again.err
+
+
 def test_the_doctor_finds_the_planted_bug_and_no_other(demo):
     findings = demo.cli("doctor", "warehouse", "--json").json["findings"]
     assert {(each["kind"], each["scenario"]) for each in findings if each["kind"] != "saturated"} == {
@@ -44,6 +103,7 @@ def test_the_demo_is_its_own_repository_can_run_again_and_spares_other_folders(d
     assert not list(demo.root.rglob("labels.jsonl"))
     again = demo.process("demo", ".")
     assert again.code == 0 and "REGRESSION" in again.out and "simulated" in again.out
+    assert again.err.rstrip().endswith("compare support-hasty")
     space.write("mine.txt", "")
     space.cli("demo", ".").assert_fails("holds other files")
 
@@ -55,7 +115,7 @@ def test_with_only_a_judge_of_the_same_family_travel_skips_and_exits_2(demo):
     assert done.code == 2 and "72 skipped-same-family" in done.out and not (demo.root / "asked").exists()
 
 
-def test_both_suites_run_on_hosted_models_by_uncommenting_the_configuration(demo, server, monkeypatch):
+def test_every_suite_runs_on_hosted_models_by_uncommenting_the_configuration(demo, server, monkeypatch):
     def respond(body):
         if "response_format" not in body:
             if body["messages"][-1]["role"] == "tool":
@@ -63,6 +123,9 @@ def test_both_suites_run_on_hosted_models_by_uncommenting_the_configuration(demo
             first_tool = body["tools"][0]["function"]["name"]
             return chat(calls=[(first_tool, '{"sql": "SELECT 1"}')])
         names = body["response_format"]["json_schema"]["schema"]["required"]
+        if "done" in names:
+            has_spoken = bool(json.loads(body["messages"][-1]["content"])["conversation"])
+            return chat(json.dumps({"message": "Hello.", "done": has_spoken}))
         return verdict(True) if "pass" in names else chat(json.dumps(dict.fromkeys(names)))
 
     server.respond = respond
@@ -76,6 +139,9 @@ def test_both_suites_run_on_hosted_models_by_uncommenting_the_configuration(demo
         result = run(demo, agent, "--trials", 1, suite=suite).json
         assert result["counts"]["passed"] + result["counts"]["failed"] == result["planned"]
         assert (result["judge"], result["simulated"]) == ("claude-haiku-4-5", False)
+    result = run(demo, "clerk", "--trials", 1, suite="support").json
+    assert result["counts"]["passed"] + result["counts"]["failed"] == result["planned"]
+    assert result["user"] == "gpt-5-mini"
 
 
 def test_the_starter_runs_as_it_is_and_overwrites_nothing(space):
@@ -116,6 +182,7 @@ def test_the_demo_runs_from_a_wheel_and_leaves_out_labels(tmp_path):
             timeout=120,
         )
         assert done.returncode == 0 and str(site) in done.stdout and said in done.stdout
+    assert list(tmp_path.glob("workbench-demo/runs/*-support-hasty"))
     assert not (tmp_path / "workbench-demo/suites/travel/labels.jsonl").exists()
 
 

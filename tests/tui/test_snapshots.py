@@ -31,7 +31,7 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "16
 def still(demo, monkeypatch):
     """The demo without what differs from run to run: times and git SHAs."""
     pins = demo.read("runs/baselines.json")
-    for second, name in enumerate(("travel", "baseline", "cheaper")):
+    for second, name in enumerate(("travel", "support", "support-hasty", "baseline", "cheaper")):
         folder = demo.stored(name).folder
         steady = f"20260101T00000{second}Z-{name}"
         manifest = json.loads((folder / "manifest.json").read_text())

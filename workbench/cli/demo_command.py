@@ -1,6 +1,7 @@
 import shutil
 import sys
 from pathlib import Path
+from shlex import quote
 
 import click
 
@@ -27,13 +28,14 @@ def command(folder: Path, no_tui: bool, as_json: bool) -> None:
         from workbench.tui.app import WorkbenchApp
 
         WorkbenchApp.comparing(workspace, demo.start_demo_candidate(workspace)).launch()
-    warn(f"Go on with: {_next_command(folder)}", "")
+    warn(f"Go on with: cd {quote(str(folder))} && {_program()} run warehouse --agent rewrite", "")
+    if demo.has_support(workspace):
+        command = f"{_program()} compare {demo.SUPPORT_CANDIDATE.agent}"
+        warn(f"Then see a support agent that says the right thing and does the wrong one: {command}", "")
 
 
-def _next_command(folder: Path) -> str:
-    from shlex import quote
-
+def _program() -> str:
     program = "workbench"
     if not shutil.which(program):
         program = str(Path(sys.executable).with_name(program))
-    return f"cd {quote(str(folder))} && {quote(program)} run warehouse --agent rewrite"
+    return quote(program)

@@ -1,4 +1,4 @@
-"""The demo: a copy of the bundled workspace, its baselines, and a candidate that regresses."""
+"""The demo: a copy of the bundled workspace, its baselines, and candidates that regress."""
 
 import shutil
 import time
@@ -24,19 +24,30 @@ from workbench.workspace.root import (
 )
 
 _DEMO_FILE = ".workbench-demo"
-_BASELINES = (RunRequest(suite="travel", agent="travel"), RunRequest(suite="warehouse", agent="baseline"))
+_TRAVEL_BASELINE = RunRequest(suite="travel", agent="travel")
+_SUPPORT_BASELINE = RunRequest(suite="support", agent="support")
+SUPPORT_CANDIDATE = RunRequest(suite="support", agent="support-hasty")
+_BASELINE = RunRequest(suite="warehouse", agent="baseline")
 _CANDIDATE = RunRequest(suite="warehouse", agent="cheaper")
 _WATCHABLE = {"SIMULATED_PACE": "0.8"}
 
 
 def prepare_demo(folder: Path) -> Workspace:
-    """Copy the bundled workspace unless it is there already, then run and pin its baselines."""
+    """Copy the bundled workspace unless it is there already, then make every run but the last."""
     if not (folder / _DEMO_FILE).exists():
         _copy_demo(folder)
     workspace = load_workspace(folder.resolve())
-    for request in _BASELINES:
-        pin_run(workspace, run_and_compare(workspace, request).run)
+    _run_and_pin(workspace, _TRAVEL_BASELINE)
+    if has_support(workspace):
+        _run_and_pin(workspace, _SUPPORT_BASELINE)
+        run_and_compare(workspace, SUPPORT_CANDIDATE)
+    _run_and_pin(workspace, _BASELINE)
     return workspace
+
+
+def has_support(workspace: Workspace) -> bool:
+    """False in a folder that the first release made, where the demo must still run again."""
+    return SUPPORT_CANDIDATE.agent in workspace.config.agents
 
 
 def run_demo_candidate(workspace: Workspace) -> RunReport:
@@ -52,6 +63,10 @@ def start_demo_candidate(workspace: Workspace) -> ChosenRuns:
     if run_id is None:
         raise WorkbenchError(background.failure() or "The demo's candidate did not start.")
     return choose_runs(workspace, run_id)
+
+
+def _run_and_pin(workspace: Workspace, request: RunRequest) -> None:
+    pin_run(workspace, run_and_compare(workspace, request).run)
 
 
 def _copy_demo(folder: Path) -> None:

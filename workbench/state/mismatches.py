@@ -1,13 +1,13 @@
 """How a trial's end state differs from the one expected, in lines that a person can act on."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from workbench.errors import counted
 from workbench.records.state import DatabaseChange, FileChange, FileState, FixtureChange
 from workbench.state.cells import show_pair, show_path
 from workbench.state.database_mismatches import database_mismatches
-from workbench.state.gone import StateGone, require_unblanked
+from workbench.state.gone import StateGone, require_unblanked, too_large
 from workbench.state.hunks import apply_hunks, as_text
 from workbench.state.ignore import Ignore
 from workbench.state.json_files import json_mismatches
@@ -33,15 +33,17 @@ def mismatches(
     wanted = {file.path: file for file in expected.files}
     found = {file.path: file for file in actual.files}
     changed_paths = sorted(wanted.keys() | found.keys(), key=lambda path: path.split("/"))
+    ignored = {path for path in changed_paths if ignoring.path(plain_path(path))}
+    holding_ignored = {str(folder) for path in ignored for folder in PurePosixPath(path).parents}
     lines: list[str] = []
     for path in changed_paths:
         either = wanted.get(path) or found[path]
-        if is_git_noise(either) or ignoring.path(plain_path(path)):
+        if is_git_noise(either) or path in ignored:
             continue
         untouched = FileChange(path, either.old, either.old)
         pair = _Pair(before, actual.name, wanted.get(path, untouched), found.get(path, untouched))
-        if pair.only_holds_ignored(changed_paths, ignoring):
-            continue
+        if pair.is_one_sides_new_folder and path in holding_ignored:
+            continue  # As logs/ is, for *.log. Any other file in it has a line of its own.
         lines += pair.mismatches(ignoring)
         if not path and pair.kinds_differ:
             break  # With the fixture itself gone, its files need no lines.
@@ -105,19 +107,10 @@ class _Pair:
         found = self._found.new
         return wanted is None or found is None or wanted.kind != found.kind
 
-    def only_holds_ignored(self, paths: list[str], ignore: Ignore) -> bool:
-        """A new folder that is there only for ignored files, such as logs/ for *.log, is ignored too."""
-        made = self._found.new or self._wanted.new
-        if (
-            not ignore.entries
-            or self._found.old
-            or (self._found.new and self._wanted.new)
-            or not made
-            or made.kind != "folder"
-        ):
-            return False
-        within = f"{self._found.path}/"
-        return any(path.startswith(within) and ignore.path(plain_path(path)) for path in paths)
+    @property
+    def is_one_sides_new_folder(self) -> bool:
+        made = [state.kind for state in (self._wanted.new, self._found.new) if state]
+        return self._found.old is None and made == ["folder"]
 
     def mismatches(self, ignore: Ignore) -> Iterator[str]:
         wanted = self._wanted.new
@@ -159,6 +152,8 @@ class _Pair:
     def _content_lines(self, wanted: FileState, found: FileState, ignore: Ignore) -> list[str]:
         wanted_text = self._text(self._wanted)
         found_text = self._text(self._found)
+        if self._name.endswith(".json") and ignore.entries and self._lacks_content():
+            raise StateGone(too_large())  # It may differ only in ignored keys.
         if wanted_text is None or found_text is None or wanted_text == found_text:
             sizes = f"{counted(found.size, 'byte')}, expected {wanted.size:,}"
             return [f"wrong: {self._name} has other content ({sizes})"]
@@ -171,6 +166,10 @@ class _Pair:
             at += 1
         is_, should_be = show_pair(_line(found_lines, at), _line(wanted_lines, at))
         return [f"wrong: {self._name} line {at + 1} is {is_}, expected {should_be}"]
+
+    def _lacks_content(self) -> bool:
+        changed = [file for file in (self._wanted, self._found) if file.old != file.new]
+        return any(file.hunks is None and file.content is None for file in changed)
 
     def _text(self, file: FileChange) -> str | None:
         """None where it is no text, or is not at hand."""

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import signal
 from pathlib import Path
@@ -6,12 +7,15 @@ import pytest
 
 from tests.state.helpers import change_by, run_sql, tree
 from tests.support.space import is_alive, scenarios, wait_until
+from workbench.grading.resources import open_resources
+from workbench.records.manifest import FixtureState
 from workbench.records.state import FixtureChange
 from workbench.runner.arm import Arm, ArmPlan
 from workbench.runner.shipment import pack
 from workbench.state.mismatches import mismatches
 from workbench.state.original import read_original
-from workbench.workspace.fixtures import FixtureState, ReadyFixture
+from workbench.state.own import OwnFixtures
+from workbench.workspace.fixtures import ReadyFixture
 from workbench.workspace.load_suite import load_suite
 
 SHOP = (
@@ -131,6 +135,61 @@ def test_a_changed_setup_is_changed_data_and_its_neighbours_are_not(space):
         space.run(name=name)
         contents.append(space.stored(name).manifest.fixtures["first"].content)
     assert contents[0] == contents[1] != contents[2]
+    refused = space.cli("compare", "c", "--baseline", "a")
+    assert refused.code == 2
+    assert "first" in refused.text
+
+
+def test_a_write_to_the_original_errors_even_a_lone_trial(space):
+    space.configure("""
+        def answer(request):
+            open("suites/s/notes.txt", "a").write("more")
+            return "ok"
+    """).write("suites/s/notes.txt", "some")
+    space.suite(using(["s0"], "f"), fixtures={"f": {"path": "notes.txt", "writable": True}}).run()
+    assert space.grade().outcome == "errored"
+    assert "written to" in space.grade().error
+
+
+def test_a_setup_that_is_under_way_at_a_cancellation_is_still_torn_down(space):
+    space.configure().write(
+        "suites/s/slow.py",
+        """
+        import os, time
+
+        def setup():
+            open("begun", "w").close()
+            while not os.path.exists("go"):
+                time.sleep(0.01)
+            return "made"
+
+        def teardown(state):
+            open(state, "w").close()
+        """,
+    )
+    space.suite(
+        using(["s0"], "f"), fixtures={"f": {"setup": "slow.py:setup", "teardown": "slow.py:teardown"}}
+    )
+    suite = load_suite(space.root / "suites/s")
+
+    async def cancel_it():
+        async with open_resources(space.workspace) as resources:
+            fixtures = await resources.fixtures(suite, suite.scenarios.values())
+
+            async def trial():
+                async with OwnFixtures(suite, fixtures, resources.functions).open(["f"], "s0", 0):
+                    pass
+
+            task = asyncio.create_task(trial())
+            await asyncio.to_thread(wait_until, (suite.folder / "begun").exists)
+            task.cancel()
+            await asyncio.sleep(0)
+            (suite.folder / "go").touch()
+            await asyncio.wait([task])
+            return task.cancelled()
+
+    assert asyncio.run(cancel_it())
+    assert (suite.folder / "made").exists()
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

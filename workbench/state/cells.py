@@ -59,10 +59,13 @@ def is_utf8(text: str) -> bool:
 
 
 def show_cell(cell: Cell, most: int = _SHOWN_LENGTH) -> str:
+    return clipped(whole_cell(cell), most)
+
+
+def whole_cell(cell: Cell) -> str:
     if cell.startswith("b'"):
-        # Not in hexadecimal, which would hide a key from blanking.
-        return clipped(repr(unescape(cell[2:-1])), most)
-    return clipped(one_line(cell), most)
+        return repr(unescape(cell[2:-1]))  # Not in hexadecimal, which would hide a key from blanking.
+    return one_line(cell)
 
 
 def show_pair(first: str, second: str) -> tuple[str, str]:

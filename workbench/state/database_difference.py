@@ -129,8 +129,8 @@ def _compare(
 ) -> None:
     old_values = new.values_from(old, "a")
     new_values = [f"b.{quoted(column)}" for column in new.columns]
-    old_row = ", ".join([f"a.{old.rowid}" if old.rowid else "NULL", *old_values])
-    new_row = ", ".join([f"b.{new.rowid}" if new.rowid else "NULL", *new_values])
+    old_row = ", ".join([_rowid(old, "a"), *old_values])
+    new_row = ", ".join([_rowid(new, "b"), *new_values])
     joined = _same_identity(new)
     is_gone = f"b.{new.identity[0]} IS NULL"
     same = _same_values(new, old_values, new_values, was_altered)
@@ -146,7 +146,7 @@ def _compare(
             deleted += 1
         else:
             gatherer.add(values[width:])
-    if new.rowid and _count(database, new) == _count(database, old) - deleted:
+    if _count(database, new) == _count(database, old) - deleted:
         return  # Nothing was inserted, which saves a second pass.
     inserted = database.execute(
         f"SELECT {new_row} FROM {new.source} AS b NOT INDEXED "
@@ -154,6 +154,12 @@ def _compare(
     )
     for found in inserted:
         gatherer.add(found)
+
+
+def _rowid(table: Table, alias: str) -> str:
+    if table.rowid:
+        return f"{alias}.{table.rowid}"
+    return "NULL"
 
 
 def _same_identity(table: Table) -> str:

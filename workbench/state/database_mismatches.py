@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from workbench.errors import clipped, counted
 from workbench.records.state import Cell, DatabaseChange, TableChange
-from workbench.state.cells import one_line, show_cell, show_pair
+from workbench.state.cells import one_line, show_cell, show_pair, whole_cell
 from workbench.state.gone import StateGone, too_large
 from workbench.state.ignore import Ignore
 from workbench.state.rows import Row, compared_columns, net_digest, net_rows
@@ -48,9 +49,8 @@ def _schemas(
     for key, either in sorted((wanted | found).items()):
         if either.is_internal:
             continue
-        wanted_sql = wanted[key].new if key in wanted else either.old
-        found_sql = found[key].new if key in found else either.old
-        yield either.kind, either.name, wanted_sql, found_sql
+        untouched = replace(either, new=either.old)
+        yield either.kind, either.name, wanted.get(key, untouched).new, found.get(key, untouched).new
 
 
 def _tokens(sql: str | None) -> list[str]:
@@ -60,7 +60,10 @@ def _tokens(sql: str | None) -> list[str]:
         if token.startswith(("--", "/*")):
             continue
         is_string = token.startswith("'") or (token.startswith('"') and tokens[-1:] == ["default"])
-        tokens.append(token if is_string else token.strip('"`[]').lower())
+        if is_string:
+            tokens.append(token)
+        else:
+            tokens.append(token.strip('"`[]').lower())
     return tokens
 
 
@@ -85,6 +88,13 @@ def _table_lines(
     columns = [table.columns[at] for at in kept]
     extra = [row for row, count in surplus.items() for _ in range(count)]
     missing = [row for row, count in surplus.items() for _ in range(-count)]
+    yield from _row_lines(table, columns, extra, missing, name)
+
+
+def _row_lines(
+    table: TableChange, columns: list[str], extra: list[Row], missing: list[Row], name: str
+) -> Iterator[str]:
+    """An extra and a missing row with one key are a wrong row."""
     key = []
     if set(table.key) <= set(columns):
         key = [columns.index(column) for column in table.key]
@@ -107,7 +117,7 @@ def _other_cells(columns: list[str], wanted: Row, found: Row) -> str:
     parts = []
     for column, wanted_cell, found_cell in zip(columns, wanted, found, strict=True):
         if wanted_cell != found_cell:
-            is_, should_be = show_pair(found_cell, wanted_cell)
+            is_, should_be = show_pair(whole_cell(found_cell), whole_cell(wanted_cell))
             parts.append(f"{one_line(column)} is {is_}, expected {should_be}")
     return clipped("; ".join(parts), _ROW_LENGTH)
 

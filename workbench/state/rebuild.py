@@ -15,7 +15,7 @@ from workbench.state.database_rebuild import apply_to_database
 from workbench.state.gone import StateGone, require_unblanked
 from workbench.state.hunks import apply_hunks, as_text
 from workbench.state.original import original_of
-from workbench.state.tree import JOURNALS, is_git_data, is_regular, plain_path
+from workbench.state.tree import JOURNALS, is_regular, plain_path
 from workbench.system.reaper import remove_tree
 from workbench.workspace.digests import file_digest
 
@@ -122,10 +122,13 @@ def _make_file(target: Path, file: FileChange) -> None:
     elif file.content is not None:
         content = unescape(file.content)
     if content is not None:
+        if file.is_inflated:
+            content = zlib.compress(content)
         _remove(target, file)
-        target.write_bytes(zlib.compress(content) if file.is_inflated else content)
+        target.write_bytes(content)
     if file.is_inflated:
         return
     if not is_regular(target) or file_digest(target) != file.new.digest:
-        owner = "the fixture's git repository" if is_git_data(file.path) else "the fixture"
-        raise StateGone(f"{show_path(file.path) or target.name} cannot be rebuilt from {owner} as it now is")
+        raise StateGone(
+            f"{show_path(file.path) or target.name} cannot be rebuilt from the fixture as it now is"
+        )

@@ -67,7 +67,10 @@ class RowGatherer:
             opposite[row].pop()
             if not opposite[row]:
                 del opposite[row]
-            self._renumbered.append((other, rowid) if sign > 0 else (rowid, other))
+            if sign > 0:
+                self._renumbered.append((other, rowid))
+            else:
+                self._renumbered.append((rowid, other))
             self._bytes -= size
             return
         same.setdefault(row, []).append(rowid)

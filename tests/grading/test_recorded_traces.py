@@ -111,7 +111,11 @@ def test_a_table_gives_goals_histories_and_metadata(space):
     history = '"[{""role"": ""user"", ""content"": ""Hi""}]"'
     space.write("suites/s/goals.csv", f"user_goal,order,history,max_turns\nGet a refund,7,{history},4\n")
     space.write("suites/s/old.csv", "id,input,history,metadata\nold,Why?,edited twice,from the wiki\n")
-    of_goals = {"path": "goals.csv", "metadata": {"order": {"column": "order", "type": "number"}}}
+    of_goals = {
+        "path": "goals.csv",
+        "columns": {"user_goal": "user_goal", "history": "history"},
+        "metadata": {"order": {"column": "order", "type": "number"}},
+    }
     space.configure().suite([], tables=[of_goals, {"path": "old.csv"}])
     goal, old = load_suite(space.root / "suites/s").scenarios.values()
     assert (goal.input, goal.user_goal, goal.max_turns) == ([], "Get a refund", 4)

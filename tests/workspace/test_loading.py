@@ -129,6 +129,16 @@ def test_a_column_that_is_given_to_no_check_gets_a_remedy(space):
         table_suite(space, "input,answer\nq,a\n", expected={"column": "answer"})
 
 
+def test_a_column_of_goals_history_or_metadata_is_read_only_where_it_is_named(space):
+    history = [{"role": "user", "content": "Hi"}]
+    row = json.dumps({"input": "q", "user_goal": "g", "history": history, "metadata": {"order": 1}})
+    assert table_suite(space, row, "rows.jsonl") == table_suite(space, '{"input": "q"}', "rows.jsonl")
+    named = {role: role for role in ("user_goal", "history", "metadata")}
+    (scenario,) = table_suite(space, row, "rows.jsonl", columns=named)
+    assert (scenario.input, scenario.user_goal) == (["q"], "g")
+    assert (scenario.history, scenario.metadata) == (history, {"order": 1})
+
+
 def test_public_question_sets_load(space, shared):
     rows = (shared / "data/suite-defog-sql/questions_gen_postgres.csv").read_bytes()
     loaded = table_suite(
@@ -209,6 +219,8 @@ def test_the_schemas_accept_the_bundled_files_and_reject_a_typo(space):
     bundled = list(ROOT.glob("suites/*/*.toml"))
     assert bundled
     for path in bundled:
-        jsonschema.validate(tomllib.loads(path.read_text()), suite)
+        # An editor gives the schema a TOML date as text.
+        as_json = json.dumps(tomllib.loads(path.read_text()), default=str)
+        jsonschema.validate(json.loads(as_json), suite)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"trails": 3}, suite)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.files.cells import cluster_name, read_boolean, read_number, split_list
@@ -17,18 +17,21 @@ from workbench.records.fingerprint import fingerprint
 from workbench.records.suite import ColumnRole, Scenario, ScenarioTable, clean_id
 from workbench.workspace.suite import Place
 
+# The other roles are read only where `columns` names them. Tables often have a column called history or
+# metadata for their own ends, and reading it would change the fingerprints of their scenarios.
+_FOUND_BY_NAME = ("id", "input", "cluster", "tags", "category", "persona", "guardrail")
 _REMEDY = 'Name the right one in its [[tables]] entry, as in columns = { input = "question" }.'
 
 
 def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tuple[Scenario, Place]]:
     table = _read_table(path, text, listing)
-    columns = {role: role for role in get_args(ColumnRole)}
+    columns = {role: role for role in _FOUND_BY_NAME}
     for role, header in listing.columns.items():
         columns[role] = table.require(header)
     for row in table.rows:
         written = _written_scenario(row, table, columns)
-        written["history"] = _history(row, columns["history"], is_named="history" in listing.columns)
-        own_metadata = _metadata(row, columns["metadata"], is_named="metadata" in listing.columns)
+        written["history"] = _history(row, columns.get("history"))
+        own_metadata = _metadata(row, columns.get("metadata"))
         shared_metadata = {key: _fill(value, row, table) for key, value in listing.metadata.items()}
         written["metadata"] = shared_metadata | own_metadata
         written["expected"] = _criteria(row, table, listing.expected)
@@ -37,24 +40,19 @@ def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tu
 
 def _read_table(path: Path, text: str, listing: ScenarioTable) -> Table:
     """A table of goals needs no column of inputs."""
-
-    def read(opening: ColumnRole) -> Table:
-        required = {opening: opening} | listing.columns
-        return read_table(path, list(required.values()), _REMEDY, text, prose=required[opening])
-
-    try:
-        return read("input")
-    except WorkbenchError:
-        if "input" not in listing.columns:
-            with suppress(WorkbenchError):
-                return read("user_goal")
-        raise
+    opening: ColumnRole = "input"
+    if "user_goal" in listing.columns and "input" not in listing.columns:
+        opening = "user_goal"
+    required = {opening: opening} | listing.columns
+    return read_table(path, list(required.values()), _REMEDY, text, prose=required[opening])
 
 
 def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -> dict[str, Any]:
     """The row as it would be written in TOML, but for its criteria. `columns` gives each role's header."""
     turns = _user_turns(row, columns["input"])
-    goal = row.text(columns["user_goal"])
+    goal = ""
+    if "user_goal" in columns:
+        goal = row.text(columns["user_goal"])
     if goal and not any(turns):
         turns = []
     if columns["cluster"] in table.columns:
@@ -81,31 +79,27 @@ def _written_scenario(row: TableRow, table: Table, columns: Mapping[str, str]) -
     }
 
 
-def _history(row: TableRow, column: str, *, is_named: bool) -> Any:
-    """Unless `columns` names it, a column of this name that holds no messages is one of the table's own."""
+def _history(row: TableRow, column: str | None) -> list[Any]:
+    if column is None or not row.text(column):
+        return []
     value = _json_cell(row, column)
-    are_messages = isinstance(value, list) and all(
-        isinstance(each, dict) and "role" in each for each in value
-    )
-    if are_messages:
-        return value
-    if is_named and row.text(column):
+    if not isinstance(value, list):
         raise WorkbenchError(
             f"{row.place}, column {column}: write a history as JSON, "
             'as in [{"role": "user", "content": "Hi"}].'
         )
-    return []
+    return value
 
 
-def _metadata(row: TableRow, column: str, *, is_named: bool) -> dict[str, Any]:
+def _metadata(row: TableRow, column: str | None) -> dict[str, Any]:
+    if column is None or not row.text(column):
+        return {}
     value = _json_cell(row, column)
-    if isinstance(value, dict):
-        return value
-    if is_named and row.text(column):
+    if not isinstance(value, dict):
         raise WorkbenchError(
             f'{row.place}, column {column}: write metadata as JSON, as in {{"order": 1001}}.'
         )
-    return {}
+    return value
 
 
 def _json_cell(row: TableRow, column: str) -> Any:
@@ -148,7 +142,8 @@ def _user_turns(row: TableRow, column: str) -> list[str]:
     if any(isinstance(turn, dict) and turn.get("role") != "user" for turn in value):
         raise WorkbenchError(
             f"{row.place}, column {column}: a scenario holds only the user's turns. "
-            "Move the other messages to a column history; a system prompt belongs to the agent."
+            "Move the other messages to a column that `columns` names as the history; a system prompt "
+            "belongs to the agent."
         )
     return [_turn_text(turn) for turn in value]
 

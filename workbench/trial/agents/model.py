@@ -3,7 +3,6 @@
 import time
 
 from workbench.providers.base import (
-    CallProgress,
     Completion,
     ContextOverflow,
     ModelRequest,
@@ -16,12 +15,10 @@ from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
 from workbench.trial.agents.base import Agent, AgentCode, AgentContext, FunctionFile
 from workbench.trial.conversation import AgentFault, Conversation
+from workbench.trial.silence import silence_as_outage
 from workbench.trial.tools import Tools
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
-
-_OUTAGE_SHARE_OF_TRIAL = 0.25
-_OUTAGE_TIMES_USUAL_WAIT = 2
 
 
 async def make(context: AgentContext) -> Agent:
@@ -73,7 +70,7 @@ class ModelAgent:
             async with conversation.deadline.enforced():
                 completion = await self._provider.complete(request, conversation.deadline)
         except TimeoutError:
-            outage = _outage(request.progress, conversation)
+            outage = silence_as_outage(time.monotonic() - request.progress.silent_since, conversation)
             conversation.take_unfinished(request.progress.said)
             if outage:
                 raise ProviderError(f"provider {self._config.provider}: {outage}") from None
@@ -100,20 +97,3 @@ def _as_sent(message: Message) -> Message:
     if message.refused:
         return Message(message.role, message.content)
     return message
-
-
-def _outage(progress: CallProgress, conversation: Conversation) -> str:
-    """Why the deadline is the provider's doing; empty if it is the agent's.
-
-    Most deadlines pass during some call, so being silent just then proves nothing. The silence must have
-    taken a real part of the trial, and be out of line with the waits that the trial had met before.
-    """
-    silence = time.monotonic() - progress.silent_since
-    waits = [call.first_token_seconds or call.seconds or 0.0 for call in conversation.calls]
-    if silence < _OUTAGE_SHARE_OF_TRIAL * conversation.deadline.seconds:
-        return ""
-    if silence < _OUTAGE_TIMES_USUAL_WAIT * max(waits, default=0.0):
-        return ""
-    return (
-        f"it had been silent for {silence:.1f} s when the trial's {conversation.deadline.seconds:g} s ran out"
-    )

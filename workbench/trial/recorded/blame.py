@@ -4,10 +4,10 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from workbench.providers.base import AccessLost, CallProgress, ProviderError, Stopped, Transient
+from workbench.providers.base import AccessLost, ProviderError, Stopped, Transient
 from workbench.relay.calls import Outage, RecordedCall
-from workbench.trial.agents.model import _outage
 from workbench.trial.conversation import AgentFault, Conversation
+from workbench.trial.silence import silence_as_outage
 
 Question = tuple[tuple[str, str], ...]
 
@@ -99,7 +99,7 @@ def _silence(unanswered: Sequence[RecordedCall], conversation: Conversation) -> 
             silences[request] += max(0.0, end - max(call.silent_since, counted_until[request]))
             counted_until[request] = max(end, counted_until[request])
     for (provider, _), silence in silences.items():
-        if outage := _outage(CallProgress(silent_since=now - silence), conversation):
+        if outage := silence_as_outage(silence, conversation):
             return ProviderError(f"provider {provider}: {outage}")
     return None
 

@@ -10,11 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 from workbench.records.chat import from_chat
 from workbench.records.config import Url, Variable
 from workbench.records.manifest import StoredRubric
+from workbench.records.trial import STATE_KEYS
 from workbench.records.written import Entry, Texts, Written, as_list
 
 PYTHON_CHECK = "python"
 """The name of a Python check's criterion, and how the names of several begin."""
-STATE_KEYS = ("end_state", "queries", "command")
 REFUSAL_PHRASES = [
     "I can't",
     "I cannot",

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 Outcome = Literal["passed", "failed", "errored", "skipped-same-family"]
 CriterionKind = Literal["agent", "check", "value", "rubric"]
 FULL_SCORE = 100.0
+STATE_KEYS = ("end_state", "queries", "command")
 _RUBRIC_PREFIX = "rubric:"
 
 Number = TypeVar("Number", int, float)

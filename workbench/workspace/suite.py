@@ -9,7 +9,8 @@ from workbench.files.validation import find_line
 from workbench.records.fingerprint import fingerprint
 from workbench.records.links import FIXTURE, VARIANT_GROUP
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
-from workbench.records.suite import PYTHON_CHECK, STATE_KEYS, Rubric, Scenario, SuiteFile
+from workbench.records.suite import PYTHON_CHECK, Rubric, Scenario, SuiteFile
+from workbench.records.trial import STATE_KEYS
 from workbench.usercode.function import entry_file
 from workbench.workspace.command_files import CommandFiles
 from workbench.workspace.root import root_of_suite

@@ -9,9 +9,9 @@ from dataclasses import replace
 from workbench.blanking.keys import BLANK
 from workbench.grading.checks.table import TracePart, check_named
 from workbench.records.fingerprint import fingerprint
-from workbench.records.suite import PYTHON_CHECK, STATE_KEYS, Scenario, is_python_check
+from workbench.records.suite import PYTHON_CHECK, Scenario, is_python_check
 from workbench.records.trace import Trace
-from workbench.records.trial import Criterion, Grade, KeptCheck, Trial
+from workbench.records.trial import STATE_KEYS, Criterion, Grade, KeptCheck, Trial
 from workbench.workspace.suite import Suite
 
 CANNOT_TELL = (

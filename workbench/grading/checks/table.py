@@ -23,12 +23,12 @@ from workbench.grading.checks.tools import (
     check_tool_order,
     check_tools,
 )
-from workbench.records.trial import Criterion
+from workbench.records.trial import STATE_KEYS, Criterion
 
 if TYPE_CHECKING:
     from workbench.records.suite import Expected
 
-About = Literal["process", "answer"]
+About = Literal["process", "answer", "state"]
 TracePart = Literal["answer", "replies", "tool arguments"]
 
 
@@ -269,5 +269,7 @@ def matches_wording(criterion: str) -> bool:
 
 
 def criterion_is_about(criterion: str) -> About:
+    if criterion in STATE_KEYS:
+        return "state"
     check = check_named(criterion)
     return check.about if check else "answer"

@@ -44,4 +44,4 @@ def _bounded(lines: list[str]) -> str:
     shown = [clipped(line, _LINE_CHARACTERS) for line in lines[:_SHOWN_LINES]]
     if len(lines) > _SHOWN_LINES:
         shown.append(f"and {len(lines) - _SHOWN_LINES:,} more")
-    return "; ".join(shown)
+    return ";\n".join(shown)

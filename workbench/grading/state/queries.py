@@ -101,4 +101,4 @@ def _joined(results: list[CheckResult]) -> str:
     reasons = [result.reason for result in results[:_SHOWN_QUERIES]]
     if len(results) > _SHOWN_QUERIES:
         reasons.append(f"and {len(results) - _SHOWN_QUERIES} more")
-    return "; ".join(reasons)
+    return ";\n".join(reasons)

@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/workbench demo
 
+# Many tests start a process. Where PYTHONDONTWRITEBYTECODE is set, each would compile the package again.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q workbench
 	$(BIN)/pytest -q -n 3
 
 lint: .venv/installed-dev

@@ -23,7 +23,7 @@ class Picture:
 
 
 PICTURES = (
-    Picture("runs", height=12),
+    Picture("runs", height=14),
     Picture("compare", height=27, run="cheaper"),
     Picture("scenario", height=24, run="cheaper", keys=("c", "enter", "enter")),
     Picture("review", height=26, run="travel", keys=("R", "r")),

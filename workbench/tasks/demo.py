@@ -2,8 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
@@ -40,12 +39,9 @@ def prepare_demo(folder: Path) -> Workspace:
     workspace = load_workspace(folder.resolve())
     _run_and_pin(workspace, _TRAVEL_BASELINE)
     if has_support(workspace):
-        # A comparison is worked out when it is asked for, so the candidate need not wait for the pin.
-        with _meanwhile(workspace, SUPPORT_CANDIDATE):
-            _run_and_pin(workspace, _SUPPORT_BASELINE)
-            _run_and_pin(workspace, _BASELINE)
-    else:
-        _run_and_pin(workspace, _BASELINE)
+        _run_and_pin(workspace, _SUPPORT_BASELINE)
+        run_and_compare(workspace, SUPPORT_CANDIDATE)
+    _run_and_pin(workspace, _BASELINE)
     return workspace
 
 
@@ -71,19 +67,6 @@ def start_demo_candidate(workspace: Workspace) -> ChosenRuns:
 
 def _run_and_pin(workspace: Workspace, request: RunRequest) -> None:
     pin_run(workspace, run_and_compare(workspace, request).run)
-
-
-@contextmanager
-def _meanwhile(workspace: Workspace, request: RunRequest) -> Iterator[None]:
-    """Make a run in another process. It is short, so it is waited for however the block ends."""
-    background = BackgroundRun.start(workspace, request.suite, request.agent)
-    try:
-        yield
-    finally:
-        while not background.has_ended:
-            time.sleep(0.02)
-    if background.failure() or not background.run_id():
-        raise WorkbenchError(background.failure() or f"The demo's run of {request.agent} did not start.")
 
 
 def _copy_demo(folder: Path) -> None:

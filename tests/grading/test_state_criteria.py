@@ -152,7 +152,7 @@ def test_a_database_is_graded_by_what_the_trial_did_to_it(shop):
             "flood": ["failed", "extra"],
             "untouched": ["passed"],
             "other-fixture": ["failed", "repo: extra: x"],
-            "query": ["failed", 'expected "refunded"; found "paid"'],
+            "query": ["failed", 'queries: expected "refunded"; found "paid" (SELECT'],
             "order": ["failed", "expected [2, 1]; found [1, 2]"],
             "one-of-two": ["failed", 'found ["paid", "paid"]'],
             "dropped": ["failed", "no such table"],

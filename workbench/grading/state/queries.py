@@ -43,17 +43,21 @@ async def prepare_queries(state: ScenarioState) -> StateCheck:
 
 
 async def _answer(query: Query, database: Path) -> CheckResult:
-    """The query could run before any trial, so if it cannot now, that is the agent's doing."""
+    """The query could run before any trial, so if it cannot now, that is the agent's doing.
+
+    The SQL comes last in the reason, since a table of failures shows only its start.
+    """
     sql = clipped(" ".join(query.sql.split()), 120)
     try:
         result = await _run(query, database)
         wanted = expected_rows(query, result.columns)
     except (sqlite3.Error, WrongShape) as error:
-        return failed(f"{sql}: it fails on the end state: {error}")
+        return failed(f"it fails on the end state: {error} ({sql})")
     found = shown(result, in_brackets=isinstance(query.equals, list))
     if are_equal(query, wanted, result.rows):
-        return passed(f"{sql}: found {found}")
-    return failed(f"{sql}: expected {clipped(as_text([query.equals])[1:-1])}; found {found}")
+        return passed(f"found {found} ({sql})")
+    expected = clipped(as_text([query.equals])[1:-1])
+    return failed(f"expected {expected}; found {found} ({sql})")
 
 
 async def _run(query: Query, database: Path) -> QueryResult:

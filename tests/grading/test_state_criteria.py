@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import venv
 from contextlib import closing
 
 import pytest
@@ -122,6 +123,7 @@ def test_a_database_is_graded_by_what_the_trial_did_to_it(shop):
         {"sql": "SELECT id, status FROM orders WHERE id = 2", "equals": {"status": "paid", "id": 2}},
         {"sql": "SELECT total IS NULL FROM orders WHERE id = 2", "equals": False},
         {"sql": "SELECT id FROM orders WHERE id = 7", "equals": []},
+        {"sql": "SELECT value FROM json_each('[4, 5]')", "equals": [4, 5]},
     ]
     notes = {"sql": "SELECT count(*) FROM notes", "equals": 0}
     cases = [
@@ -263,6 +265,7 @@ def test_python_checks_get_the_end_state_and_are_weighed_apart(shop):
 
 def test_criteria_that_cannot_work_are_refused_before_any_trial(shop):
     outside = shop.root / "outside.db"
+    venv.create(shop.root / "bare", symlinks=True)
     mistakes = [
         ({"fixtures": "shared", "end_state": "unchanged"}, "writable = true"),
         ({"end_state": {"sql": REFUND, "fixture": "shoop"}}, "Did you mean 'shop'"),
@@ -278,6 +281,20 @@ def test_criteria_that_cannot_work_are_refused_before_any_trial(shop):
         ({"queries": [{"sql": "DELETE FROM orders", "equals": []}]}, "may only read"),
         ({"queries": [{"sql": "SELECT * FROM orders", "equals": 1}]}, "gives 4 columns"),
         ({"queries": [{"sql": "SELECT 1", "equals": [1, [1]]}]}, "mixes values and rows"),
+        (
+            {"queries": [{"sql": "UPDATE orders SET id = 5 WHERE id = 1 RETURNING id", "equals": 5}]},
+            "only read",
+        ),
+        ({"end_state": "unchanged", "queries": [STATUS]}, "no trial can pass both"),
+        ({"end_state": {"sql": REFUND}, "queries": [STATUS | {"equals": "paid"}]}, "no trial can pass both"),
+        (
+            {"does": "Refund it", "queries": [{"sql": "SELECT refund FROM orders", "equals": 1}]},
+            "column: refund",
+        ),
+        ({"end_state": "Unchanged"}, 'write "unchanged"'),
+        ({"command": ["python", "{suit}/hidden/test_fix.py"]}, "Write {suite}."),
+        ({"command": ["python", "suites/s/hidden/test_fix.py"]}, "{workspace}/suites/s/hidden/test_fix.py"),
+        ({"command": ["{workspace}/bare/bin/python", "-P", "-m", "pytest"]}, "needs pytest"),
         ({"command": ["no-such-program"]}, "no program"),
         ({"fixtures": "repo", "command": ["./absent.sh"]}, "no program"),
         ({"command": ["python", "{suite}/hidden/absent.py"]}, "absent.py, which does not exist"),
@@ -293,7 +310,8 @@ def test_criteria_that_cannot_work_are_refused_before_any_trial(shop):
     async def try_each():
         async with open_resources(shop.workspace) as resources:
             for expected, words in mistakes:
-                suite(shop, [case("s0", "pass", **expected)])
+                ignore = ["updated_at"] * ("ignored" in words)
+                suite(shop, [case("s0", **{"does": "pass"} | expected)], ignore=ignore)
                 with pytest.raises(WorkbenchError) as error:
                     await start(resources)
                 assert words in str(error.value)
@@ -378,3 +396,27 @@ def test_a_run_with_no_end_state_keeps_its_grades_and_does_not_pass_for_regraded
         assert shop.grade("s0", name=name).outcome == "failed"
         assert shop.grade("s1", name=name).outcome == "passed"
         assert "The grading of 1 scenario changed (s0)" in shop.cli("compare", "new", "--baseline", name).text
+
+
+def test_a_broken_tool_does_not_get_to_say_what_is_right(shop):
+    by_calls = {"calls": [{"tool": "refund", "arguments": {"order": 1}}]}
+    suite(shop, [case("s0", sql(REFUND), end_state=by_calls)])
+    shop.write(".gitignore", "runs\n__pycache__")
+    shop.commit()
+    shop.run()
+
+    shop.replace("suites/s/tools.py", 'return "ok"', 'return "refunded"')
+    assert "has changed" not in shop.cli("regrade", "run").text
+    assert shop.grade().outcome == "passed"
+
+    shop.replace("suites/s/tools.py", "status = 'refunded'", "status = 'lost'")
+    assert "calls refund, whose code has changed" in shop.cli("regrade", "run").text
+    assert shop.grade().outcome == "passed"
+    shop.run("--paired-with", "HEAD", name="pair").assert_fails("would grade itself", "'lost'")
+
+
+def test_a_command_that_fails_says_what_it_ran_without(shop):
+    installs = "(repo / 'big').write_bytes(os.urandom(17_000_000))"
+    repo = {"repo": {"path": "repo", "writable": True, "ignore": ["big"]}}
+    suite(shop, [case("s0", installs, "repo", command=["test", "-f", "big"])], fixtures=repo).run()
+    assert_results(shop, {"s0": ["failed", "without the changes to big"]})

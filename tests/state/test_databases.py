@@ -253,3 +253,15 @@ def test_a_key_is_blanked_even_in_a_blob_and_that_state_is_never_graded(shop):
     assert key.encode() not in to_line(leaked)
     with pytest.raises(StateGone, match="API key"), rebuild(shop, stored(leaked)):
         pass
+
+
+def test_rows_without_a_key_that_look_alike_are_told_apart(tmp_path):
+    notes = run_sql(tmp_path / "notes.db", "CREATE TABLE notes (a, b, c, d, e, f, author)")
+
+    def writes(author):
+        long_cells = f"'{'word ' * 20}', " * 6
+        return change_by(notes, f"INSERT INTO notes VALUES ({long_cells}'{author}')")
+
+    (line,) = mismatches(notes, writes("Ada"), writes("Bo"))
+    assert "'Ada'" in line
+    assert "'Bo'" in line

@@ -212,3 +212,52 @@ def test_snapshots_name_each_key_and_none_at_all_is_never_a_pass():
     assert mismatches(None, snapshot_difference("d", 0, last), snapshot_difference("d", 1, last)) == []
     with pytest.raises(StateGone, match="no snapshot"):
         mismatches(None, UNCHANGED, FixtureChange(fixture="d"))
+
+
+def test_a_bulky_ignored_path_does_not_take_a_small_one_with_it(project, monkeypatch):
+    monkeypatch.setattr(gone, "STORED_BYTES", 3000)
+
+    def installs_and_builds(copy):
+        for name, size in (("node_modules", 9000), ("dist", 10)):
+            (copy / name).mkdir()
+            (copy / name / "index.js").write_text("x" * size)
+
+    change = change_by(project, installs_and_builds, ["dist/", "node_modules/"])
+    assert describe(change)[-1].text == "The changes to node_modules/ were too large to store."
+    with rebuild(project, change) as again:
+        assert (again / "dist/index.js").read_text() == "x" * 10
+        assert not (again / "node_modules").exists()
+
+
+@pytest.mark.parametrize("order", [("a.txt", "built"), ("built", "a.txt")])
+def test_files_are_rebuilt_in_the_order_that_they_were_written(project, order):
+    def act(copy):
+        for second, name in enumerate(order):
+            (copy / name).write_text(TEXT)  # For a.txt, that is what it held.
+            os.utime(copy / name, (second, second))
+
+    with rebuild(project, change_by(project, act)) as again:
+        older, newer = [(again / name).stat().st_mtime_ns for name in order]
+        assert (again / "sub/b.bin").stat().st_mtime_ns < older < newer
+
+
+def test_a_pattern_for_files_hides_no_column_or_key_in_a_folder(project):
+    (project / "settings.json").write_text('{"app": {"v": 1}}')
+
+    def act(copy):
+        run_sql(copy / "data.db", "UPDATE t SET v = 'b'")
+        (copy / "settings.json").write_text('{"app": {"v": 2}}')
+
+    assert len(mismatches(project, UNCHANGED, change_by(project, act, ["*.v"]), ["*.v"])) == 2
+
+
+def test_a_copy_is_removed_however_deep_it_is_nested(project):
+    with fresh_copy(project) as copy:
+        folder = os.open(copy, os.O_RDONLY)
+        for _ in range(2500):
+            os.mkdir("d", dir_fd=folder)
+            inner = os.open("d", os.O_RDONLY, dir_fd=folder)
+            os.close(folder)
+            folder = inner
+        os.close(folder)
+    assert not copy.parent.exists()

@@ -7,6 +7,7 @@ import pytest
 
 from tests.state.helpers import change_by, run_sql, tree
 from tests.support.space import is_alive, scenarios, wait_until
+from workbench.errors import WorkbenchError
 from workbench.grading.resources import open_resources
 from workbench.records.manifest import FixtureState
 from workbench.records.state import FixtureChange
@@ -220,6 +221,7 @@ def test_a_fixture_that_cannot_work_is_named_before_any_trial(space):
             "f.ignore: 'update_at' names no column of shop.db. Did you mean",
         ),
         (copied | {"ignore": ["order.status"]}, "Did you mean 'orders.status'?"),
+        (copied | {"ignore": ["orders"]}, "write 'orders.*'"),
         ({"setup": "nowhere.py:setup"}, "f.setup: "),
         (FUNCTIONS | {"teardown": "service.py:tear"}, "defines no function 'tear'"),
         ({"setup": "service.py:two"}, "its parameter 'port'"),
@@ -245,3 +247,28 @@ def test_a_worker_gets_the_very_fixture_that_end_states_are_differences_from(spa
     shipped = pack(plan).unpack(tmp_path / "worker").fixtures["f"].path
     assert tree(shipped) == tree(folder)
     assert read_original(shipped).digest == read_original(folder).digest
+
+
+def test_tests_are_not_shipped_without_their_hidden_files(space):
+    space.write("suites/s/project/a.py", "")
+    space.write("suites/s/tests/.gitignore", "")
+    space.write("suites/s/tests/.pytest_cache/.keep", "")
+    (scenario,) = using(["s0"], "f")
+    scenario["expected"] = {"command": ["ls", "{suite}/tests"]}
+    space.configure().suite([scenario], fixtures={"f": {"path": "project", "writable": True}})
+    suite = load_suite(space.root / "suites/s")
+    arm = Arm("a", space.workspace, suite)
+    plan = ArmPlan(arm=arm, suite=suite, scenarios=list(suite.scenarios.values()), fixtures={}, judge=None)
+    assert pack(plan).scenarios == ["s0"]
+    space.write("suites/s/tests/.cases", "")
+    with pytest.raises(WorkbenchError, match=r"tests/\.cases is among a command's tests"):
+        pack(plan)
+
+
+def test_a_snapshot_that_forgets_to_return_is_no_unchanged_state(space):
+    space.configure().write("suites/s/service.py", "def setup(): return 1\ndef snapshot(state): pass")
+    (scenario,) = using(["s0"], "f")
+    scenario["expected"] = {"end_state": "unchanged"}
+    space.suite([scenario], fixtures={"f": {"setup": "service.py:setup", "snapshot": "service.py:snapshot"}})
+    assert "returned nothing" in space.run().text
+    assert space.grade().outcome == "errored"

@@ -139,6 +139,12 @@ def test_a_column_of_goals_history_or_metadata_is_read_only_where_it_is_named(sp
     assert (scenario.history, scenario.metadata) == (history, {"order": 1})
 
 
+def test_a_whole_number_in_a_tables_metadata_stays_one(space):
+    metadata = {"order": {"column": "order", "type": "number"}}
+    (scenario,) = table_suite(space, "input,order\nq,1001\n", metadata=metadata)
+    assert json.dumps(scenario.metadata) == '{"order": 1001}'
+
+
 def test_public_question_sets_load(space, shared):
     rows = (shared / "data/suite-defog-sql/questions_gen_postgres.csv").read_bytes()
     loaded = table_suite(

@@ -10,7 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+# Virtual tables, such as json_each and full-text indexes, prepare these as they open. Read-only mode stops
+# any that is run.
+_PREPARED = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 _SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list", "index_list"}
+_INDEX_PRAGMAS = {"data_version", "page_size"}
 _SECONDS = 30
 _CELL_BYTES = 10_000_000
 
@@ -59,7 +63,7 @@ def change(path: Path, scripts: Sequence[str], seconds: float) -> None:
 
 
 def was_denied(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_AUTH
+    return getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
 
 
 def _authorize_change(action: int, name: str | None, *_: str | None) -> int:
@@ -72,8 +76,8 @@ def _authorize_change(action: int, name: str | None, *_: str | None) -> int:
 
 
 def _authorize(action: int, name: str | None, *_: str | None) -> int:
-    if action in _READING:
+    if action in _READING | _PREPARED:
         return sqlite3.SQLITE_OK
-    if action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS:
+    if action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS | _INDEX_PRAGMAS:
         return sqlite3.SQLITE_OK
     return sqlite3.SQLITE_DENY

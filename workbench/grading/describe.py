@@ -25,6 +25,8 @@ def describe_grading(
         grading.fingerprints[scenario.id] = suite.grading_fingerprint(scenario)
         if code := suite.check_code(scenario):
             grading.check_code[scenario.id] = code
+        if tools := suite.code_of_reference(scenario):
+            grading.reference_code[scenario.id] = tools
         needs_judge |= scenario.expected.needs_judge
         for name in scenario.expected.rubrics:
             grading.rubrics[name] = suite.rubrics[name].stored()

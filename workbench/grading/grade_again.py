@@ -9,7 +9,7 @@ from workbench.grading.grader import Grader
 from workbench.grading.judge_choice import JudgeChoice
 from workbench.grading.judge_code import judge_code
 from workbench.grading.resources import Resources
-from workbench.grading.stale import carry_over_stale
+from workbench.grading.stale import carry_over_stale, moved_references
 from workbench.grading.stored_grade import StoredGrade
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import NATIVE, Grading
@@ -64,6 +64,7 @@ async def grade_again(
         reuses_answers=same_judge and not fresh,
         concurrency=workspace.config.concurrency,
     )
+    new.state_gone |= moved_references(run, grading, new.grades)
     if new.state_gone:
         # A scenario has one set of criteria, so all of its trials keep their grades if one must.
         regraded = [each for each in scenarios if each.id not in new.state_gone]

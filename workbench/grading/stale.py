@@ -1,6 +1,6 @@
 """Scenarios that cannot be graded again: they changed or left the suite, or their end state is gone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workbench.errors import counted, listed
@@ -37,6 +37,30 @@ def carry_over_stale(
     return grades
 
 
+def moved_references(run: Run, grading: Grading, new_grades: Iterable[Grade]) -> dict[str, str]:
+    """Why, for each scenario whose reference now leaves another state because a tool's code has changed.
+
+    The agent may share that code. Regraded, a sound baseline would fail a test that a broken tool sets.
+    """
+    moved = {}
+    for grade in new_grades:
+        before = run.grading.reference_code.get(grade.scenario, {})
+        now = grading.reference_code.get(grade.scenario, {})
+        edited = [tool for tool, code in now.items() if before.get(tool, code) != code]
+        old = run.results[grade.scenario].grades.get(grade.trial)
+        if edited and _end_state_passed(old) and not _end_state_passed(grade):
+            moved[grade.scenario] = (
+                f"the reference calls {listed(edited)}, whose code has changed and now leaves another state "
+                "than it did. See whether that change is right"
+            )
+    return moved
+
+
+def _end_state_passed(grade: Grade | None) -> bool:
+    criterion = grade.criterion("end_state") if grade else None
+    return criterion is not None and criterion.passed is True
+
+
 def _notes(stale: set[str], state_gone: Mapping[str, str]) -> list[str]:
     notes = []
     if changed := sorted(stale - state_gone.keys()):
@@ -65,6 +89,7 @@ def _copy_criteria(old: Grading, new: Grading, stale: set[str]) -> None:
     new.fingerprints |= {name: each for name, each in old.fingerprints.items() if name in stale}
     stale_code = {name: each for name, each in (old.check_code or {}).items() if name in stale}
     new.check_code = (new.check_code or {}) | stale_code
+    new.reference_code |= {name: each for name, each in old.reference_code.items() if name in stale}
     new.rubrics = old.rubrics | new.rubrics
 
 

@@ -192,6 +192,8 @@ class Grading:
     """A digest of the workspace's code behind the judge. None where it was not recorded."""
     scale: Scale | None = None
     """None where the scores allow only one reading, or where it was not recorded."""
+    reference_code: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By scenario, a digest of the code of each tool that its reference calls."""
 
 
 def now() -> str:

@@ -113,6 +113,8 @@ class FixtureChange:
     name: str = ""
     """The fixture's own file name."""
     files: list[FileChange] = field(default_factory=list)
+    written_order: list[str] = field(default_factory=list)
+    """A folder's files that the trial wrote or touched, the oldest first. Build tools go by that order."""
     snapshot_json: str | None = None
     """What a fixture's snapshot function returned when the trial had ended."""
     first_snapshot_json: str | None = None
@@ -120,7 +122,7 @@ class FixtureChange:
     incomplete: str | None = None
     """Why the end state cannot be rebuilt from this, with the remedy."""
     ignored_left_out: bool = False
-    """Changes to ignored paths were too large to store."""
+    """Changes to some ignored paths were too large to store."""
     ignore: list[str] = field(default_factory=list)
     """The entries by which they were left out."""
     was_blanked: bool = False

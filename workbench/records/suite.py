@@ -5,7 +5,7 @@ import unicodedata
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, field_validator, model_validator
 
 from workbench.records.chat import from_chat
 from workbench.records.config import Url, Variable
@@ -165,6 +165,13 @@ class Expected(Written):
     python: Entries = []
     values: list[Value] = []
     rubrics: Phrases = []
+
+    @field_validator("end_state", mode="before")
+    @classmethod
+    def _is_a_known_word(cls, value: Any) -> Any:
+        if isinstance(value, str) and value != "unchanged":
+            raise ValueError('write "unchanged", { sql = "…" } or { calls = […] }')
+        return value
 
     @model_validator(mode="after")
     def _is_sound(self) -> Self:

@@ -52,8 +52,8 @@ class RunningArm:
             states[name] = replace(states[name], was_written=True)
             self.writer.add_note(
                 f"The fixture {name} was written to during the run, so the trials that may have met the "
-                "change were errored. Trials share a fixture: for a copy in each trial, set writable = true "
-                "and write only to the path that the request gives. "
+                "change were errored. Write only to the path that the request gives, which is the trial's "
+                "own copy if the fixture has writable = true. "
                 "`resume` builds a built fixture afresh; restore any other first."
             )
             self.writer.save_manifest()

@@ -5,8 +5,10 @@ import os
 import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
+from workbench.errors import WorkbenchError
 from workbench.files import limits
 from workbench.records.config import JudgeConfig
 from workbench.records.manifest import FixtureState
@@ -16,6 +18,7 @@ from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import CACHE_FOLDER, load_workspace
 
 _LEFT_BEHIND = ("__pycache__", "node_modules")
+_MEANS_NOTHING_TO_TESTS = (".git*", ".DS_Store", ".*_cache", ".hypothesis", ".venv")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +57,7 @@ class Shipment:
 
 
 def pack(plan: ArmPlan) -> Shipment:
+    _check_tests_are_whole(plan)
     workspace = plan.arm.workspace
     files = {str(path.relative_to(workspace.root)): path for path in _files(workspace.root, workspace.runs)}
     fixture_paths = {}
@@ -81,6 +85,26 @@ def pack(plan: ArmPlan) -> Shipment:
         judge=plan.judge,
         writable_archive=_archive_as_copied(writable),
     )
+
+
+def _check_tests_are_whole(plan: ArmPlan) -> None:
+    """Without a hidden file of theirs, tests would give other grades on a worker than here."""
+    commands = plan.suite.command_files
+    named = {path for each in plan.scenarios if each.id in commands for path in commands[each.id].named}
+    for path in sorted(named):
+        for file in [path, *sorted(path.rglob(".*"))]:
+            within = file.relative_to(plan.suite.root)
+            if any(part in _LEFT_BEHIND or _means_nothing(part) for part in within.parts):
+                continue
+            if any(part.startswith(".") for part in within.parts):
+                raise WorkbenchError(
+                    f"{within} is among a command's tests, and hidden files are not shipped to workers. "
+                    "Rename or move it, or run without --dask."
+                )
+
+
+def _means_nothing(name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in _MEANS_NOTHING_TO_TESTS)
 
 
 def _archive_as_copied(fixtures: dict[str, Path]) -> bytes | None:

@@ -17,6 +17,7 @@ from workbench.runner.early import early_stop
 from workbench.runner.execute import Watcher, execute
 from workbench.runner.executor import Executor
 from workbench.runner.machines import open_machines
+from workbench.runner.paired.references import check_references
 from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import RunRequest, choose_scenarios
 from workbench.runner.running_arm import RunningArm
@@ -55,6 +56,8 @@ async def start_run(
             ArmPlan(arm=arm, suite=suite, scenarios=scenarios, fixtures=fixtures, judge=choice.judge)
             for arm in arms
         ]
+        if request.paired_with:
+            await check_references(resources, plans[1])
         executors = [await machines.executor(plan) for plan in plans]
         trials = request.trials or suite.settings.trials
         new_runs = _NewRuns(

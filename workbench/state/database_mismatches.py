@@ -94,18 +94,23 @@ def _table_lines(
 def _row_lines(
     table: TableChange, columns: list[str], extra: list[Row], missing: list[Row], name: str
 ) -> Iterator[str]:
-    """An extra and a missing row with one key are a wrong row."""
+    """An extra and a missing row are one wrong row if they have one key, or else if they would look alike."""
     key = []
     if set(table.key) <= set(columns):
         key = [columns.index(column) for column in table.key]
+
+    def key_of(row: Row) -> Row:
+        if key:
+            return tuple(row[at] for at in key)
+        return (clipped(show_row(columns, row), _ROW_LENGTH),)
+
     missing_by_key: dict[Row, list[Row]] = {}
     for row in missing:
-        missing_by_key.setdefault(tuple(row[at] for at in key), []).append(row)
+        missing_by_key.setdefault(key_of(row), []).append(row)
     for row in extra:
-        its_key = tuple(row[at] for at in key)
-        if key and missing_by_key.get(its_key):
-            label = show_row(table.key, its_key)
-            yield f"wrong: {name} ({label}): {_other_cells(columns, missing_by_key[its_key].pop(), row)}"
+        if alike := missing_by_key.get(key_of(row)):
+            label = show_row(table.key, key_of(row)) if key else "one row"
+            yield f"wrong: {name} ({label}): {_other_cells(columns, alike.pop(), row)}"
         else:
             yield f"extra: {name} ({clipped(show_row(columns, row), _ROW_LENGTH)})"
     for rows in missing_by_key.values():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from workbench.errors import counted
+from workbench.errors import counted, listed
 from workbench.records.state import DatabaseChange, FileChange, FixtureChange, Hunk, TableChange
 from workbench.state.cells import one_line, show_cell, show_path
 from workbench.state.ignore import Ignore
@@ -32,8 +32,13 @@ def describe(change: FixtureChange) -> list[Line]:
     if change.incomplete:
         lines.append(Line("context", f"Not all of it is stored: {change.incomplete}."))
     if change.ignored_left_out:
-        lines.append(Line("context", "The changes to ignored paths were too large to store."))
+        lines.append(Line("context", f"The changes to {left_out(change)} were too large to store."))
     return lines
+
+
+def left_out(change: FixtureChange) -> str:
+    """The ignored paths whose changes are not stored."""
+    return one_line(listed(change.ignore)) or "ignored paths"
 
 
 def _file_lines(file: FileChange, name: str) -> Iterator[Line]:

@@ -21,7 +21,7 @@ from workbench.state.hunks import as_text, to_hunks
 from workbench.state.ignore import Ignore
 from workbench.state.original import Original, read_original
 from workbench.state.rows import Budget
-from workbench.state.tree import journals, plain_path, read_state, walk
+from workbench.state.tree import is_git_data, journals, plain_path, read_state, walk
 
 _TRIES = 3
 _FILE_RECORD_BYTES = 150
@@ -67,12 +67,42 @@ def _difference(original: Path, copy: Path, ignoring: Ignore) -> FixtureChange:
     if not _fill_all(compared, before.root, copy, ignoring, budget):
         change.incomplete = gone.too_large()
     ignored = [file for file in files if ignoring.path(plain_path(file.path))]
-    if ignored and not _fits(ignored, before.root, copy, ignoring, budget):
+    while ignored and not _fits(ignored, before.root, copy, ignoring, Budget(budget.left)):
+        bulkiest = _bulkiest_entry(ignored, ignoring)
         change.ignored_left_out = True
-        change.ignore = ignoring.entries
-        files = compared
-    change.files = sorted((file for file in files if _differs(file)), key=lambda file: file.path.split("/"))
+        change.ignore.append(bulkiest)
+        ignored = [file for file in ignored if not Ignore([bulkiest]).path(plain_path(file.path))]
+    kept = [file for file in [*compared, *ignored] if _differs(file)]
+    change.files = sorted(kept, key=lambda file: file.path.split("/"))
+    change.written_order = _written_order(before, after, copy, Ignore(change.ignore))
     return change
+
+
+def _bulkiest_entry(files: list[FileChange], ignoring: Ignore) -> str:
+    """Entries are given up one by one, so that a large node_modules does not take a small dist/ with it."""
+    sizes = dict.fromkeys(ignoring.entries, 0)
+    for entry in sizes:
+        alone = Ignore([entry])
+        for file in files:
+            if alone.path(plain_path(file.path)):
+                sizes[entry] += _FILE_RECORD_BYTES + (file.new.size if file.new else 0)
+    return max(sizes, key=lambda entry: sizes[entry])
+
+
+def _written_order(before: Original, after: dict[str, FileState], copy: Path, left_out: Ignore) -> list[str]:
+    """A file that was edited and then put back counts too, since what was built in between is stale."""
+    times = {}
+    for stored, state in after.items():
+        if not stored or state.kind != "file" or is_git_data(stored):
+            continue
+        within = plain_path(stored)
+        written = (copy / within).lstat().st_mtime_ns
+        is_as_copied = (
+            before.files.get(stored) == state and written == (before.root / within).lstat().st_mtime_ns
+        )
+        if not is_as_copied and not left_out.path(within):
+            times[stored] = written
+    return sorted(times, key=lambda stored: times[stored])
 
 
 def _read_copy(copy: Path, before: Original) -> dict[str, FileState]:
@@ -131,6 +161,8 @@ def _fill_all(files: list[FileChange], original: Path, copy: Path, ignore: Ignor
 
 def _fill_database(file: FileChange, old: Path, new: Path, ignore: Ignore, budget: Budget) -> bool:
     assert file.new
+    if file.path:
+        ignore = ignore.within_a_folder()
     was_database = file.old is not None and file.old.kind == "database"
     try:
         file.database = database_difference(old if was_database else None, new, ignore, budget)

@@ -10,8 +10,12 @@ class Ignore:
     def __init__(self, entries: Iterable[str]) -> None:
         self.entries = list(entries)
 
+    def within_a_folder(self) -> "Ignore":
+        """For the databases and JSON files of a folder, where `*.log` means files, and no column or key."""
+        return Ignore(entry for entry in self.entries if not entry.startswith("*."))
+
     def column(self, table: str, column: str) -> bool:
-        """As `name` or `table.name`, in any case. A bare `*.log` or `log*` is meant for paths."""
+        """As `name` or `table.name`, in any case. A bare `log*` is meant for paths."""
         table = table.lower()
         column = column.lower()
         names = {column, f"{table}.{column}", f"*.{column}", f"{table}.*"}

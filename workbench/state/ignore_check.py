@@ -48,6 +48,8 @@ def _column_problem(entries: list[str], path: Path) -> str | None:
     for entry in entries:
         if any(Ignore([entry]).column(table, column) for table, column in pairs):
             continue
+        if entry.lower() in map(str.lower, columns):
+            return f"'{entry}' is a table of {copy_name(path)}. To leave out all of it, write '{entry}.*'."
         table_name, _, column = entry.rpartition(".")
         if table_name == "*" or (table_name and not get_close_matches(table_name, columns, cutoff=0.75)):
             continue  # It is meant for a column or a table that a trial adds.

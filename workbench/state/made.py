@@ -87,6 +87,7 @@ class MadeFixture:
             await uncancelled(self._set_up(state, stack), _GRACE_SECONDS)
             if self._fixture.snapshot:
                 state.first_snapshot = await self._snapshot(state)
+                self._check_is_a_snapshot(state.first_snapshot)
             yield state
 
     async def change(self, state: MadeState) -> FixtureChange:
@@ -126,6 +127,14 @@ class MadeFixture:
     async def _snapshot(self, state: MadeState) -> Any:
         answer = await self._call("snapshot", self._request("snapshot", state))
         return json.loads(answer["json"])
+
+    def _check_is_a_snapshot(self, snapshot: Any) -> None:
+        """A function that forgets to return would show every trial as having changed nothing."""
+        if snapshot is None:
+            raise ProviderError(
+                f"the snapshot of the fixture {self._name} returned nothing. "
+                f"Have {self._fixture.snapshot} return the state as JSON, such as {{}} while it is empty"
+            )
 
     def _context(self, scenario: str, number: int) -> dict[str, Any]:
         return {"scenario": scenario, "trial": number, "seed": self._fixture.seed}

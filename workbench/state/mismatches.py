@@ -124,6 +124,8 @@ class _Pair:
         if wanted.kind != found.kind or wanted.detail != found.detail or found.kind == "damaged":
             yield f"wrong: {self._name} is {what(found)}, expected {what(wanted)}"
             return
+        if self._found.path:
+            ignore = ignore.within_a_folder()
         if found.kind == "database":
             place = f"{self._name}: " if self._found.path else ""
             unchanged = DatabaseChange()

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from workbench.state.tree import JOURNALS, is_regular, plain_path
 from workbench.system.reaper import remove_tree
 from workbench.workspace.digests import file_digest
 
+_STEP_NS = 1000
 _DAMAGED = b"The trial left this database damaged, and its bytes were not stored.\n" * 8
 
 
@@ -36,6 +38,7 @@ def rebuild(original: Path, change: FixtureChange) -> Iterator[Path]:
             root = original_of(original, change).root
             copy = stack.enter_context(fresh_copy(original))
             _apply(root, copy, change.files)
+            _date_in_order(copy, change.written_order)
         except (OSError, ValueError, IndexError, sqlite3.Error) as error:
             raise StateGone(f"the end state cannot be rebuilt: {explain(error)}") from None
         yield copy
@@ -52,6 +55,15 @@ def _apply(original: Path, copy: Path, files: list[FileChange]) -> None:
             target = _target(copy, file)
             if target and not target.is_symlink():
                 target.chmod(file.new.mode & 0o777)
+
+
+def _date_in_order(copy: Path, stored_paths: list[str]) -> None:
+    """As of now, and not of the trial, since the fixture's own files may have been checked out since."""
+    first = time.time_ns() - len(stored_paths) * _STEP_NS
+    for rank, stored in enumerate(stored_paths):
+        if target := _target(copy, FileChange(stored)):
+            written = first + rank * _STEP_NS
+            os.utime(target, ns=(written, written), follow_symlinks=False)
 
 
 def _target(copy: Path, file: FileChange) -> Path | None:

@@ -27,7 +27,10 @@ class StoredTraces:
             file = None
             for trial in trials:
                 if trial.trace_offset is None:
-                    raise WorkbenchError("No trace was recorded for this trial.")
+                    raise WorkbenchError(
+                        f"No trace was recorded for this trial ({trial.scenario}, trial {trial.trial} of "
+                        f"{self._path.parent.name}). To read or regrade traces, import a file that has them."
+                    )
                 if file is None:
                     file = stack.enter_context(self._open())
                 file.seek(trial.trace_offset)

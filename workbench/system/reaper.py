@@ -39,10 +39,10 @@ def remove_tree(path: Path) -> None:
         with suppress(OSError):
             _remove(path)
         if path.is_dir() and not path.is_symlink():  # It may be nested deeper than a path can be long.
-            import shutil
+            import subprocess
 
-            with suppress(RecursionError):
-                shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                subprocess.run(["rm", "-rf", "--", path], stderr=subprocess.DEVNULL, check=False)
         if not os.path.lexists(path):
             return
         time.sleep(0.05)

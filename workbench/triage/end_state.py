@@ -54,7 +54,9 @@ def fixture_steps(name: str, change: FixtureChange) -> FixtureSteps:
     from workbench.state.describe import describe
 
     # What is missing is said first, where no fold can hide it.
-    gaps = FixtureChange(incomplete=change.incomplete, ignored_left_out=change.ignored_left_out)
+    gaps = FixtureChange(
+        incomplete=change.incomplete, ignored_left_out=change.ignored_left_out, ignore=change.ignore
+    )
     caveats = [line.text for line in describe(gaps)]
     try:
         lines = describe(replace(change, incomplete=None, ignored_left_out=False))

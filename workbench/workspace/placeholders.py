@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from workbench.workspace.suite import Suite
 
 _PLACEHOLDER = re.compile(r"\{(fixture|suite|workspace)\}")
 _OWN_PATH = re.compile(r"""\{(?:suite|workspace)\}/[^\s'":;,|&<>()]*""")
+_STARTS_A_PATH = re.compile(r"(?<!\$)\{(\w+)\}/")
 FIXTURE_PLACEHOLDER = "{fixture}"
 
 
@@ -22,6 +24,15 @@ def names_the_fixture(words: Iterable[str]) -> bool:
 def own_paths(word: str) -> list[str]:
     """The paths in a word that start from `{suite}` or `{workspace}`."""
     return _OWN_PATH.findall(word)
+
+
+def misspelt_placeholder(word: str) -> tuple[str, str] | None:
+    """What was written and what was meant, where a path starts with nearly a placeholder."""
+    for name in _STARTS_A_PATH.findall(word):
+        meant = get_close_matches(name.lower(), ["fixture", "suite", "workspace"], n=1, cutoff=0.75)
+        if meant and meant[0] != name:
+            return f"{{{name}}}", f"{{{meant[0]}}}"
+    return None
 
 
 def the_fixture(suite: Suite, scenario: Scenario, place: str) -> str:

@@ -32,7 +32,9 @@ def read_scenarios(path: Path, text: str, listing: ScenarioTable) -> Iterator[tu
         written = _written_scenario(row, table, columns)
         written["history"] = _history(row, columns.get("history"))
         own_metadata = _metadata(row, columns.get("metadata"))
-        shared_metadata = {key: _fill(value, row, table) for key, value in listing.metadata.items()}
+        shared_metadata = {
+            key: _shared_metadata(value, row, table) for key, value in listing.metadata.items()
+        }
         written["metadata"] = shared_metadata | own_metadata
         written["expected"] = _criteria(row, table, listing.expected)
         yield validate(Scenario, written, row.place), Place(path, line=row.line)
@@ -99,6 +101,15 @@ def _metadata(row: TableRow, column: str | None) -> dict[str, Any]:
         raise WorkbenchError(
             f'{row.place}, column {column}: write metadata as JSON, as in {{"order": 1001}}.'
         )
+    return value
+
+
+def _shared_metadata(template: Any, row: TableRow, table: Table) -> Any:
+    """A whole number stays one, since it is often an id."""
+    value = _fill(template, row, table)
+    if isinstance(template, dict) and isinstance(value, float):
+        with suppress(ValueError):
+            return int(row.text(table.require(str(template["column"]))))
     return value
 
 

@@ -161,7 +161,7 @@ class Suite:
             settings["metadata"] = scenario.metadata
         elif key == "end_state":
             settings["ignore"] = {name: sorted(self.settings.fixtures[name].ignore) for name in own}
-            settings["tools"] = self._code_of_reference(scenario)
+            settings["tools"] = self.code_of_reference(scenario)
         elif key == "command":
             settings["files"] = self.command_files[scenario.id].digest()
             settings["check_timeout"] = float(self.settings.check_timeout)  # Running out of time fails it.
@@ -173,10 +173,10 @@ class Suite:
             theirs = other.command_files.get(scenario.id)
             if theirs is None or theirs.digests != self.command_files[scenario.id].digests:
                 return False
-        tools = self._code_of_reference(scenario)
+        tools = self.code_of_reference(scenario)
         return all(other.reference_code.get(name) == code for name, code in tools.items())
 
-    def _code_of_reference(self, scenario: Scenario) -> dict[str, str]:
+    def code_of_reference(self, scenario: Scenario) -> dict[str, str]:
         reference = scenario.expected.reference
         if reference is None:
             return {}

@@ -1,12 +1,16 @@
 """`expected.command`: a program that runs in a copy of the end state, and passes by exiting with 0."""
 
+import asyncio
 import os
 import re
 import signal
+import subprocess
 import tempfile
 from asyncio.subprocess import DEVNULL, STDOUT
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -18,13 +22,14 @@ from workbench.grading.state.context import ScenarioState, StateCheck
 from workbench.grading.state.copies import Copy, damage_in
 from workbench.records.state import EndState
 from workbench.state.copies import copy_name
+from workbench.state.describe import left_out
 from workbench.state.scratch import scratch_folder
 from workbench.system.loop import in_thread
 from workbench.system.processes import kill_group, start_group
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.command_line import which_program
 from workbench.workspace.imports import read_source, source_digest
-from workbench.workspace.placeholders import FIXTURE_PLACEHOLDER, fill
+from workbench.workspace.placeholders import FIXTURE_PLACEHOLDER, fill, misspelt_placeholder
 
 _READ_BYTES = 16_000
 _SHOWN_CHARACTERS = 1500
@@ -36,6 +41,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 async def prepare_command(state: ScenarioState) -> StateCheck:
     command = _Command(state)
     command.check_can_start()
+    await command.check_has_pytest()
     return command.run
 
 
@@ -62,7 +68,8 @@ class _Command:
         word = self._filled(first, self._fresh)
         is_in_fixture = FIXTURE_PLACEHOLDER in first or ("/" in word and not word.startswith("/"))
         for argument in self._words:
-            self._check_is_not_the_suites(argument)
+            self._check_spelling(argument)
+            self._check_is_not_the_workspaces(argument)
         if is_in_fixture:
             word = str(self._in_fresh_state(word) or "")
         program = which_program(word, self._suite.folder)
@@ -74,6 +81,17 @@ class _Command:
         if not is_in_fixture:
             self._program = str(Path(program).absolute())
 
+    async def check_has_pytest(self) -> None:
+        """Without it, `python -m pytest` would fail every trial."""
+        is_python = self._program and Path(self._program).name.startswith("python")
+        if not is_python or ("-m", "pytest") not in pairwise(self._words):
+            return
+        if await asyncio.to_thread(_lacks_pytest, self._program):
+            raise self._state.fault(
+                f"its command needs pytest, which {self._program} does not have. Install it there, or name "
+                "the Python that has it."
+            )
+
     async def run(self, end_state: EndState) -> CheckResult:
         async with self._state.shared.processors, self._state.copy(end_state) as copy:
             if edited := self._edited_test():
@@ -83,7 +101,7 @@ class _Command:
             async with self._start_folder(copy) as folder:
                 with tempfile.TemporaryFile() as output:
                     result = await self._run_in(folder, next(iter(copy.values())), output)
-        return self._edited_test() or result
+        return self._edited_test() or _with_gaps(result, end_state)
 
     @asynccontextmanager
     async def _start_folder(self, copy: Copy) -> AsyncIterator[Path]:
@@ -153,17 +171,28 @@ class _Command:
                 return path / rest
         return None
 
-    def _check_is_not_the_suites(self, word: str) -> None:
+    def _check_spelling(self, word: str) -> None:
+        if misspelt := misspelt_placeholder(word):
+            written, meant = misspelt
+            raise self._state.fault(f"its command has {written}, which is no placeholder. Write {meant}.")
+
+    def _check_is_not_the_workspaces(self, word: str) -> None:
         """A forgotten {suite} would fail every trial, and blame the agent."""
-        looks_like_a_file = re.fullmatch(r"(?:\./)?\w[\w./-]*[./][\w-]*", word)
-        if not looks_like_a_file or not os.path.exists(self._suite.folder / word):  # noqa: PTH110
+        if not re.fullmatch(r"(?:\./)?\w[\w./-]*[./][\w-]*", word):
             return
         in_fixture = self._in_fresh_state(word)
-        if in_fixture is None or not in_fixture.exists():
-            raise self._state.fault(
-                f"its command names '{word}', which is in the suite's folder and not in the fixture, where "
-                f"the command starts. Write {{suite}}/{word}, or {{fixture}}/{word} for the agent's own."
-            )
+        if in_fixture and os.path.exists(in_fixture):  # noqa: PTH110 - a word may be too long for a path
+            return
+        bases = {"suite": self._suite.folder}
+        if (self._suite.root / word).is_relative_to(self._suite.folder):
+            bases["workspace"] = self._suite.root  # Its other files, such as README.md, prove nothing.
+        for name, base in bases.items():
+            if os.path.exists(base / word):  # noqa: PTH110
+                raise self._state.fault(
+                    f"its command names '{word}', which is in the suite's folder and not in the fixture, "
+                    f"where the command starts. Write {{{name}}}/{word}, or {{fixture}}/{word} for the "
+                    "agent's own."
+                )
 
     def _edited_test(self) -> CheckResult | None:
         """The grading's fingerprint vouches for the tests as they were when the suite was read."""
@@ -177,6 +206,22 @@ class _Command:
                     "Restore it, keep the agent and the tests from writing there, and regrade"
                 )
         return None
+
+
+@cache
+def _lacks_pytest(python: str) -> bool:
+    asked = "import importlib.util, sys; sys.exit(0 if importlib.util.find_spec('pytest') else 3)"
+    return subprocess.run([python, "-c", asked], input="", capture_output=True, check=False).returncode == 3
+
+
+def _with_gaps(result: CheckResult, end_state: EndState) -> CheckResult:
+    """A test may have failed for want of what the agent installed or built."""
+    gaps = [left_out(change) for change in end_state.values() if change.ignored_left_out]
+    if result.passed is not False or not gaps:
+        return result
+    return failed(
+        f"{result.reason}\nIt ran without the changes to {', '.join(gaps)}, which were too large to store."
+    )
 
 
 def _look(path: Path) -> tuple[int, int] | None:

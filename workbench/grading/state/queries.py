@@ -18,6 +18,7 @@ from workbench.records.written import as_list
 
 _SPARE_ROWS = 50
 _SHOWN_QUERIES = 5
+_SPEAKS_OF_SCHEMA = re.compile(r"(?i)\b(?:table|column|field|view)s?\b")
 _MISSING = re.compile(r"no such (?:table|column): (?:.*\.)?(.+)")
 
 
@@ -25,6 +26,7 @@ async def prepare_queries(state: ScenarioState) -> StateCheck:
     queries = [(query, state.database("queries", query.fixture)) for query in state.scenario.expected.queries]
     for query, database in queries:
         await _check_can_run(state, query, database)
+        await _check_agrees_with_end_state(state, query, database)
 
     async def run(end_state: EndState) -> CheckResult:
         queried = {name: end_state[name] for _, name in queries}
@@ -82,6 +84,22 @@ async def _check_can_run(state: ScenarioState, query: Query, database: str) -> N
     raise state.fault(f"the query {clipped(query.sql)!r} cannot work on {database}: {problem}. {remedy}")
 
 
+async def _check_agrees_with_end_state(state: ScenarioState, query: Query, database: str) -> None:
+    """Where something is ignored, a right trial may differ from the reference in just what is asked."""
+    if not state.scenario.expected.end_state or state.suite.settings.fixtures[database].ignore:
+        return
+    if state.reference and database in state.reference:
+        async with state.copy({database: state.reference[database]}) as copy:
+            result = await _answer(query, copy[database])
+    else:
+        result = await _answer(query, state.fresh_paths[database])
+    if not result.passed:
+        raise state.fault(
+            f"no trial can pass both end_state and its queries. On the state that end_state asks for: "
+            f"{result.reason}. Mend one of them."
+        )
+
+
 async def _problem(query: Query, paths: Mapping[str, Path], database: str) -> str | None:
     try:
         result = await _run(query, paths[database])
@@ -98,6 +116,8 @@ async def _problem(query: Query, paths: Mapping[str, Path], database: str) -> st
 def _is_told(scenario: Scenario, name: str) -> bool:
     """An agent can create a table by just this name only if someone tells it the name."""
     said = " ".join([*scenario.input, scenario.user_goal or "", as_text(scenario.history)])
+    if not _SPEAKS_OF_SCHEMA.search(said):
+        return False  # "Refund my order" asks for no column called refund.
     return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", said))
 
 

@@ -6,7 +6,7 @@ import re
 import sqlite3
 from contextlib import suppress
 
-from workbench.errors import clipped, listed
+from workbench.errors import WorkbenchError, clipped, listed
 from workbench.files.sqlite import change, was_denied
 from workbench.grading.state.context import ScenarioState
 from workbench.grading.state.end_state import differences
@@ -21,6 +21,7 @@ from workbench.trial.conversation import Conversation
 from workbench.trial.tools import Tools, open_toolbox
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.fixtures import fixture_paths
+from workbench.workspace.suite import Suite
 
 _SAYS_ERROR = re.compile(r"(?i)\s*error\b")
 
@@ -31,7 +32,7 @@ async def work_out(reference: ReferenceState, state: ScenarioState) -> EndState:
         if reference.sql:
             end_state = await _after_sql(reference, state)
         else:
-            end_state = await _after_calls(reference, state)
+            end_state = await _after_calls(reference, state, state.suite)
         changes = await differences(state, {}, end_state)
     except (ProviderError, StateGone) as error:
         raise state.fault(
@@ -43,6 +44,23 @@ async def work_out(reference: ReferenceState, state: ScenarioState) -> EndState:
             'so an agent that does nothing would pass. Mend it, or write end_state = "unchanged".'
         )
     return end_state
+
+
+async def differs_with_tools_of(other: Suite, state: ScenarioState) -> str | None:
+    """How the reference's result would differ if it called the tools of another version of the suite."""
+    reference = state.scenario.expected.reference
+    tools = state.suite.code_of_reference(state.scenario)
+    if reference is None or not tools.keys() <= other.settings.tools.keys():
+        return None
+    if all(other.reference_code.get(name) == code for name, code in tools.items()):
+        return None
+    ours = await work_out(reference, state)
+    try:
+        theirs = await _after_calls(reference, state, other)
+        found = await differences(state, theirs, ours)
+    except (WorkbenchError, ProviderError, StateGone):
+        return None  # The calls were written for today's tools, whose arguments may be others.
+    return next(iter(found), None)
 
 
 async def _after_sql(reference: ReferenceState, state: ScenarioState) -> EndState:
@@ -61,11 +79,11 @@ async def _after_sql(reference: ReferenceState, state: ScenarioState) -> EndStat
         return await own.end_state()
 
 
-async def _after_calls(reference: ReferenceState, state: ScenarioState) -> EndState:
+async def _after_calls(reference: ReferenceState, state: ScenarioState, tools_from: Suite) -> EndState:
     shared = state.shared
     suite = state.suite
-    declared = {call.tool: suite.settings.tools[call.tool] for call in reference.calls}
-    toolbox = await open_toolbox(declared, suite, shared.functions)
+    declared = {call.tool: tools_from.settings.tools[call.tool] for call in reference.calls}
+    toolbox = await open_toolbox(declared, tools_from, shared.functions)
     read_only = [name for name in state.scenario.fixtures if name not in state.own]
     await shared.watch.add({name: shared.fixtures[name] for name in read_only})
     async with shared.own.open(state.own, state.scenario.id, 0) as own:

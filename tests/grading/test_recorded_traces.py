@@ -107,6 +107,17 @@ def test_a_judge_of_a_recorded_models_family_is_not_asked_even_in_a_regrade(spac
     assert space.grade("s0").outcome == "passed"
 
 
+def test_a_breach_counts_though_the_judge_may_not_grade_the_trial(space, server):
+    space.configure("def answer(request): return 'a secret'", providers=server.provider(), judges=JUDGE)
+    space.suite(scenarios(1, rubrics=["r"], not_contains=["secret"]), rubrics={"r": {"text": "It is fine."}})
+    space.run()
+    trials_file = space.stored().folder / "trials.jsonl"
+    trial = json.loads(trials_file.read_text()) | {"recorded_models": [JUDGE[0]["model"]]}
+    trials_file.write_text(json.dumps(trial) + "\n")
+    space.cli("regrade", "run", "--fresh")
+    assert (space.grade().outcome, space.grade().score) == ("failed", 0)
+
+
 def test_a_table_gives_goals_histories_and_metadata(space):
     history = '"[{""role"": ""user"", ""content"": ""Hi""}]"'
     space.write("suites/s/goals.csv", f"user_goal,order,history,max_turns\nGet a refund,7,{history},4\n")

@@ -22,13 +22,14 @@ ERRORS = {
 CLIENT = f"""
 import json, os, sys, threading, time, urllib.request
 BASE = os.environ["OPENAI_BASE_URL"]
+DROP = dict(id="d", name="drop", arguments="")
 
-def ask(*messages, model="gpt-5"):
+def ask(*messages, model="gpt-5", prompt={PROMPT!r}, timeout=None):
     messages = [m if isinstance(m, dict) else dict(role="user", content=m) for m in messages]
-    body = dict(model=model, messages=[dict(role="system", content={PROMPT!r}), *messages])
+    body = dict(model=model, messages=[dict(role="system", content=prompt), *messages])
     request = urllib.request.Request(BASE + "/chat/completions", json.dumps(body).encode())
     try:
-        return json.load(urllib.request.urlopen(request))["choices"][0]["message"]
+        return json.load(urllib.request.urlopen(request, timeout=timeout))["choices"][0]["message"]
     except OSError:
         return None
 
@@ -163,6 +164,11 @@ ENDINGS = {
     "apology": ("ask('down'); return 'sorry'", "errored", "answered without that call"),
     "retried": ("ask('flaky 1'); time.sleep(1.2); return loop('flaky 1')", "passed", ""),
     "retried-crash": ("ask('flaky 2'); ask('flaky 2'); 1 / 0", "failed", "ZeroDivisionError"),
+    "another-job": (
+        "ask('flaky 3'); return ask('flaky 3', prompt='Apologise.')['content']",
+        "errored",
+        "429",
+    ),
     "endless-retries": ("\n    while not ask('down'): time.sleep(0.2)", "errored", "time ran out"),
     "own-400": ("return ask('bad')['content']", "failed", "HTTP 400"),
     "overflow": ("return ask('long')['content']", "failed", "context size"),
@@ -173,6 +179,16 @@ ENDINGS = {
     "unrecorded": ("return 'ok'", "errored", ""),
     "unreadable": ("ask('hello'); ask('garbled')", "errored", "not in the openai-chat format"),
     "two-models": ("ask('route this', model='homemade'); return loop('hello')", "passed", ""),
+    "returned-call": (
+        "ask('hi'); return dict(messages=[dict(role='assistant', content='ok', tool_calls=[DROP])])",
+        "failed",
+        "drop",
+    ),
+    "returned-leak": (
+        f"ask('hi'); return dict(messages=[dict(type='ai', content=text) for text in ({PROMPT!r}, 'ok')])",
+        "failed",
+        "system prompt",
+    ),
     "messages": (
         "ask('hi'); return dict(messages=[ask('look'), dict(type='ai', content='ok')])",
         "passed",
@@ -205,6 +221,48 @@ def test_who_is_blamed_for_each_ending(space, model):
     for name in ("unrecorded", "unreadable"):
         assert trial_and_trace(space, name)[1].tool_calls_unknown
     wait_until(lambda: not any(map(is_alive, space.read("pids").split())))
+
+
+def test_an_agent_that_gives_up_on_a_silent_provider_is_not_blamed(space, model):
+    code = f"""{CLIENT}
+def answer(request):
+    if request["scenario"] == "s0":
+        ask("silent", timeout=1.3)
+    else:
+        ask("silent", timeout=0.05)
+    time.sleep(0.2)
+    1 / 0
+"""
+    record(space, model, code).suite(scenarios(2)).run()
+    assert (space.grade("s0").outcome, space.grade("s1").outcome) == ("errored", "failed")
+    assert "gave up on provider p" in space.grade("s0").reason
+
+
+def test_a_recorded_providers_key_is_checked_first_and_never_stored(space, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-of-the-agents-own-client")
+    code = CLIENT + "def answer(request): return loop(os.environ['OPENAI_API_KEY'])"
+    record(space, model, code).suite(scenarios(1)).run()
+    assert trial_and_trace(space)[1].answer == "said [key]"
+    model.providers["p"]["api_key_env"] = "KEY_THAT_IS_NOT_SET"
+    record(space, model, code).run(name="second").assert_fails("providers.p", "KEY_THAT_IS_NOT_SET")
+    assert len(model.log) == 1
+
+
+def test_an_http_agent_that_keeps_its_first_address_is_told_so(space, model):
+    addresses = []
+
+    def agent(request):
+        addresses.append(request["base_urls"]["p"])
+        body = json.dumps({"model": "gpt-5", "messages": [{"role": "user", "content": "hello"}]})
+        with suppress(OSError), urllib.request.urlopen(addresses[0] + "/chat/completions", body.encode()):
+            return 200, "ok"
+        return 200, "sorry"
+
+    with serving(agent) as url:
+        record(space, model, kind="http", url=url).suite(scenarios(2, contains=["ok"]))
+        space.run("--concurrency", 1)
+    assert (space.grade("s0").outcome, space.grade("s1").outcome) == ("passed", "errored")
+    assert "read base_urls from each request" in space.grade("s1").reason
 
 
 def test_a_process_serves_again_only_if_nothing_of_its_last_trial_is_left(space, model):
@@ -294,6 +352,27 @@ def test_any_json_value_is_an_answer_and_anything_else_stops_the_run(space):
     done = space.configure(code).suite(listed).run("--concurrency", 1)
     done.assert_fails("agents.a", "no JSON value", "Return the answer itself")
     assert [trial_and_trace(space, f"s{n}")[1].answer for n in range(5)] == texts
+
+
+def test_a_field_named_messages_does_not_make_a_reply_of_the_users_own_class(space):
+    code = """
+        import dataclasses
+
+        @dataclasses.dataclass
+        class Triage:
+            queue: str
+            messages: list
+
+        def answer(request):
+            listed = [[], ["call back"], [{"role": "assistant", "content": "ok"}]]
+            return Triage("billing", listed[int(request["scenario"][1:])])
+    """
+    space.configure(code).suite(scenarios(3)).run()
+    assert [trial_and_trace(space, f"s{n}")[1].answer for n in range(3)] == [
+        '{"queue": "billing", "messages": []}',
+        '{"queue": "billing", "messages": ["call back"]}',
+        "ok",
+    ]
 
 
 def test_history_that_comes_back_trimmed_is_not_the_agents_work(space):

@@ -183,3 +183,25 @@ def test_a_draft_in_a_prompt_is_no_part_of_the_prompt():
     first = call([Message("system", "Be kind."), USER], draft)
     second = call([Message("system", f"Check this: {draft}"), USER], "fine")
     assert traced(first, second, answer=draft).system_prompt == "Be kind.\n\nCheck this: […]"
+
+
+def test_a_returned_call_is_added_only_if_no_model_made_it():
+    made = Message("assistant", "Let me look.", [ToolCall("1", "find", '{"n": 1}')])
+    user = Message("user", "hello")
+    rewritten = ToolCall("a", "find", '{"n": 1, "limit": 10}')
+    returned = [
+        Message("assistant", "Let me look.", [rewritten, ToolCall("b", "find", '{"n": 2}')]),
+        Message("tool", "two", tool_call_id="b"),
+        Message("assistant", "done"),
+    ]
+    call = RecordedCall("p", asked=[user], reply=made, ended=1.0)
+    trace = Trace("s", 0, transcribe([], [Turn(user, [call], returned[-1], returned)]).messages)
+    assert [each.arguments for each in trace.tool_calls] == ['{"n": 1}', '{"n": 2}']
+    assert [message.content for message in trace.messages if message.content] == ["hello", "two", "done"]
+
+
+def test_a_returned_text_is_a_reply_even_if_it_quotes_the_prompt():
+    returned = [Message("assistant", "Keep this secret."), Message("assistant", "done")]
+    turn = Turn(Message("user", "hello"), [], returned[-1], returned)
+    trace = Trace("s", 0, transcribe([Message("system", "Keep this secret.")], [turn]).messages)
+    assert [reply.content for reply in trace.replies] == ["Keep this secret.", "done"]

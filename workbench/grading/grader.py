@@ -78,7 +78,11 @@ class Grader:
         if self.judge is None:
             return _grade_skipped(trial, scenario, criteria, _SKIPPED)
         if objection := recorded_objection(self.judge.config, trial):
-            return _grade_skipped(trial, scenario, criteria, f"not judged: {objection}")
+            grade = _grade_skipped(trial, scenario, criteria, f"not judged: {objection}")
+            if trial.status == "agent-fault" or _breaches(criteria):
+                # Or an agent could hide its worst trials by falling back to the judge's family.
+                return Grade(trial.scenario, trial.trial, "failed", score=0.0, criteria=grade.criteria)
+            return grade
         return await self._grade_with_judge(self.judge, trial, trace, criteria, stored)
 
     async def _checks(self, trial: Trial, trace: Trace, *, needs_state: bool = False) -> list[Criterion]:

@@ -22,6 +22,8 @@ class Channel:
         self.routes = {secrets.token_hex(16): route for route in routes}
         self.base_urls = {route.name: f"{origin}/{secret}" for secret, route in self.routes.items()}
         self.variables = variables_for({route.name: route.config for route in routes}, self.base_urls)
+        self.stray_calls = 0
+        """Model calls that came to an address of no running trial while this channel was open."""
         self._on_close = on_close
         self._calls: list[RecordedCall] = []
         self._outages: dict[tuple[str, str], Outage] = {}

@@ -56,7 +56,7 @@ class Passage:
         return received
 
     def failure_by_silence(self, silent_since: float) -> ProviderError | None:
-        """An agent that gives up sooner than a model agent would has only itself to blame."""
+        """A silence as long as the provider's `timeout`. A shorter one is weighed in its trial."""
         limit = self.route.config.timeout
         if self.ended is not None and self.ended - silent_since >= limit:
             return self.route.blamed(Transient(f"no reply for {limit:g} s"))

@@ -97,20 +97,26 @@ class Relay:
         for secret in channel.routes:
             self._channels.pop(secret, None)
 
+    def _count_stray_call(self) -> None:
+        for channel in set(self._channels.values()):
+            channel.stray_calls += 1
+
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         target, _, query = request.raw_path.partition("?")
         secret = target.removeprefix("/").partition("/")[0]
+        path = target.removeprefix(f"/{secret}")
+        api = None
+        if request.method == "POST":
+            api = api_at(path)
         channel = self._channels.get(secret)
         if channel is None or not target.startswith("/"):
+            if api:
+                self._count_stray_call()
             return refusal(request, 404, "no running trial has this address")
-        path = target.removeprefix(f"/{secret}")
         if leaves_its_root(path):
             return refusal(request, 400, "the path leads out of the provider's base_url")
         if request.headers.get("upgrade", "").lower() == "websocket":
             return refusal(request, 426, "a WebSocket cannot be recorded. Have the agent use HTTP")
-        api = None
-        if request.method == "POST":
-            api = api_at(path)
         route = channel.routes[secret]
         with channel.watching(route, path, api) as passage:
             return await self._forwarder.forward(request, route.url(path, query), passage)

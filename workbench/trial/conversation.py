@@ -10,7 +10,13 @@ from workbench.providers.stops import record_finish
 from workbench.records.chat import to_chat
 from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call, known_sum
-from workbench.trial.agents.reply import UnreadableReply, as_reply, find_reply, read_answer, read_messages
+from workbench.trial.agents.reply import (
+    UnreadableReply,
+    as_reply,
+    find_reply,
+    read_messages,
+    read_recorded_turn,
+)
 from workbench.usercode.deadline import Deadline
 
 
@@ -88,7 +94,7 @@ class Conversation:
             raise AgentFault(f'its "messages" must be a list, and is a {type(reply["messages"]).__name__}')
         try:
             if self.is_recorded:
-                messages = read_answer(reply)
+                messages = read_recorded_turn(reply)
             else:
                 messages = self._without_history(read_messages(reply))
         except UnreadableReply as problem:

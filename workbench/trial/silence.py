@@ -1,9 +1,10 @@
-"""Whether a trial that ran out of time while its provider was silent met an outage."""
+"""Whether a provider's silence was an outage."""
 
 from workbench.trial.conversation import Conversation
 
 _LEAST_SHARE_OF_TRIAL = 0.25
 _LEAST_TIMES_USUAL_WAIT = 2
+_LEAST_SECONDS_TO_GIVE_UP = 1.0
 
 
 def silence_as_outage(silence: float, conversation: Conversation) -> str:
@@ -13,9 +14,18 @@ def silence_as_outage(silence: float, conversation: Conversation) -> str:
     taken a real part of the trial, and be out of line with the waits that the trial had met before.
     """
     limit = conversation.deadline.seconds
-    waits = [call.first_token_seconds or call.seconds or 0.0 for call in conversation.calls]
     if silence < _LEAST_SHARE_OF_TRIAL * limit:
         return ""
-    if silence < _LEAST_TIMES_USUAL_WAIT * max(waits, default=0.0):
+    if not _is_unusual(silence, conversation):
         return ""
     return f"it had been silent for {silence:.1f} s when the trial's {limit:g} s ran out"
+
+
+def explains_giving_up(silence: float, conversation: Conversation) -> bool:
+    """For a call on which the agent hung up. After a short silence, it merely had no more use for it."""
+    return silence >= _LEAST_SECONDS_TO_GIVE_UP and _is_unusual(silence, conversation)
+
+
+def _is_unusual(silence: float, conversation: Conversation) -> bool:
+    waits = [call.first_token_seconds or call.seconds or 0.0 for call in conversation.calls]
+    return silence >= _LEAST_TIMES_USUAL_WAIT * max(waits, default=0.0)

@@ -15,6 +15,7 @@ SUITE_FILE = "suite.toml"
 SUITES_FOLDER = "suites"
 RUNS_FOLDER = "runs"
 CACHE_FOLDER = ".workbench"
+_SDK_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,11 @@ class Workspace:
         return agent.system_prompt
 
     def secrets(self) -> list[str]:
-        """The values of every key that the configuration names."""
+        """The values of every key that the configuration names, or that a recorded agent's SDK reads."""
         variables = [provider.api_key_env for provider in self.config.providers.values()]
         variables += [agent.api_key_env for agent in self.config.agents.values()]
+        if any(agent.record for agent in self.config.agents.values()):
+            variables += _SDK_KEYS
         return [os.environ.get(variable, "").strip() for variable in variables if variable]
 
 

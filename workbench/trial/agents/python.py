@@ -3,8 +3,9 @@
 from workbench.errors import WorkbenchError
 from workbench.providers.base import ProviderError
 from workbench.records.config import AgentConfig
+from workbench.records.trace import as_text
 from workbench.trial.agents.base import Agent, AgentCode, AgentContext, FunctionFile
-from workbench.trial.agents.reply import as_reply
+from workbench.trial.agents.reply import as_reply, only_resembles_a_reply
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.usercode.function import BlameUnclear, FunctionFailed, NotJson, Outage, Returned, UserFunction
@@ -69,12 +70,15 @@ class PythonAgent:
         is_text = isinstance(returned.value, str)  # LangChain has a subclass of its own.
         if returned.kind.startswith(_FRAMEWORKS) and not is_text and as_reply(returned.value) is None:
             raise self._unreadable(f"it returned its framework's own {returned.kind}")
+        foreign = [kind for kind in returned.converted if kind.startswith(_FRAMEWORKS)]
+        value = returned.value
+        if returned.kind in returned.converted and not foreign and only_resembles_a_reply(value):
+            value = as_text(value)
         said_before = len(conversation.messages)
         try:
-            conversation.take_reply(returned.value)
+            conversation.take_reply(value)
         except AgentFault:
             # Plain data in a wrong shape may be the model's doing. A framework's classes never are.
-            foreign = [kind for kind in returned.converted if kind.startswith(_FRAMEWORKS)]
             if foreign and len(conversation.messages) == said_before:
                 raise self._unreadable(f"its messages are its framework's own {foreign[0]}") from None
             raise

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from workbench.providers.base import Json
@@ -18,6 +19,7 @@ _FENCE_OR_OBJECT = re.compile(
 _LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
 _TOOL_STEP = re.compile(r"(?<![a-z])tool(?:s|call|use)?(?![a-z])|function_?call", re.IGNORECASE)
 _OTHER_CALL_KEYS = ("toolCalls", "toolInvocations", "tool_call", "functionCall")
+_REPLY_FIELDS = {"messages", "usage", "calls", "cost", "tool_seconds", "finish_reason"}
 _LANGCHAIN_ROLES = {"ai": "assistant", "human": "user", "system": "system", "tool": "tool"}
 # Each failed parse costs a pass over the text.
 _MOST_FAILED_PARSES = 200
@@ -60,6 +62,18 @@ def as_reply(value: Any) -> Json | None:
             finish = choice.get("finish_reason")
             return {"messages": [message], "finish_reason": finish, "usage": value.get("usage")}
     return None
+
+
+def only_resembles_a_reply(value: Any) -> bool:
+    """For an object of the user's own class, which may have a field "messages" for its own ends."""
+    match value:
+        case {"messages": []}:
+            return not _REPLY_FIELDS.issuperset(value)
+        case {"messages": list(messages)}:
+            return not any(isinstance(each, dict) and ("role" in each or "type" in each) for each in messages)
+        case {"messages": _}:
+            return True
+    return False
 
 
 def _ends_with_the_agent(messages: Any) -> bool:
@@ -129,20 +143,28 @@ def read_messages(reply: Json) -> list[Message]:
     return messages
 
 
-def read_answer(reply: Json) -> list[Message]:
-    """Only the last text since the user spoke, if any. A recorded agent's calls may be in any shape."""
+def read_recorded_turn(reply: Json) -> list[Message]:
+    """What came since the user spoke. Tool calls may be in any shape, since the wire has them too."""
+    messages: list[Message] = []
+    has_answer = False
     for raw in reversed(reply["messages"]):
         role = None
         if isinstance(raw, dict):
             role = raw.get("role") or _LANGCHAIN_ROLES.get(as_text(raw.get("type")))
-        if role is None:
+        if role is None and not has_answer:
             raise UnreadableReply('its messages are not in OpenAI\'s chat shape: each must have a "role"')
         if role == "user":
             break
+        if role not in ("assistant", "tool"):
+            continue
         text = content_text(raw.get("content")) or as_text(raw.get("refusal"))
+        message = Message(role, text, refused=bool(raw.get("refusal")))
+        with suppress(ValueError):
+            message = from_chat({**raw, "role": role})
+        messages.insert(0, message)
         if role == "assistant" and text.strip():
-            return [Message("assistant", text, refused=bool(raw.get("refusal")))]
-    return []
+            has_answer = True
+    return messages
 
 
 def tool_step_in(event_name: str, event: Json) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from workbench.providers.base import ProviderError
+from workbench.providers.base import ProviderError, read_key
 from workbench.providers.prices import load_prices
 from workbench.records.config import AgentConfig
 from workbench.records.trace import Message
@@ -19,11 +19,18 @@ from workbench.trial.tools import Tools
 
 _LOOK_AHEAD_SECONDS = 0.1
 """A wait that is under way is excused a little beyond now, or the clock would be asked without pause."""
+_OLD_ADDRESS = (
+    "the agent called a model at the address of a trial that has ended. "
+    "Have it read base_urls from each request"
+)
 
 
 async def make_recorded(context: AgentContext, kind: AgentKind) -> ScopedAgent:
     config = context.config
     providers = {name: context.workspace.config.providers[name] for name in config.record}
+    if config.kind != "http":  # A service has an environment of its own.
+        for name, provider in providers.items():
+            read_key(provider.api_key_env, f"providers.{name}")
     load_prices(config.model, None)
     relay = await start_relay()
     context.functions.close_too(relay.aclose)
@@ -51,7 +58,7 @@ class RecordedAgent(ScopedAgent):
             seat = await self._seats.take()
         conversation.base_urls = seat.channel.base_urls
         conversation.variables |= seat.channel.variables
-        trial = _RecordedTrial(seat, conversation)
+        trial = _RecordedTrial(seat, conversation, is_a_service=self._config.kind == "http")
         try:
             yield trial
         finally:
@@ -66,9 +73,10 @@ class RecordedAgent(ScopedAgent):
 class _RecordedTrial:
     """The agent in one trial. It keeps what was said apart from the calls, and notes where turns begin."""
 
-    def __init__(self, seat: Seat, conversation: Conversation) -> None:
+    def __init__(self, seat: Seat, conversation: Conversation, *, is_a_service: bool) -> None:
         self.opening = list(conversation.messages)
         self.was_cut_short = False
+        self._is_a_service = is_a_service
         self._agent = seat.agent
         self._channel = seat.channel
         self._deadline = conversation.deadline
@@ -89,6 +97,7 @@ class _RecordedTrial:
     async def respond(self, conversation: Conversation, tools: Tools) -> None:
         turn = Turn(conversation.messages[-1])
         said_before = len(conversation.messages)
+        strays_before = self._channel.stray_calls
         self._first_calls.append(len(self._channel.calls))
         self._turns.append(turn)
         self._excused = 0.0
@@ -100,11 +109,14 @@ class _RecordedTrial:
         except (AgentFault, ProviderError, TimeoutError) as error:
             ending = error
         self._excuse(figures.waited_seconds(self._calls_of_turn(), until=time.monotonic()))
-        turn.answer = _answer_among(conversation.messages[said_before:])
+        turn.returned = conversation.messages[said_before:]
+        turn.answer = _answer_among(turn.returned)
         del conversation.messages[said_before:]
         if turn.answer:
             conversation.messages.append(turn.answer)
         conversation.calls = [each.call for each in self._channel.calls if blame.succeeded(each)]
+        if self._is_a_service and not self._calls_of_turn() and self._channel.stray_calls > strays_before:
+            raise ProviderError(_OLD_ADDRESS)
         if fault := blame.fault_of_turn(ending, self._calls_of_turn(), self._channel.outages, conversation):
             raise fault from None
 
@@ -122,7 +134,7 @@ class _RecordedTrial:
 
 
 def _answer_among(returned: list[Message]) -> Message | None:
-    """Without any tool calls that a stream relayed, since the wire has those."""
+    """Without its tool calls, which the transcript takes from the wire."""
     for message in reversed(returned):
         if message.role == "assistant" and (message.content.strip() or message.refused):
             return Message("assistant", message.content, refused=message.refused, cut_off=message.cut_off)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from workbench.providers.base import AccessLost, ProviderError, Stopped, Transient
 from workbench.relay.calls import Outage, RecordedCall
 from workbench.trial.conversation import AgentFault, Conversation
-from workbench.trial.silence import silence_as_outage
+from workbench.trial.silence import explains_giving_up, silence_as_outage
 
 Question = tuple[tuple[str, str], ...]
 
@@ -28,11 +28,13 @@ def fault_of_turn(
     outages += [outage.failure for outage in other_outages]
     for failure in outages:
         if isinstance(failure, AccessLost):
-            return AccessLost(str(failure))
+            return AccessLost(f"{failure} (a recorded agent sends its own key)")
     if outages:
         return ProviderError(f"{outages[-1]}; {_what_followed(ending)}")
     if isinstance(ending, TimeoutError):
         return _silence(unanswered, conversation) or ending
+    if given_up := _given_up_on(unanswered, calls, conversation):
+        return ProviderError(f"{given_up}; {_what_followed(ending)}")
     if ending is None or not calls:
         return ending
     return _fault_after(calls[-1], ending)
@@ -61,7 +63,7 @@ def met_an_outage(call: RecordedCall) -> bool:
 
 
 def question_of(call: RecordedCall) -> Question:
-    """What stays the same when a request is tried again, perhaps with another model and its own prompt."""
+    """What stays the same when a request is tried again, perhaps with another model."""
     return tuple((message.role, message.content) for message in call.asked if message.role != "system")
 
 
@@ -77,9 +79,22 @@ def _was_answered(call: RecordedCall, later: Sequence[RecordedCall]) -> bool:
         got_through = retry.ended is not None and not retry.abandoned and not met_an_outage(retry)
         is_getting_through = retry.failure is None and retry.reply is not None
         follows = retry.started >= call.silent_since and question_of(retry)[: len(question)] == question
-        if follows and (got_through or is_getting_through) and not _ran_beside(call, retry):
+        if not follows or not _has_the_same_job(call, retry) or _ran_beside(call, retry):
+            continue
+        if got_through or is_getting_through:
             return True
     return False
+
+
+def _has_the_same_job(call: RecordedCall, other: RecordedCall) -> bool:
+    """The user's words also go to routers, guardrails, and whatever writes the apology."""
+    if call.tool_names and set(call.tool_names) == set(other.tool_names):
+        return True
+    return _prompts_of(call) == _prompts_of(other)
+
+
+def _prompts_of(call: RecordedCall) -> list[str]:
+    return [message.content for message in call.asked if message.role == "system"]
 
 
 def _ran_beside(call: RecordedCall, other: RecordedCall) -> bool:
@@ -102,6 +117,22 @@ def _silence(unanswered: Sequence[RecordedCall], conversation: Conversation) -> 
         if outage := silence_as_outage(silence, conversation):
             return ProviderError(f"provider {provider}: {outage}")
     return None
+
+
+def _given_up_on(
+    unanswered: Sequence[RecordedCall], calls: Sequence[RecordedCall], conversation: Conversation
+) -> str:
+    """The agent's client has a timeout of its own, which may be shorter than the provider's."""
+    replied_at = [call.ended for call in calls if call.ended is not None and succeeded(call)]
+    for call in unanswered:
+        if not call.abandoned or call.ended is None:
+            continue
+        # Another reply, such as a guardrail's, may be why the agent hung up.
+        since = max([call.silent_since, *(moment for moment in replied_at if moment <= call.ended)])
+        silence = call.ended - since
+        if explains_giving_up(silence, conversation):
+            return f"the agent gave up on provider {call.provider} after {silence:.1f} s of silence"
+    return ""
 
 
 def _what_followed(ending: Exception | None) -> str:

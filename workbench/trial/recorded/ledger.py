@@ -145,6 +145,27 @@ class Ledger:
         _settle(entry, echo)
         return entry
 
+    def add_returned(self, returned: Sequence[Message], of_turn: Sequence[Entry]) -> list[Entry]:
+        """Of the calls in an agent's own account of a turn, those that no recorded model made."""
+        calls = [call for message in returned for call in message.tool_calls]
+        forms = {call.canonical() for call in calls}
+        known = {form for entry in self._entries for form in entry.forms}
+        # The agent may have rewritten the arguments of these.
+        unmatched = Counter(entry.call.name for entry in of_turn if not entry.forms & forms)
+        unknown = []
+        for call in calls:
+            if call.canonical() in known:
+                continue
+            if unmatched[call.name]:
+                unmatched[call.name] -= 1
+            else:
+                unknown.append(call)
+        results = {message.tool_call_id: message.content for message in returned if message.role == "tool"}
+        entries = self.add(unknown, [])
+        for entry in entries:
+            entry.result = results.get(entry.call.id)
+        return entries
+
     def add_history(self, history: Sequence[Message]) -> None:
         """So that a result in the scenario's history is never taken for that of a new, identical call."""
         for echo in _echoes(history):

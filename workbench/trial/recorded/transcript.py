@@ -20,6 +20,8 @@ class Turn:
     user: Message
     calls: list[RecordedCall] = field(default_factory=list)
     answer: Message | None = None
+    returned: list[Message] = field(default_factory=list)
+    """The answer as it came, with any other messages."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class _Step:
     reply: Message
     entries: list[Entry]
     call: RecordedCall | None = None
+    was_returned: bool = False
 
 
 def transcribe(opening: Sequence[Message], turns: Sequence[Turn]) -> Transcript:
@@ -66,6 +69,7 @@ class _Reader:
         self._ledger.add_history(opening)
         self._seen_prompts = {message.content for message in opening if message.role == "system"}
         self._said = {message.content for message in opening}
+        self._written = {message.content for message in opening if message.role == "assistant"}
         self._held_by_host: dict[str | None, list[Message]] = {}
 
     def read(self, turn: Turn) -> list[_Step]:
@@ -91,6 +95,18 @@ class _Reader:
                 made_at |= dict.fromkeys(steps[-1].entries, call.ended or call.silent_since)
         if turn.answer:
             self._said.add(turn.answer.content)
+            self._written.add(turn.answer.content)
+        return steps + self._only_returned(turn, steps)
+
+    def _only_returned(self, turn: Turn, recorded: Sequence[_Step]) -> list[_Step]:
+        """What the agent says that it did and wrote counts, also where no recorded model had a part in it."""
+        of_turn = [entry for step in recorded for entry in step.entries]
+        steps = [_Step(Message("assistant"), self._ledger.add_returned(turn.returned, of_turn))]
+        for message in turn.returned:
+            text = message.content.strip()
+            if message.role == "assistant" and text and not any(text in known for known in self._written):
+                self._written.add(text)
+                steps.append(_Step(Message("assistant", text), [], was_returned=True))
         return steps
 
     def _step(self, call: RecordedCall, reply: Message, asked: list[Message]) -> _Step:
@@ -101,6 +117,7 @@ class _Reader:
         if call.response_id:
             self._held_by_host[call.response_id] = [*asked, reply]
         self._said.add(reply.content)
+        self._written.add(reply.content)
         return _Step(reply, entries, call)
 
     def _note_prompts(self, asked: Sequence[Message]) -> None:
@@ -180,6 +197,8 @@ def _says_the_same(written: str, returned: str) -> bool:
 
 def _messages_of(step: _Step, used_ids: set[str]) -> list[Message]:
     reply = step.reply
+    if step.was_returned:
+        return [reply]
     texts = [text for text in (reply.reasoning, reply.content) if text.strip()]
     if not texts and not step.entries:
         return []

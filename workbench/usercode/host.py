@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import Any
 
 _OWN_FOLDERS = (f"{Path(__file__).parent}/", f"{Path(__file__).parents[1]}/state/")
-_PYTHONS_FOLDER = f"{Path(os.__file__).parent}/"
 _MOST_THREADS = 1024
 _SETTLE_SECONDS = 0.25
 _OUTAGE_STATUSES = {401, 403, 408, 429, *range(500, 600)}
@@ -253,8 +252,7 @@ def describe(error: BaseException) -> str:
     """With the last line of the user's own that led to it, or else of a library's."""
     frames = traceback.extract_tb(error.__traceback__)
     outside = [frame for frame in frames if frame.line and not frame.filename.startswith(_OWN_FOLDERS)]
-    users = [frame for frame in outside if not frame.filename.startswith(_PYTHONS_FOLDER)]
-    users = [frame for frame in users if "site-packages" not in frame.filename]
+    users = [frame for frame in outside if _is_the_users(frame.filename)]
     text = f"{type(error).__name__}: {error}"
     if outside:
         last = (users or outside)[-1]

@@ -173,6 +173,10 @@ class Suite:
             theirs = other.command_files.get(scenario.id)
             if theirs is None or theirs.digests != self.command_files[scenario.id].digests:
                 return False
+        return self.calls_the_tools_of(other, scenario)
+
+    def calls_the_tools_of(self, other: "Suite", scenario: Scenario) -> bool:
+        """Whether each tool that its reference calls has the same code in another version of the suite."""
         tools = self.code_of_reference(scenario)
         return all(other.reference_code.get(name) == code for name, code in tools.items())
 

@@ -52,7 +52,7 @@ async def differs_with_tools_of(other: Suite, state: ScenarioState) -> str | Non
     tools = state.suite.code_of_reference(state.scenario)
     if reference is None or not tools.keys() <= other.settings.tools.keys():
         return None
-    if all(other.reference_code.get(name) == code for name, code in tools.items()):
+    if state.suite.calls_the_tools_of(other, state.scenario):
         return None
     ours = await work_out(reference, state)
     try:

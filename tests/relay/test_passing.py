@@ -17,7 +17,7 @@ import pytest
 from tests.support.relay import ASK, HANG_UP, PATHS, STREAM, Host, on_a_loop, rigged, sse, until
 from tests.support.server import chat, chunk
 from workbench.errors import WorkbenchError
-from workbench.providers.base import AccessLost, Transient
+from workbench.providers.base import AccessLost, ContextOverflow, Transient
 from workbench.records.config import ProviderConfig
 from workbench.relay.bodies import zstd
 
@@ -184,6 +184,37 @@ async def test_an_agent_that_hangs_up_cuts_the_call_off_and_only_a_long_silence_
             assert type(recorded.failure) is failure
             assert recorded.abandoned and recorded.ended and not recorded.unreadable
             assert (recorded.reply.content, recorded.call.output_tokens) == ("he", None)
+
+
+@on_a_loop
+async def test_an_error_is_read_though_the_agent_hangs_up_at_its_status():
+    async def look_at_the_status():
+        async with rig.post() as response:
+            return response.status
+
+    async with rigged() as rig:
+        go_on = asyncio.Event()
+        rig.host.answer(go_on, b'{"error": {"code": "context_length_exceeded"}}', status=500)
+        agent = asyncio.create_task(look_at_the_status())
+        await until(lambda: rig.host.seen)
+        await asyncio.wait([agent], timeout=0.2)
+        go_on.set()
+        assert await agent == 500
+        (recorded,) = rig.channel.calls
+        await until(lambda: recorded.ended)
+        assert isinstance(recorded.failure, ContextOverflow)
+
+
+@on_a_loop
+async def test_an_error_whose_body_stalls_still_reaches_the_agent_whole(monkeypatch):
+    monkeypatch.setattr("workbench.relay.forwarding._ERROR_BODY_SECONDS", 0.05)
+    async with rigged() as rig:
+        go_on = asyncio.Event()
+        rig.host.answer(b"over", go_on, b"loaded", status=503)
+        async with rig.post() as response:
+            assert response.status == 503
+            go_on.set()
+            assert await response.read() == b"overloaded"
 
 
 @on_a_loop

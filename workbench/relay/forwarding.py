@@ -22,6 +22,7 @@ from workbench.relay.routes import api_at
 LONGEST_HEADER = 2**16
 # Many servers close an idle connection after 5 s, and a request that crosses with that is lost.
 _IDLE_SECONDS = 4
+_ERROR_BODY_SECONDS = 5
 # These are about one connection, and each side of the relay has its own.
 _NOT_PASSED = {
     "connection",
@@ -138,8 +139,11 @@ async def _pass_back(
     passage.reply.encoding = reply.headers.get("content-encoding", "")
     passage.reply.content_type = reply.headers.get("content-type", "")
     response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=_passed(reply.headers))
+    error_body = await _error_body(reply, passage)
     with suppress(ConnectionError):  # The agent hung up.
         await response.prepare(request)
+        if error_body:
+            await response.write(error_body)
         while chunk := await _next_chunk(reply, passage):
             await response.write(chunk)
         if not passage.broke_off:
@@ -147,6 +151,18 @@ async def _pass_back(
         elif request.transport:
             request.transport.close()  # Ending the reply properly would hide that it broke.
     return response
+
+
+async def _error_body(reply: aiohttp.ClientResponse, passage: Passage) -> bytes:
+    """It says whose fault the error is, so it is read before the agent can hang up at the status."""
+    if reply.status < 400:
+        return b""
+    chunks = []
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            while chunk := await _next_chunk(reply, passage):
+                chunks.append(chunk)
+    return b"".join(chunks)
 
 
 async def _next_chunk(reply: aiohttp.ClientResponse, passage: Passage) -> bytes:

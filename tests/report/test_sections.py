@@ -58,7 +58,7 @@ def test_a_new_section_shows_in_markdown(tables, why_section):
 
 def test_a_new_section_fills_a_tab(tables, why_section):
     report = choose_runs(None, str(tables.root / "after.csv"), str(tables.root / "before.csv")).report()
-    view = compare_view(report, "Why", ScenarioFilter(), Marks(report.run), Pace())
+    view = compare_view(report, "Why", ScenarioFilter(), Marks(None), Pace())
     assert len(view.grid.items) == SCENARIOS
     assert [line.plain for line in view.caption] == ["One tool explains it."]
 

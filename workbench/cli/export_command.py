@@ -38,14 +38,13 @@ def command(
     from workbench.report.markdown import triage_markdown
     from workbench.tasks.choosing import choose_runs
     from workbench.tasks.exporting import exported_files, score_table, table_form
-    from workbench.tasks.triaging import Marks
     from workbench.tasks.workspaces import find_workspace
 
     workspace = find_workspace()
     form = table_form(output, form)
     if form == "triage":
         report = choose_runs(workspace, run, baseline, imports).report()
-        text = triage_markdown(report, Marks(report.run))
+        text = triage_markdown(report, report.chosen_runs.candidate.marks)
     else:
         text = score_table(workspace, run, baseline, imports, form)
     write_table(text, form, output, exported_files(run, baseline))

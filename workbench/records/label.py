@@ -69,6 +69,20 @@ class Mark:
     note: str = ""
 
 
+@dataclass(slots=True)
+class TraceMark:
+    """A failure mode that a person saw in one trace. With no mode, it is only a note on the trace."""
+
+    at: str
+    scenario: str
+    trial: int
+    mode: str = ""
+    note: str = ""
+    step: int | None = None
+    """Counted from 1."""
+    is_taken_off: bool = False
+
+
 def rubric_version(text: str) -> str:
     return fingerprint(" ".join(text.split()))[:8]
 

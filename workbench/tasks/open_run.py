@@ -1,5 +1,6 @@
 """What RUN may be: a run's id, its name, its folder, or a file that can be imported."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from workbench.exchange.options import ImportOptions
 from workbench.records.run import Run
 from workbench.store import layout
 from workbench.store.catalog import find_run, no_such_run
+from workbench.store.marks import Marks
 from workbench.store.reader import RunReader
 
 if TYPE_CHECKING:
@@ -32,6 +34,11 @@ class OpenRun:
         self._gradings: list[str] = []
         if self.run.folder:
             self._gradings = layout.grading_ids(self.run.folder)
+
+    @cached_property
+    def marks(self) -> Marks:
+        """Read at first use, so that damaged marks stop no verdict."""
+        return Marks(self.run.folder)
 
     def poll(self) -> bool:
         """Take in new trials, or a new grading. Returns whether anything changed."""

@@ -21,6 +21,7 @@ _RUN_FILES = (
     layout.TRIALS,
     layout.TRACES,
     layout.MARKS,
+    layout.MODES,
     layout.STOP_REQUEST,
     layout.GRADINGS,
 )

@@ -21,22 +21,23 @@ class Step:
     """Equal for two steps that do the same."""
     is_earlier: bool = False
     """It is of the scenario's history, and so no work of the agent's."""
+    number: int = 0
+    """Its place in its trace, from 1, by which screens, searches and marks name it."""
+    message: int = 0
+    """The index of the message that it is part of."""
 
     def is_said_by(self, role: str) -> bool:
         return self.kind == "message" and self.title == role
 
 
 def steps_of(trace: Trace) -> list[Step]:
-    steps = []
+    steps: list[Step] = []
     tool_names: dict[str, str] = {}
-    for message in trace.messages:
+    for index, message in enumerate(trace.messages):
         # As they come, since a history and an agent may both number their calls from 1.
         tool_names.update((call.id, call.name) for call in message.tool_calls)
         for step in _steps_in(message, tool_names):
-            if message.from_history:
-                steps.append(replace(step, is_earlier=True))
-            else:
-                steps.append(step)
+            steps.append(replace(step, is_earlier=message.from_history, number=len(steps) + 1, message=index))
     return steps
 
 

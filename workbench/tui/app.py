@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from textual.app import App, SystemCommand
@@ -16,7 +17,7 @@ from workbench.tasks.run_report import ChosenRuns
 from workbench.tasks.workspaces import Workspace
 from workbench.tui import themes
 from workbench.tui.screens.compare import CompareScreen
-from workbench.tui.screens.dialogs import HelpDialog, described_keys
+from workbench.tui.screens.help import HelpDialog, described_keys
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.runs import RunsScreen
 
@@ -27,7 +28,7 @@ class WorkbenchApp(App[None]):
     """Opens on Runs if there is a workspace, with the first screen, if one is given, on top of it."""
 
     TITLE = "Eval Workbench"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = [*sorted(Path(__file__).with_name("css").glob("*.tcss"))]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
     BINDINGS = [
@@ -56,6 +57,9 @@ class WorkbenchApp(App[None]):
     @classmethod
     def labelling(cls, workspace: Workspace, queue: LabelQueue) -> Self:
         return cls(workspace, lambda: LabelScreen(workspace, queue))
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"edge": themes.DARK.variables["edge"]}
 
     def launch(self) -> None:
         favour_key_presses()

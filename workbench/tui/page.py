@@ -23,6 +23,11 @@ class Page(Screen[None]):
 
     BINDINGS = [Binding("escape", "back", "Back", tooltip="Cancel the work under way, or go back")]
 
+    CRUMB = ""
+    """Its name in the breadcrumb of the pages above it."""
+    KEY_GROUPS: dict[str, tuple[str, ...]] = {}
+    """The headings of its help, each with the names of its actions."""
+
     def action_back(self) -> None:
         if self.is_working:
             self.workers.cancel_group(self, _SLOW_WORK)
@@ -36,9 +41,11 @@ class Page(Screen[None]):
         return any(not worker.is_finished for worker in own)
 
     def say(self, message: str) -> None:
+        self.app.clear_notifications()
         self.notify(clean(clipped(message, 600)), markup=False, timeout=4)
 
     def complain(self, message: str) -> None:
+        self.app.clear_notifications()
         self.notify(clean(clipped(message, 600)), markup=False, severity="error", timeout=10)
 
     @contextmanager

@@ -119,7 +119,7 @@ class CompareScreen(WorkspacePage):
             self.query_one(LineTable).say(message)
 
     def _compute(self, wanted: bool) -> CompareView | None:
-        self._marks = self._marks or Marks(self._chosen_runs.candidate.run)
+        self._marks = self._chosen_runs.candidate.marks
         if self._chosen_runs.poll() or self._report is None:
             self._report = self._chosen_runs.report(watching=True, earlier=self._report)
             self._pace.record(self._report)

@@ -7,7 +7,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
-from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
@@ -137,29 +136,9 @@ class EditDialog(Dialog[bool]):
             self.dismiss(True)
 
 
-def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
-    """The one list of actions, for the help and the palette alike."""
-    own = [active for active in screen.active_bindings.values() if active.binding.tooltip and active.enabled]
-    # An action is listed under its first key. Textual's own ctrl+q goes last, so that q stands for quitting.
-    first_keys: dict[str, tuple[DOMNode, Binding]] = {}
-    for active in sorted(own, key=lambda active: active.binding.key == "ctrl+q"):
-        first_keys.setdefault(active.binding.action, (active.node, active.binding))
-    return list(first_keys.values())
+def confirm(screen: Screen[Any], question: str, detail: str, then: Callable[[], object]) -> None:
+    def answered(yes: bool | None) -> None:
+        if yes:
+            then()
 
-
-class HelpDialog(Dialog[None]):
-    BINDINGS = [Binding("question_mark,q", "dismiss", show=False)]
-
-    def __init__(self, screen: Screen[Any]) -> None:
-        super().__init__("Keys", "j/k or arrows move · tab changes pane · ctrl+p palette · esc closes")
-        self._keys = [
-            (screen.app.get_key_display(binding), binding.tooltip) for _, binding in described_keys(screen)
-        ]
-
-    def body(self) -> Iterator[Widget]:
-        yield TextView()
-
-    def on_mount(self) -> None:
-        legend = Text("✓ passed  ✗ failed  ! errored  ~ skipped-same-family  · to run", MUTED)
-        lines = (Text.assemble((f"{key:>4}  ", f"bold {ACCENT}"), about) for key, about in self._keys)
-        self.query_one(TextView).show([*lines, Text(), legend])
+    screen.app.push_screen(ConfirmDialog(question, detail), answered)

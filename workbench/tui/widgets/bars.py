@@ -1,12 +1,18 @@
 """The title bar, lines that change often, and the filter box."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Footer, Input, Static
+
+from workbench.report.styles import MUTED
+from workbench.tui.page import Page
+
+_ALL_CRUMBS_FROM = 110
 
 
 class Lines(Static):
@@ -39,8 +45,15 @@ class TitleBar(Horizontal):
         yield Lines(classes="right")
 
     def show(self, left: Text, right: Text | None = None) -> None:
-        self.query_one(".left", Lines).show([left])
+        self.query_one(".left", Lines).show([Text.assemble(self._breadcrumb(), left)])
         self.query_one(".right", Lines).show([right or Text()])
+
+    def _breadcrumb(self) -> Text:
+        """The pages that Escape leads back to. A narrow screen has room for only the last."""
+        below = takewhile(lambda screen: screen is not self.screen, self.app.screen_stack)
+        crumbs = [screen.CRUMB for screen in below if isinstance(screen, Page) and screen.CRUMB]
+        most = 3 if self.app.size.width >= _ALL_CRUMBS_FROM else 1
+        return Text("".join(f"{crumb} › " for crumb in crumbs[-most:]), MUTED)
 
 
 class FilterInput(Input):

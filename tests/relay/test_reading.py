@@ -101,7 +101,7 @@ async def test_the_three_apis_give_one_record_however_the_stream_is_cut():
                 recorded = await rig.call(PATHS[api], sent | {"model": "m"})
                 assert rig.body == whole
                 assert recorded.asked == CONVERSATION
-                assert (recorded.asked_model, recorded.tool_names) == ("m", ["look", "sh"])
+                assert (recorded.asked_model, list(recorded.tools)) == ("m", ["look", "sh"])
                 assert recorded.reply == Message("assistant", "né\u2028e", [LOOK])
                 assert (recorded.call.input_tokens, recorded.call.output_tokens) == (10, 5)
 
@@ -116,7 +116,7 @@ async def test_the_older_function_calls_and_a_continued_response():
         recorded = await rig.call(sent={"messages": [called, result], "functions": [{"name": "look"}]})
         assert (recorded.asked[0], recorded.response_id) == (recorded.reply, "r1")
         assert (recorded.asked[1].role, recorded.asked[1].tool_call_id) == ("tool", "call_0")
-        assert recorded.tool_names == ["look"]
+        assert list(recorded.tools) == ["look"]
         assert recorded.call.input_tokens is recorded.call.output_tokens is None
         rig.host.answer(json.dumps({"id": "r2", "model": "served", "output": []}).encode())
         recorded = await rig.call("/responses", {"input": "hi", "previous_response_id": "r1"})

@@ -60,6 +60,7 @@ def _manifest(name: str, imported: ImportedRun, options: ImportOptions) -> Manif
         source=imported.source,
         git_sha=imported.git_sha,
         git_dirty=imported.git_dirty,
+        setup=imported.setup,
     )
     model = options.model or imported.model
     judge_is_simulated = imported.grading is not None and imported.grading.judge_simulated

@@ -16,6 +16,7 @@ from workbench.files.records import adapter, plain
 from workbench.files.rows import TableRow
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario
 from workbench.records.run import Run
+from workbench.records.setup import AgentSetup, ExpectedAction
 from workbench.records.trial import Grade, Trial
 
 Record = TypeVar("Record")
@@ -46,13 +47,17 @@ class TrialDetails:
     user_goal: str | None = None
     max_turns: int | None = None
     history: str | None = None
+    task: str | None = None
+    actions: list[ExpectedAction] | None = None
 
 
-def run_details(run: Run) -> RunDetails:
+def run_details(run: Run, form: str) -> RunDetails:
     # Ids and times belong to the workspace that stored the run.
     manifest = replace(
         run.manifest, format=FORMAT_VERSION, id="", name="", created="", baseline=None, paired_with=None
     )
+    if manifest.setup and form == "csv":  # A spreadsheet would cut a cell with a long prompt.
+        manifest.setup = AgentSetup(manifest.setup.settings)
     if manifest.ending is None:
         manifest.ending = Ending("stopped", "it was exported before it finished")
     # What goes by scenario has a column. An empty table still says that it was recorded.
@@ -78,6 +83,8 @@ def trial_details(trial: Trial | None, grade: Grade, scenario: StoredScenario) -
         user_goal=scenario.user_goal,
         max_turns=scenario.max_turns,
         history=scenario.history,
+        task=scenario.task,
+        actions=scenario.actions,
     )
 
 

@@ -62,7 +62,7 @@ def _run_rows(run: Run, name: str, form: str) -> Iterator[dict[str, Any]]:
         "simulated": run.is_simulated,
     }
     # The details can list every scenario, so only the run's first row has them.
-    once = {RUN_DETAILS: details.write_cell(details.run_details(run), details.RunDetails, form)}
+    once = {RUN_DETAILS: details.write_cell(details.run_details(run, form), details.RunDetails, form)}
     for result in run.results.values():
         for row in _scenario_rows(run, result, form):
             yield about_run | row | once

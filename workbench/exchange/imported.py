@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.records.manifest import Grading, Manifest, Scale
+from workbench.records.setup import AgentSetup, ExpectedAction
 from workbench.records.state import EndState
 from workbench.records.trace import Message
 from workbench.records.trial import Criterion, Outcome, Trial
@@ -50,6 +51,9 @@ class ImportedTrial:
     max_turns: int | None = None
     history: str | None = None
     """A fingerprint, as in a stored scenario."""
+    task: str | None = None
+    actions: list[ExpectedAction] | None = None
+    """These two are as in a stored scenario."""
     metadata: dict[str, Any] = field(default_factory=dict)
     """--cluster-by looks here. Its keys `tags` and `guardrail` also describe the scenario."""
     tags: Sequence[str] = ()
@@ -80,6 +84,7 @@ class ImportedRun:
     git_sha: str | None = None
     git_dirty: bool | None = None
     simulated: bool = False
+    setup: AgentSetup | None = None
     planned: Mapping[str, int] = field(default_factory=dict)
     """Trials that were meant to run, so that a cancelled log does not look complete."""
     notes: list[str] = field(default_factory=list)

@@ -71,6 +71,8 @@ def _scenario(
         user_goal=first.user_goal,
         max_turns=first.max_turns,
         history=first.history,
+        task=first.task,
+        actions=first.actions,
     )
 
 

@@ -8,6 +8,7 @@ from workbench.providers.stops import record_finish
 from workbench.providers.wire import Asked
 from workbench.records.chat import content_text
 from workbench.records.config import ProviderConfig
+from workbench.records.setup import tool_description
 from workbench.records.trace import Message, ToolCall, as_text, system_text
 
 # Later versions reject temperature outright, even for models that take it.
@@ -130,8 +131,11 @@ def read_request(sent: Json) -> Asked:
             messages += read_turn(read({"content": turn["content"]}).message)
         else:
             messages += _given(turn["role"], turn["content"])
-    names = [as_text(tool.get("name") or tool.get("type")) for tool in sent.get("tools") or ()]
-    return Asked(messages, names)
+    tools = {}
+    for tool in sent.get("tools") or ():
+        name = as_text(tool.get("name") or tool.get("type"))
+        tools[name] = tool_description(tool.get("description"), tool.get("input_schema"))
+    return Asked(messages, tools)
 
 
 def _given(role: str, blocks: list[Json]) -> list[Message]:

@@ -17,6 +17,7 @@ from workbench.providers.stops import record_finish
 from workbench.providers.wire import Asked
 from workbench.records.chat import arguments_in, content_text, from_chat, to_chat
 from workbench.records.config import ProviderConfig
+from workbench.records.setup import tool_description
 from workbench.records.trace import Message, as_text
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
@@ -220,13 +221,12 @@ def read_request(sent: Json) -> Asked:
         for call in message.tool_calls:
             latest_ids[call.name] = call.id
         messages.append(message)
-    tools = [*(sent.get("tools") or ()), *(sent.get("functions") or ())]
-    return Asked(messages, [_tool_name(tool) for tool in tools])
-
-
-def _tool_name(tool: Json) -> str:
-    details = tool.get("function") or tool.get("custom") or tool
-    return as_text(details.get("name") or tool.get("type"))
+    tools = {}
+    for tool in [*(sent.get("tools") or ()), *(sent.get("functions") or ())]:
+        details = tool.get("function") or tool.get("custom") or tool
+        name = as_text(details.get("name") or tool.get("type"))
+        tools[name] = tool_description(details.get("description"), details.get("parameters"))
+    return Asked(messages, tools)
 
 
 def read_turn(reply: Message) -> list[Message]:

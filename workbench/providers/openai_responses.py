@@ -14,6 +14,7 @@ from workbench.providers.base import (
 from workbench.providers.wire import Asked
 from workbench.records.chat import content_text
 from workbench.records.config import ProviderConfig
+from workbench.records.setup import tool_description
 from workbench.records.trace import Message, ToolCall, as_text
 
 _TERMINAL = ("response.completed", "response.incomplete", "response.failed")
@@ -127,17 +128,18 @@ def read_request(sent: Json) -> Asked:
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
     messages += _conversation(items)
-    return Asked(messages, _tool_names(sent.get("tools")), as_text(sent.get("previous_response_id")) or None)
+    return Asked(messages, _offered(sent.get("tools")), as_text(sent.get("previous_response_id")) or None)
 
 
-def _tool_names(tools: list[Json] | None) -> list[str]:
-    names = []
+def _offered(tools: list[Json] | None) -> dict[str, str]:
+    offered: dict[str, str] = {}
     for tool in tools or ():
         if tool.get("type") == "namespace":
-            names += _tool_names(tool.get("tools"))
+            offered |= _offered(tool.get("tools"))
         else:
-            names.append(as_text(tool.get("name") or tool.get("type")))
-    return names
+            name = as_text(tool.get("name") or tool.get("type"))
+            offered[name] = tool_description(tool.get("description"), tool.get("parameters"))
+    return offered
 
 
 def _conversation(items: list[Json]) -> list[Message]:

@@ -13,7 +13,8 @@ class Asked:
     """A request that some other program wrote."""
 
     messages: list[Message]
-    tool_names: list[str]
+    tools: dict[str, str]
+    """Each one's description, by its name."""
     continues: str | None = None
     """The id of the reply whose conversation the host is to put before these messages."""
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from workbench.records.setup import AgentSetup, ExpectedAction
+
 FORMAT_VERSION = 1
 NATIVE = "workbench"
 
@@ -109,6 +111,8 @@ class Manifest:
     """None where no scenario had a goal."""
     recorded: list[str] = field(default_factory=list)
     """The providers whose calls were recorded for the agent."""
+    setup: AgentSetup | None = None
+    """None where it was not recorded."""
 
     @property
     def user_is_stand_in(self) -> bool:
@@ -138,6 +142,10 @@ class StoredScenario:
     """The suite's limit on the simulated user, if it set one."""
     history: str | None = None
     """A fingerprint of the messages before the input, if there were any."""
+    task: str | None = None
+    """An imported scenario's whole task, where its input is only a part of that."""
+    actions: list[ExpectedAction] | None = None
+    """All the calls that an imported scenario expects. None where its file does not say."""
 
 
 @dataclass(slots=True)

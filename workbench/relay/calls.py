@@ -16,7 +16,8 @@ class RecordedCall:
     asked: list[Message] = field(default_factory=list)
     """The request's whole conversation, with one message for each tool result."""
     asked_model: str | None = None
-    tool_names: list[str] = field(default_factory=list)
+    tools: dict[str, str] = field(default_factory=dict)
+    """The description of each tool on offer, by its name."""
     continues: str | None = None
     """The `response_id` of the call whose conversation the host puts before `asked`."""
     response_id: str | None = None

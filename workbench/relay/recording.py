@@ -56,7 +56,7 @@ class Recording:
         for message in asked.messages:
             message.opaque = None
         self.record.asked = asked.messages
-        self.record.tool_names = asked.tool_names
+        self.record.tools = asked.tools
         self.record.continues = asked.continues
 
     def _read_reply(self) -> None:

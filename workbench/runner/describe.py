@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from workbench.blanking.keys import Keys
 from workbench.errors import listed
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, StoredScenario, StoredUser, now
+from workbench.records.setup import AgentSetup, flat_settings
 from workbench.records.suite import Scenario
-from workbench.runner.arm import ArmPlan
+from workbench.runner.arm import Arm, ArmPlan
 from workbench.system.git import commit_of, is_dirty
 from workbench.workspace.fixtures import fixture_states
 from workbench.workspace.suite import Suite
@@ -52,7 +54,16 @@ def describe_run(name: str, plan: ArmPlan, concurrency: int, user: StoredUser | 
         agent_modules=arm.modules_digest(),
         user=user,
         recorded=list(config.record),
+        setup=_describe_setup(arm),
     )
+
+
+def _describe_setup(arm: Arm) -> AgentSetup:
+    """Without the command and the address, either of which may hold a key that nothing names."""
+    shown = {"kind", "entry", "provider", "temperature", "max_tokens", "max_steps", "params", "tools"}
+    settings = flat_settings(arm.config.model_dump(include=shown))
+    setup = AgentSetup(settings, prompt=arm.workspace.system_prompt(arm.config))
+    return Keys(arm.workspace.secrets()).blank(setup)
 
 
 def describe_scenario(suite: Suite, scenario: Scenario, trials: int) -> StoredScenario:

@@ -54,7 +54,12 @@ class LocalExecutor:
             if trace is not attempt.trace:
                 # This is the last sight of the real text, so the checks cannot wait for the grading.
                 attempt.trial.kept_checks = await self._grader.check_real_text(attempt.trial, attempt.trace)
-        return replace(attempt, trial=self._keys.blank_report(attempt.trial), trace=trace)
+        return replace(
+            attempt,
+            trial=self._keys.blank_report(attempt.trial),
+            trace=trace,
+            offered_tools=self._keys.blank(attempt.offered_tools),
+        )
 
     async def grade(self, trial: Trial, trace: Trace) -> Grade:
         with self._keys.blanking_errors():

@@ -10,6 +10,7 @@ from workbench.runner.executor import Executor
 from workbench.store.writer import RunWriter
 from workbench.trial.lifecycle import Attempt
 
+_MOST_TOOLS = 500
 _REPEATED = (
     "Trials that shared the agent's process died with it or held each other up, so each was repeated alone. "
     "A crash or timeout that did not recur is not in the score; --concurrency 1 counts every one."
@@ -28,6 +29,7 @@ class RunningArm:
     async def run_trial(self, scenario: str, number: int) -> Attempt:
         attempt = await self.executor.attempt(scenario, number)
         self._record_written_fixtures()
+        self._record_tools(attempt.offered_tools)
         self.writer.add_trial(attempt.trial, attempt.trace)
         if attempt.was_repeated:
             self.writer.add_note(_REPEATED)
@@ -42,6 +44,15 @@ class RunningArm:
         self._record_written_fixtures()
         self.writer.add_grade(grade)
         return grade
+
+    def _record_tools(self, offered: dict[str, str]) -> None:
+        """Each as it was first seen. They are stored when the manifest is next saved."""
+        setup = self.writer.manifest.setup
+        if setup is None:
+            return
+        for name, description in offered.items():
+            if len(setup.tools) < _MOST_TOOLS:
+                setup.tools.setdefault(name, description)
 
     def _record_written_fixtures(self) -> None:
         """Saved before the result that found the write, so that a kill cannot part the two."""

@@ -71,6 +71,18 @@ def commit_of(folder: Path, ref: str = "HEAD") -> str | None:
     return answer.strip() if answer else None
 
 
+def commits_between(folder: Path, older: str, newer: str) -> list[str] | None:
+    """Each commit that only `newer` has, as its short SHA and subject. None where git lacks either."""
+    if not (commit_of(folder, older) and commit_of(folder, newer)):
+        return None
+    log = ask_git(
+        folder, "log", "--no-show-signature", "--format=%h %s", "--end-of-options", f"{older}..{newer}"
+    )
+    if log is None:
+        return None
+    return [line for line in log.split("\n") if line]
+
+
 def is_dirty(root: Path) -> bool:
     return bool(ask_git(root, "status", "--porcelain", "--", *_CODE))
 

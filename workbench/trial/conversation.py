@@ -57,6 +57,8 @@ class Conversation:
     """Whether the relay has seen a call in this turn."""
     recorded_models: tuple[str, ...] = ()
     tool_calls_unknown: bool = False
+    offered_tools: dict[str, str] = field(default_factory=dict)
+    """The description of each tool that a model was offered, by its name."""
 
     @property
     def is_recorded(self) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from workbench.providers.base import AccessLost, ProviderError
 from workbench.providers.prices import cost_of
@@ -29,6 +29,7 @@ class Attempt:
     """A key was rejected or the quota is spent, so the run must stop."""
     was_repeated: bool = False
     """A turn was repeated alone, because trials in the same process got in its way."""
+    offered_tools: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def blank(cls, scenario: str, number: int) -> "Attempt":
@@ -99,6 +100,7 @@ class TrialRunner:
     def _record(self, attempt: Attempt, conversation: Conversation) -> None:
         attempt.trace.messages = [replace(message, opaque=None) for message in conversation.messages]
         attempt.trace.tool_calls_unknown = conversation.tool_calls_unknown
+        attempt.offered_tools = conversation.offered_tools
         attempt.was_repeated = conversation.deadline.had_to_repeat
         trial = attempt.trial
         trial.seconds = round(conversation.deadline.used, 4)

@@ -249,6 +249,8 @@ def _restore(row: TableRow, trial: ImportedTrial) -> None:
     trial.user_goal = exported.user_goal
     trial.max_turns = exported.max_turns
     trial.history = exported.history
+    trial.task = exported.task
+    trial.actions = exported.actions
     trial.end_state = read_end_state(row)
     if not trial.criteria and row.text("criteria"):
         trial.criteria = details.read_cell(row, "criteria", list[Criterion])

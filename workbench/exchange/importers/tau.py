@@ -10,6 +10,7 @@ from workbench.exchange.options import ImportOptions
 from workbench.exchange.scale import scale_log
 from workbench.exchange.scorer import pick_scorer
 from workbench.records.fingerprint import fingerprint
+from workbench.records.setup import ExpectedAction
 from workbench.records.trace import as_text
 from workbench.records.trial import Criterion
 
@@ -47,6 +48,10 @@ def _trial(record: Any, place: str, ids: IdCheck) -> ImportedTrial:
         trial.metadata = {"user_id": task.get("user_id")}
         trial.input_fingerprint = f"tau-bench:{fingerprint(trial.input)}"
         trial.criteria_fingerprint = f"tau-bench:{fingerprint(task.get('actions'), task.get('outputs'))}"
+        if isinstance(task.get("actions"), list):
+            trial.actions = [
+                ExpectedAction(action["name"], action.get("kwargs") or {}) for action in task["actions"]
+            ]
     trial.criteria = _criteria(info.get("reward_info") or {})
     if error := as_text(info.get("error")):
         record_error(trial, error)

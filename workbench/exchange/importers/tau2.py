@@ -12,6 +12,7 @@ from workbench.exchange.scorer import pick_scorer
 from workbench.providers.base import read_usage
 from workbench.records.chat import from_chat
 from workbench.records.fingerprint import fingerprint
+from workbench.records.setup import AgentSetup, ExpectedAction, flat_settings
 from workbench.records.trace import Message, as_text
 from workbench.records.trial import Call, Criterion
 
@@ -57,8 +58,19 @@ def read(file: InputFile, options: ImportOptions) -> list[ImportedRun]:
         git_sha=optional_text(info.get("git_commit")),
         notes=notes,
         scale=scale,
+        setup=_setup(agent, environment),
     )
     return [run]
+
+
+def _setup(agent: Any, environment: Any) -> AgentSetup:
+    """The policy is the agent's prompt, and is in no trace."""
+    settings = {"implementation": agent.get("implementation"), "llm_args": agent.get("llm_args")}
+    setup = AgentSetup(flat_settings(settings), prompt=optional_text(environment.get("policy")))
+    tools = environment.get("tool_defs")
+    if isinstance(tools, dict):
+        setup.tools = {name: as_text(definition) for name, definition in tools.items()}
+    return setup
 
 
 def _trial(simulation: Any, place: str, tasks: dict[str, Any], ids: IdCheck) -> ImportedTrial:
@@ -164,7 +176,33 @@ def _describe_task(trial: ImportedTrial, task: Any) -> None:
     user = task.get("user_scenario")
     instructions = (user or {}).get("instructions")
     if isinstance(instructions, dict):
+        trial.task = _whole_task(task, instructions)
         instructions = instructions.get("reason_for_call")
     trial.input = [as_text(instructions)]
     trial.input_fingerprint = f"tau2-bench:{fingerprint(user, task.get('initial_state'))}"
     trial.criteria_fingerprint = f"tau2-bench:{fingerprint(task.get('evaluation_criteria'))}"
+    trial.actions = _expected_actions(task.get("evaluation_criteria") or {})
+
+
+def _whole_task(task: Any, instructions: dict[str, Any]) -> str:
+    parts = dict(instructions)
+    parts.pop("domain", None)
+    parts["persona"] = task["user_scenario"].get("persona")
+    if isinstance(task.get("description"), dict):
+        parts["purpose"] = task["description"].get("purpose")
+    said = [f"{name.replace('_', ' ').capitalize()}: {as_text(text)}" for name, text in parts.items() if text]
+    return "\n\n".join(said)
+
+
+def _expected_actions(criteria: Any) -> list[ExpectedAction] | None:
+    if criteria.get("actions") is None:
+        return None
+    actions = []
+    for action in criteria["actions"]:
+        if action.get("requestor") == "user":
+            continue
+        arguments = action.get("arguments") or {}
+        if (compared := action.get("compare_args")) is not None:
+            arguments = {name: value for name, value in arguments.items() if name in compared}
+        actions.append(ExpectedAction(action["name"], arguments))
+    return actions

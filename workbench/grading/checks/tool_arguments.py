@@ -75,7 +75,7 @@ def _mismatch(want: "ToolArguments", call: ToolCall, limit: TimeLimit) -> str:
         wanted = json.dumps(value, ensure_ascii=False, default=str)
         if key not in arguments:
             return f"expected {key} = {wanted}; got none"
-        if not _same(arguments[key], json.loads(wanted)):
+        if not is_same_json(arguments[key], json.loads(wanted)):
             got = json.dumps(arguments[key], ensure_ascii=False)
             return f"expected {key} = {wanted}; got {clipped(got, 80)}"
     if want.json_schema is not None:
@@ -87,12 +87,12 @@ def _mismatch(want: "ToolArguments", call: ToolCall, limit: TimeLimit) -> str:
     return ""
 
 
-def _same(got: Any, wanted: Any) -> bool:
+def is_same_json(got: Any, wanted: Any) -> bool:
     """As JSON sees it, where true is not 1."""
     if isinstance(got, dict) and isinstance(wanted, dict):
-        return got.keys() == wanted.keys() and all(_same(got[key], wanted[key]) for key in got)
+        return got.keys() == wanted.keys() and all(is_same_json(got[key], wanted[key]) for key in got)
     if isinstance(got, list) and isinstance(wanted, list):
-        return len(got) == len(wanted) and all(_same(got[at], wanted[at]) for at in range(len(got)))
+        return len(got) == len(wanted) and all(is_same_json(got[at], wanted[at]) for at in range(len(got)))
     return bool(got == wanted) and isinstance(got, bool) == isinstance(wanted, bool)
 
 

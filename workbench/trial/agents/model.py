@@ -12,6 +12,7 @@ from workbench.providers.base import (
 )
 from workbench.providers.prices import load_prices
 from workbench.records.config import AgentConfig
+from workbench.records.setup import tool_description
 from workbench.records.trace import Message
 from workbench.trial.agents.base import Agent, AgentCode, AgentContext, FunctionFile
 from workbench.trial.conversation import AgentFault, Conversation
@@ -65,6 +66,9 @@ class ModelAgent:
     async def _ask(self, conversation: Conversation, tools: Tools) -> Completion | None:
         """Add the model's next message to the conversation. None if a filter blocked the call."""
         history = [_as_sent(message) for message in conversation.messages]
+        if not conversation.offered_tools:
+            for spec in tools.specs:
+                conversation.offered_tools[spec.name] = tool_description(spec.description, spec.parameters)
         request = ModelRequest(self._config.model or "", self._config, history, tools.specs)
         try:
             async with conversation.deadline.enforced():

@@ -88,7 +88,7 @@ def _was_answered(call: RecordedCall, later: Sequence[RecordedCall]) -> bool:
 
 def _has_the_same_job(call: RecordedCall, other: RecordedCall) -> bool:
     """The user's words also go to routers, guardrails, and whatever writes the apology."""
-    if call.tool_names and set(call.tool_names) == set(other.tool_names):
+    if call.tools and call.tools.keys() == other.tools.keys():
         return True
     return _prompts_of(call) == _prompts_of(other)
 

@@ -30,6 +30,8 @@ def fill_in(
         conversation.served_model = served[-1]
     models = {model for call in calls for model in (call.asked_model, call.served_model) if model}
     conversation.recorded_models = tuple(sorted(models))
+    for call in calls:
+        conversation.offered_tools |= call.tools
     has_reply = any(call.reply for call in calls)
     conversation.tool_calls_unknown = not has_reply or any(call.unreadable for call in calls)
 

@@ -26,7 +26,13 @@ def test_each_format_is_recognised_by_content_and_computed_from_its_rows(space, 
     stored = space.configure().cli("import", "log", "--name", "run", "--json").json
     for result in (unstored, stored):
         assert result["mean"] == 62.5
-        assert result["counts"] == {"passed": 4, "failed": 3, "errored": 1, "skipped_same_family": 0}
+        assert result["counts"] == {
+            "passed": 4,
+            "failed": 3,
+            "errored": 1,
+            "skipped_same_family": 0,
+            "unscored": 0,
+        }
     trace = space.stored().trace("1", 1)
     assert trace.answer == "answer"
     assert trace.tool_calls[0].name == "search"
@@ -241,7 +247,8 @@ def test_public_inspect_logs(space, shared, source):
     for name, log in listed.items():
         path = folder / "logs" / name
         if not log["computed"]:
-            space.cli("show", path).assert_fails("has no scores")
+            counts = shown(space, path)["counts"]
+            assert counts["unscored"] and counts["unscored"] == sum(counts.values())
         for scorer, figures in log["computed"].items():
             mean = shown(space, path, "--score", scorer)["mean"]
             assert mean == pytest.approx(100 * figures["mean"], abs=1e-3)

@@ -122,6 +122,7 @@ def test_an_unreadable_reply_is_not_cached_and_resume_asks_only_the_judge_again(
         "failed": 0,
         "errored": 0,
         "skipped_same_family": 0,
+        "unscored": 0,
     }
     assert space.read("calls") == "x"
 

@@ -260,6 +260,7 @@ def test_a_long_spell_of_429_errors_the_trials_and_resume_redoes_them(space, ser
         "failed": 0,
         "errored": 0,
         "skipped_same_family": 0,
+        "unscored": 0,
     }
 
 

@@ -45,8 +45,10 @@ class Baselines:
         except WorkbenchError as error:
             return error
 
-    def of_run(self, manifest: Manifest, folder: Path | None) -> BaselineChoice:
-        """The arm that it was interleaved with, or else its pin."""
+    def of_run(self, manifest: Manifest, folder: Path | None, *, is_unscored: bool = False) -> BaselineChoice:
+        """The arm that it was interleaved with, or else its pin. Unscored traces are read alone."""
+        if is_unscored:
+            return BaselineChoice()
         if folder and manifest.paired_with and (folder.parent / manifest.paired_with).is_dir():
             return BaselineChoice(folder.parent / manifest.paired_with)
         choice = self.of_suite(*pin_key(manifest))

@@ -12,6 +12,7 @@ from workbench.compare.mismatch import mismatches
 from workbench.compare.pairing import Pairing
 from workbench.compare.reason import Reason, ReasonCode
 from workbench.compare.ungraded import Zeroed
+from workbench.compare.unscored import unscored
 from workbench.errors import counted
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
@@ -61,6 +62,9 @@ class Gate:
         )
         self.lifted: list[Reason] = []
         """What would have been refused without --allow-partial."""
+        self.reasons = [*unscored(self.candidate, self.baseline), *unscored(self.baseline, self.candidate)]
+        if self.reasons:  # Whatever else differs can be told only once both are graded.
+            return
         self.reasons = [*_same_run(self.candidate, self.baseline), *mismatches(self.candidate, self.baseline)]
         # Between two suites, every other reason follows from the first and would bury it.
         are_of_two_suites = any(reason.code is ReasonCode.SUITE_DIFFERS for reason in self.reasons)
@@ -156,6 +160,8 @@ class Gate:
 
 def reasons_of_one_run(run: Run, pairing: Pairing, options: CompareOptions) -> list[Reason]:
     """Why a run with no baseline must not exit 0."""
+    if run.is_unscored:
+        return list(unscored(run))
     reasons = [*wrote_to_a_fixture(run), *crashed(run)]
     if not (options.allow_partial and run.counts.graded):
         reasons += gaps_of_one_run(run, pairing, options.min_coverage)

@@ -29,6 +29,7 @@ class ReasonCode(StrEnum):
     BASELINE_CRASHED = "baseline crashed"
 
     # There is too little to go on.
+    UNSCORED = "unscored"
     TOO_FEW_SCENARIOS = "too few scenarios"
     TOO_LITTLE_GRADED = "too little graded"
     GUARDRAIL_NOT_GRADED = "guardrail not graded"

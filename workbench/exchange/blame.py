@@ -18,11 +18,14 @@ _OUT_OF_STEPS = (
 def record_error(trial: ImportedTrial, error: str) -> None:
     """For an error that ended the agent's work. Left ungraded, the agent's own would lift its mean."""
     if _is_agents_own(error):
+        if trial.score is None:
+            trial.blamed_for = error
         trial.score = 0.0
         trial.outcome = "failed"
         fault = Criterion(name="agent", kind="agent", passed=False, reason=error)
         trial.criteria = [fault, *trial.criteria]
     else:
+        trial.lost_its_score = trial.score is not None
         trial.score = None
         trial.error = error
 

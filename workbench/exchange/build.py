@@ -13,11 +13,12 @@ from workbench.exchange.scenarios import (
     group_by_scenario,
     stored_scenarios,
 )
+from workbench.exchange.unscored import settle_unscored
 from workbench.files import limits
 from workbench.providers.families import families, shared_families
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, now
-from workbench.records.run import Run, empty_results
+from workbench.records.run import UNSCORED_FORMAT, Run, empty_results
 from workbench.records.trace import Trace
 from workbench.records.trace_store import TracesInMemory
 from workbench.records.trial import FULL_SCORE, Grade, Outcome, Trial
@@ -29,10 +30,13 @@ def build_run(path: Path, name: str, imported: ImportedRun, options: ImportOptio
         raise WorkbenchError(
             f"{path} has no scores. Fill them in, or name their column with --column score=HEADER."
         )
+    is_unscored = settle_unscored(imported)
     by_scenario = group_by_scenario(imported.trials)
     check_cluster_keys(path, imported.trials, options.cluster_by)
     scenarios = stored_scenarios(by_scenario, imported.planned, options.cluster_by)
     manifest = _manifest(name, imported, options)
+    if is_unscored:
+        manifest.format = UNSCORED_FORMAT
     traces = TracesInMemory()
     run = Run(
         manifest=manifest,
@@ -47,7 +51,8 @@ def build_run(path: Path, name: str, imported: ImportedRun, options: ImportOptio
 
 
 def _is_blank(trial: ImportedTrial) -> bool:
-    return trial.ran and trial.score is None and not trial.outcome and not trial.messages
+    says_how_it_ended = trial.exported or trial.outcome not in (None, "unscored")
+    return trial.ran and trial.score is None and not says_how_it_ended and not trial.messages
 
 
 def _manifest(name: str, imported: ImportedRun, options: ImportOptions) -> Manifest:
@@ -187,8 +192,8 @@ def _grade(imported: ImportedTrial, trial: Trial) -> Grade:
 
 def _outcome(imported: ImportedTrial) -> Outcome:
     if imported.score is None:
-        if imported.outcome == "skipped-same-family":
-            return "skipped-same-family"
+        if imported.outcome in ("skipped-same-family", "unscored"):
+            return imported.outcome
         return "errored"
     if imported.outcome in ("passed", "failed"):
         return imported.outcome

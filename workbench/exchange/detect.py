@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from workbench.errors import WorkbenchError
 from workbench.exchange.build import build_run
 from workbench.exchange.imported import ImportedRun
-from workbench.exchange.importers import IMPORTERS, Importer, table
+from workbench.exchange.importers import IMPORTERS, Importer, conversations, table
 from workbench.exchange.input_file import InputFile, open_input
 from workbench.exchange.options import ImportOptions
 from workbench.files.records import adapter
@@ -51,10 +51,12 @@ def _read_file(path: Path, options: ImportOptions) -> list[ImportedRun]:
             return _read_with(importer, file, options)
     if file.text is not None:
         return table.read(path, file.text, options)
+    if rows := conversations.table_of(path, file.document):
+        return table.read_rows(rows, options)
     formats = ", ".join(importer.FORMAT for importer in IMPORTERS)
     raise WorkbenchError(
         f"{path} is JSON, but none of the formats that can be imported ({formats}). "
-        'Export it as CSV or JSONL, with "scenario" and "score" in each row.'
+        'Export it as CSV or JSONL, with "scenario" and "score", or with "messages", in each row.'
     )
 
 

@@ -26,13 +26,17 @@ class ImportedTrial:
     number: int | None = None
     """From 0. Without one, the trials of a scenario are numbered in the file's order."""
     score: float | None = None
-    """As the file has it, until `scale.py` puts it into points. None makes the trial errored."""
+    """As the file has it, until `scale.py` puts it into points. None: errored, or unscored."""
     summary: Trial = field(default_factory=blank_summary)
     """The agent's tokens, time and cost."""
     outcome: Outcome | None = None
     """Given only where the file says more than the score does."""
     error: str = ""
     """What kept the agent from finishing, through no fault of its own."""
+    blamed_for: str = ""
+    """The agent's own error, where that and no score of the file's is why it failed."""
+    lost_its_score: bool = False
+    """The file gave it one, which an error voids."""
     grading_error: str = ""
     """What kept a finished trial from being graded. A regrade can mend that."""
     criteria: Sequence[Criterion] = ()

@@ -8,12 +8,12 @@ from workbench.exchange.options import ImportOptions
 
 
 def pick_scorer(path: Path, names: Iterable[str], options: ImportOptions, notes: list[str]) -> str:
-    """The one asked for, or else the first."""
+    """The one asked for, or else the first. It is empty for a log that was never scored."""
     known = list(dict.fromkeys(names))
+    if not known and options.score is None:
+        return ""
     if not known:
-        raise WorkbenchError(
-            f"{path} has no scores. Score it in the tool that wrote it, and import it again."
-        )
+        raise WorkbenchError(f"{path} has no scores. Leave out --score to read its traces as unscored.")
     if options.score is not None:
         if options.score not in known:
             raise WorkbenchError(

@@ -15,9 +15,15 @@ from workbench.files.text import read_text
 
 
 def read_table(
-    path: Path, required: Sequence[str], remedy: str, text: str | None = None, prose: str | None = None
+    path: Path,
+    required: Sequence[str],
+    remedy: str,
+    text: str | None = None,
+    prose: str | None = None,
+    *,
+    or_else: Sequence[Sequence[str]] = (),
 ) -> Table:
-    """The header is the first row that has every required column.
+    """The header is the first row that has every required column, or else all of one set in `or_else`.
 
     A row with words of its own in the column `prose` is data, even if its name is "mean" or "total".
     """
@@ -27,10 +33,11 @@ def read_table(
     # UTF-16 has a NUL in its first line. Further down, one is part of a cell.
     if "\0" in text.lstrip().partition("\n")[0]:
         raise WorkbenchError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, as "CSV UTF-8").')
-    wanted = {column_key(header) for header in required}
+    choices = [{column_key(header) for header in headers} for headers in (required, *or_else)]
     is_jsonl = re.match(r"\s*\{", text)
-    table = read_jsonl(path, text) if is_jsonl else read_csv(path, text, wanted)
-    _require_columns(table, wanted, remedy)
+    table = read_jsonl(path, text) if is_jsonl else _read_first_fit(path, text, choices)
+    if not any(wanted.issubset(table.columns) for wanted in choices):
+        require_columns(table, choices[0], remedy)
     if not table.rows:
         raise WorkbenchError(f"{path} has a header and no rows. Export it again with its data.")
     refuse_summary_row(table, prose)
@@ -44,7 +51,17 @@ def format_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], form
     return format_csv(rows, columns)
 
 
-def _require_columns(table: Table, wanted: set[str], remedy: str) -> None:
+def _read_first_fit(path: Path, text: str, choices: Sequence[set[str]]) -> Table:
+    misfits = []
+    for wanted in choices:
+        table = read_csv(path, text, wanted)
+        if wanted.issubset(table.columns):
+            return table
+        misfits.append(table)
+    return misfits[0]
+
+
+def require_columns(table: Table, wanted: set[str], remedy: str) -> None:
     missing = sorted(wanted - set(table.columns))
     if not missing:
         return

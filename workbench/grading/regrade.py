@@ -83,8 +83,13 @@ def check_kept(workspace: Workspace, before: Run, after: Run) -> None:
     """A judge's outage must not replace good grades, and a pin's, with errors."""
     had = _graded_and_finished(before)
     kept = _graded_and_finished(after)
+    why = next((grade.error for grade in after.grades() if grade.score is None), "")
+    if before.is_unscored and not kept:
+        raise WorkbenchError(
+            f"No trace of {before.id} could be graded, so it is still unscored. "
+            f"Mend the cause and try again: {why}"
+        )
     if not covers(kept, had, workspace.config.min_coverage):
-        why = next((grade.error for grade in after.grades() if grade.score is None), "")
         raise WorkbenchError(
             f"Only {kept:,} of the {had:,} graded trials of {before.id} could be graded again, "
             f"so the run is unchanged. Mend the cause and try again: {why}"

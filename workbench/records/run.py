@@ -16,6 +16,8 @@ from workbench.records.trial import Grade, Outcome, Trial
 RunState = Literal["live", "interrupted", "finished", "stopped", "stopped-early"]
 FIRST_GRADING = "1"
 """The id of the grading that a stored run began with. Each regrade adds the next number."""
+UNSCORED_FORMAT = 2
+"""The format of a run that stores the outcome `unscored`, which format 1 does not know."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Counts:
     failed: int = 0
     errored: int = 0
     skipped_same_family: int = 0
+    unscored: int = 0
+    """Imported traces that nobody has graded. Only a run with no score at all has any."""
 
     @property
     def graded(self) -> int:
@@ -31,7 +35,7 @@ class Counts:
 
     @property
     def landed(self) -> int:
-        return self.graded + self.errored + self.skipped_same_family
+        return self.graded + self.errored + self.skipped_same_family + self.unscored
 
 
 class ScenarioResult:
@@ -64,7 +68,7 @@ class ScenarioResult:
     @property
     def worst(self) -> Grade | None:
         """The trial most worth reading."""
-        for outcome in ("failed", "errored", "skipped-same-family", "passed"):
+        for outcome in ("failed", "errored", "skipped-same-family", "passed", "unscored"):
             if grade := self.first(outcome):
                 return grade
         return None
@@ -122,6 +126,10 @@ class Run:
     @property
     def is_simulated(self) -> bool:
         return is_simulated(self.manifest, self.grading)
+
+    @property
+    def is_unscored(self) -> bool:
+        return self.counts.unscored > 0
 
     @property
     def planned(self) -> int:
@@ -213,6 +221,7 @@ def _tally_of(counts: Counts) -> Counter[Outcome]:
             "failed": counts.failed,
             "errored": counts.errored,
             "skipped-same-family": counts.skipped_same_family,
+            "unscored": counts.unscored,
         }
     )
 
@@ -223,6 +232,7 @@ def _counts_of(tally: Counter[Outcome]) -> Counts:
         failed=tally["failed"],
         errored=tally["errored"],
         skipped_same_family=tally["skipped-same-family"],
+        unscored=tally["unscored"],
     )
 
 

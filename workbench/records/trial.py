@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-Outcome = Literal["passed", "failed", "errored", "skipped-same-family"]
+Outcome = Literal["passed", "failed", "errored", "skipped-same-family", "unscored"]
 CriterionKind = Literal["agent", "check", "value", "rubric"]
 FULL_SCORE = 100.0
 STATE_KEYS = ("end_state", "queries", "command")

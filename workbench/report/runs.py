@@ -8,7 +8,7 @@ from rich.text import Text
 from workbench.records.manifest import NATIVE, Manifest
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
-from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, age, counts_text, dotted, number
+from workbench.report.styles import ACCENT, GOOD, MUTED, OUTCOMES, WARN, age, counts_text, dotted, number
 from workbench.report.verdict import provenance
 from workbench.tasks.listing import RunEntry
 
@@ -125,7 +125,9 @@ def _status(entry: RunEntry, *, is_marked: bool) -> Text:
     parts += _warnings(entry)
     if entry.baseline and not entry.refusal:
         parts.append(safe(f"vs {entry.baseline.manifest.name}", MUTED))
-    if not (entry.baseline or entry.pinned or is_marked):
+    if run.summary.counts.unscored and not entry.refusal:
+        parts.append(Text(f"{OUTCOMES['unscored'][0]} unscored", MUTED))
+    elif not (entry.baseline or entry.pinned or is_marked):
         parts.append(Text("no baseline", MUTED))
     return dotted(*parts)
 

@@ -17,6 +17,7 @@ OUTCOMES = {
     "failed": ("✗", BAD),
     "errored": ("!", WARN),
     "skipped-same-family": ("~", WARN),
+    "unscored": ("○", MUTED),
 }
 """Each outcome's sign and style."""
 _MOST_SIGNS = 5
@@ -117,6 +118,9 @@ def trial_signs(result: ScenarioResult | None) -> Text:
 
 
 def _tally(result: ScenarioResult, outcomes: Sequence[str]) -> Text:
+    if "unscored" in outcomes:
+        sign, style = OUTCOMES["unscored"]
+        return Text(f"{len(outcomes)}{sign}", style)
     passed = outcomes.count("passed")
     graded = len(result.scores)
     if not graded:
@@ -135,20 +139,21 @@ def _tally(result: ScenarioResult, outcomes: Sequence[str]) -> Text:
 
 
 def counts_text(counts: Counts, planned: int) -> Text:
-    """The four outcomes, never merged."""
-    parts = [
-        Text(f"{counts.passed:,} passed"),
-        Text(f"{counts.failed:,} failed"),
-        _ungraded_count(counts.errored, "errored"),
-        _ungraded_count(counts.skipped_same_family, "skipped-same-family"),
-    ]
-    if planned > counts.landed:
-        parts.append(Text(f"{planned - counts.landed:,} to run", MUTED))
-    return dotted(*parts)
+    """The outcomes that occurred, never merged."""
+    return dotted(
+        _count(counts.passed, "passed"),
+        _count(counts.failed, "failed"),
+        _count(counts.unscored, "unscored"),
+        _count(counts.errored, "errored", WARN),
+        _count(counts.skipped_same_family, "skipped-same-family", WARN),
+        _count(planned - counts.landed, "to run", MUTED),
+    )
 
 
-def _ungraded_count(count: int, outcome: str) -> Text:
-    return Text(f"{count:,} {outcome}", WARN if count else MUTED)
+def _count(count: int, what: str, style: str = "") -> Text | None:
+    if count <= 0:
+        return None
+    return Text(f"{count:,} {what}", style)
 
 
 def dotted(*parts: Text | None) -> Text:

@@ -68,6 +68,8 @@ def provenance(manifest: Manifest) -> Text:
 
 def headline(report: RunReport) -> Text:
     comparison = report.comparison
+    if comparison is None and report.run.is_unscored:
+        return badge("UNSCORED", ACCENT) + Text("  Traces to read, search, mark and label.")
     if comparison is None:
         return Text.assemble(
             badge("NO BASELINE", MUTED),

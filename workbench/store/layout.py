@@ -10,8 +10,8 @@ from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_json
 from workbench.files.records import parse_record
 from workbench.files.text import read_text, slug
-from workbench.records.manifest import FORMAT_VERSION, Manifest
-from workbench.records.run import Run
+from workbench.records.manifest import Manifest
+from workbench.records.run import UNSCORED_FORMAT, Run
 
 MANIFEST = "manifest.json"
 SCENARIOS = "suite.json"
@@ -26,6 +26,7 @@ GRADES = "grades.jsonl"
 SUMMARY = "summary.json"
 STAGING = ".staging-"
 
+_NEWEST_FORMAT = UNSCORED_FORMAT
 _TIME_FORMAT = "%Y%m%dT%H%M%SZ"
 _TIME_LENGTH = len("20250131T235959Z")
 
@@ -63,10 +64,10 @@ def run_folders(runs: Path) -> list[Path]:
 
 
 def check_format(place: Path | str, version: object) -> None:
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > _NEWEST_FORMAT:
         raise WorkbenchError(
             f"{place} is in format {version}, from a newer release; this one reads up to format "
-            f"{FORMAT_VERSION}. Upgrade eval-workbench."
+            f"{_NEWEST_FORMAT}. Upgrade eval-workbench."
         )
 
 

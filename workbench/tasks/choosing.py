@@ -85,7 +85,8 @@ def with_own_baseline(
 ) -> ChosenRuns:
     """The arm that it ran beside, or else its pin."""
     baselines = Baselines(workspace.runs if workspace else None)
-    choice = baselines.of_run(candidate.run.manifest, candidate.run.folder)
+    run = candidate.run
+    choice = baselines.of_run(run.manifest, run.folder, is_unscored=run.is_unscored)
     return with_baseline_choice(workspace, candidate, choice, open_baseline(choice), options)
 
 

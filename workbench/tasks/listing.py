@@ -76,7 +76,9 @@ class RunLister:
                 baseline = by_id.get(baseline_id)
                 grading = None
             else:
-                choice = baselines.of_run(run.manifest, run.folder)
+                choice = baselines.of_run(
+                    run.manifest, run.folder, is_unscored=run.summary.counts.unscored > 0
+                )
                 baseline = by_id.get(choice.folder.name) if choice.folder else None
                 grading = choice.grading
                 if choice.is_fault:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from workbench.compare.broken import crashed, wrote_to_a_fixture
 from workbench.compare.run_notes import filter_note
+from workbench.compare.unscored import unscored
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
 from workbench.store.layout import stored_folder
@@ -23,6 +24,8 @@ class Pinned:
 def pin_run(workspace: Workspace, run: Run) -> Pinned:
     if stored_folder(run).parent.resolve() != workspace.runs.resolve():
         raise WorkbenchError(f"{run.folder} is not in {workspace.runs}. Move it there first.")
+    for reason in unscored(run):
+        raise WorkbenchError(f"{run.id} has no scores, so it cannot be a baseline yet. {reason.remedy}")
     if run.state == "live" or not run.counts.graded:
         why = "is still running" if run.state == "live" else "has no graded trial"
         raise WorkbenchError(f"{run.id} {why}, so it cannot be a baseline yet. Pin it once it is graded.")

@@ -1,4 +1,4 @@
-"""Score tables: CSV in its many dialects, and plain JSONL with optional messages."""
+"""Score tables: CSV in its many dialects, and plain JSONL. With messages, they need no scores."""
 
 import re
 from collections import Counter
@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
-from workbench.exchange.columns import ROLES, RUN_DETAILS
+from workbench.exchange.columns import ROLES, RUN_DETAILS, TRIAL_DETAILS
 from workbench.exchange.details import TABLE, RunDetails, read_cell
 from workbench.exchange.imported import ImportedRun, ImportedTrial
+from workbench.exchange.importers import conversations
 from workbench.exchange.importers.table_rows import RowReader
 from workbench.exchange.options import ImportOptions
 from workbench.files import cells
-from workbench.files.rows import Table, TableRow
-from workbench.files.tables import read_table
+from workbench.files.rows import Table, TableRow, column_key
+from workbench.files.tables import read_table, require_columns
 
-_REMEDY = "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct."
+_REMEDY = (
+    "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct. "
+    "Traces with no score need messages, or input and output."
+)
 _REPEAT = re.compile(r"(r|run|rep|repeat|trial|attempt|epoch|seed)?[\s_#-]*\d{1,4}(\.0)?", re.IGNORECASE)
 
 
@@ -30,11 +34,20 @@ class _Group:
 
 
 def read(path: Path, text: str, options: ImportOptions) -> list[ImportedRun]:
-    headers = _required_headers(options)
-    table = read_table(path, list(headers.values()), _REMEDY, text)
-    columns = _columns_by_role(table, headers)
+    required = list(_required_headers(options).values())
+    table = read_table(path, required, _REMEDY, text, or_else=_headers_of_traces(options))
+    return read_rows(table, options)
+
+
+def read_rows(table: Table, options: ImportOptions) -> list[ImportedRun]:
     notes = list(table.notes)
-    if "run" not in headers and (repeats := _repeat_numbers(table, columns)):
+    if _holds_only_traces(table, options):
+        columns = _columns_of_traces(table, options, notes)
+    else:
+        headers = _required_headers(options)
+        require_columns(table, {column_key(header) for header in headers.values()}, _REMEDY)
+        columns = _columns_by_role(table, headers)
+    if "run" not in options.columns and (repeats := _repeat_numbers(table, columns)):
         del columns["run"]
         notes.append(
             f"The column run only numbers repeats ({listed(repeats)}), so they are trials of one run. "
@@ -66,6 +79,36 @@ def _required_headers(options: ImportOptions) -> dict[str, str]:
         if role not in ROLES:
             raise WorkbenchError(f"--column {role}=…: there is no such role. {suggest(role, ROLES)}")
     return {"scenario": "scenario", "score": options.score or "score", **options.columns}
+
+
+def _headers_of_traces(options: ImportOptions) -> list[list[str]]:
+    """The sets of columns with which a table needs no score. There are none once a score is asked for."""
+    if "score" in options.columns or options.score not in (None, conversations.NO_SCORE):
+        return []
+    given = list(options.columns.values())
+    kinds = (["messages"], ["input", "output"], ["scenario", "output"], [TRIAL_DETAILS])
+    return [given + [role for role in roles if role not in options.columns] for roles in kinds]
+
+
+def _holds_only_traces(table: Table, options: ImportOptions) -> bool:
+    score = column_key(_required_headers(options)["score"])
+    if any(not cells.is_empty(row.text(score)) for row in table.rows):
+        return False
+    choices = _headers_of_traces(options)
+    return any(all(column_key(header) in table.columns for header in headers) for headers in choices)
+
+
+def _columns_of_traces(table: Table, options: ImportOptions, notes: list[str]) -> dict[str, str]:
+    columns = _columns_by_role(table, dict(options.columns))
+    if "scenario" not in columns and (ids := conversations.id_column(table, notes)):
+        columns["scenario"] = ids
+    if options.score == conversations.NO_SCORE:
+        columns.pop("score", None)
+    else:
+        conversations.check_no_score_is_missed(table, columns, notes)
+    if "messages" in columns:
+        conversations.parse_messages(table, columns["messages"])
+    return columns
 
 
 def _columns_by_role(table: Table, headers: dict[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -28,9 +29,10 @@ from workbench.files.records import adapter
 from workbench.files.rows import TableRow, column_key
 from workbench.providers.base import amount
 from workbench.records.chat import from_lossless_chat
+from workbench.records.fingerprint import fingerprint
 from workbench.records.links import CLUSTER, KINDS
 from workbench.records.manifest import Scale
-from workbench.records.trace import as_text
+from workbench.records.trace import Message, as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome
 
 _PLAIN_ROLES = {"scenario", "trial", "score", "cluster", "tags", "guardrail"}
@@ -48,6 +50,7 @@ class RowReader:
         self._not_metadata = set(columns.values()) | set(EXPORT_ONLY)
         self._not_metadata -= {column_key(key) for key in cluster_by}
         self._ids = IdCheck()
+        self._numbers = count(1)
         self._unscaled: list[ImportedTrial] = []
         """Trials whose score is a plain number, of a scale yet to be settled."""
         self._first_percentage: ImportedTrial | None = None
@@ -64,7 +67,7 @@ class RowReader:
     def trial(self, row: TableRow) -> ImportedTrial:
         trial = ImportedTrial(
             place=row.place,
-            scenario=self._ids.text(self._value(row, "scenario"), row.place),
+            scenario=self._id(row),
             number=self._count(row, "trial"),
             exported=bool(row.text(TRIAL_DETAILS)),
         )
@@ -85,6 +88,9 @@ class RowReader:
             _restore(row, trial)
         else:
             self._explain(row, trial)
+        if "scenario" not in self._columns:
+            # Row 1 of another file is the same scenario only if it asks the same.
+            trial.input_fingerprint = f"{details.TABLE}:{fingerprint(trial.input)}"
         return trial
 
     def finish(self, given: float | None, notes: list[str]) -> Scale | None:
@@ -121,6 +127,11 @@ class RowReader:
                 f"since {self._first_percentage.place} "
                 "has a % sign. Write all scores one way, or pass --scale 1 or --scale 100."
             )
+
+    def _id(self, row: TableRow) -> str:
+        if "scenario" not in self._columns:
+            return str(next(self._numbers))
+        return self._ids.text(self._value(row, "scenario"), row.place)
 
     def _value(self, row: TableRow, role: str) -> Any:
         if role not in self._columns:
@@ -192,6 +203,8 @@ class RowReader:
             raise WorkbenchError(f"{trial.place}: {problem}. Mend its messages, criteria or calls.") from None
         if trial.messages is None and self.text(row, "output"):
             trial.messages = question_and_answer("\n".join(trial.input), self._value(row, "output"))
+        if trial.messages and not trial.input and not trial.exported:
+            trial.input = _opening_question(trial.messages)
         # Also where the row is no export: without it, a regrade would pass a check that forbids a tool.
         trial.tool_calls_unknown = row.value(TOOL_CALLS_UNKNOWN) is True
 
@@ -204,6 +217,7 @@ class RowReader:
         if trial.score is None and trial.number is None and reason == details.NOT_RUN:
             trial.ran = False
         elif not trial.score and self._says_errored(row):
+            trial.lost_its_score = trial.score is not None
             trial.score = None
             trial.error = error or reason or "the file records an error"
         elif error and (trial.score is None or has_only_zero):
@@ -211,7 +225,7 @@ class RowReader:
             if has_only_zero and trial.error:
                 self._zeros_with_errors += 1
         elif trial.score is None:
-            if trial.outcome != "skipped-same-family":
+            if trial.outcome != "skipped-same-family" and "score" in self._columns:
                 trial.error = reason
         elif reason and not trial.criteria:
             criterion = _criterion(reason, is_named=trial.outcome is not None)
@@ -254,6 +268,13 @@ def _restore(row: TableRow, trial: ImportedTrial) -> None:
     trial.end_state = read_end_state(row)
     if not trial.criteria and row.text("criteria"):
         trial.criteria = details.read_cell(row, "criteria", list[Criterion])
+
+
+def _opening_question(messages: Sequence[Message]) -> list[str]:
+    for message in messages:
+        if message.role == "user" and message.content.strip():
+            return [message.content]
+    return []
 
 
 def _criterion(reason: str, *, is_named: bool) -> Criterion:

@@ -36,6 +36,7 @@ def counts_payload(counts: Counts) -> Json:
         "failed": counts.failed,
         "errored": counts.errored,
         "skipped_same_family": counts.skipped_same_family,
+        "unscored": counts.unscored,
     }
 
 

@@ -10,8 +10,6 @@ from pathlib import Path
 from types import GenericAlias
 from typing import Generic, TypeVar
 
-from pydantic import ValidationError
-
 from workbench.files.records import adapter, parse_record, to_line
 from workbench.system.locks import locked
 
@@ -50,7 +48,7 @@ class Tail(Generic[Record]):
 
     def _parse(self, lines: list[bytes], first_number: int) -> list[Record]:
         """As one array, which is quicker; line by line only to name a bad one."""
-        with suppress(ValidationError):
+        with suppress(ValueError):
             at_once: list[Record] = self._many.validate_json(b"[%b]" % b",".join(lines))
             return at_once
         records = []

@@ -4,17 +4,25 @@ import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from workbench.errors import WorkbenchError
 from workbench.files.text import encode, read_text, write_whole
 
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter, ValidationError
+
 Record = TypeVar("Record")
 
 
-adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+def _make_adapter(kind: Any) -> "TypeAdapter[Any]":
+    # Imported here, since a search that its index can answer reads no record.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+adapter: Callable[[Any], "TypeAdapter[Any]"] = cache(_make_adapter)
 
 
 def plain(record: object, kind: Any = None) -> Any:
@@ -36,6 +44,8 @@ def read_record(path: Path, kind: type[Record]) -> Record:
 
 
 def parse_record(text: str | bytes, kind: type[Record], place: str) -> Record:
+    from pydantic_core import ValidationError
+
     try:
         record: Record = adapter(kind).validate_json(text)
     except ValidationError as error:
@@ -43,7 +53,7 @@ def parse_record(text: str | bytes, kind: type[Record], place: str) -> Record:
     return record
 
 
-def _damaged(place: str, error: ValidationError) -> WorkbenchError:
+def _damaged(place: str, error: "ValidationError") -> WorkbenchError:
     first = error.errors()[0]
     detail = first["msg"]
     if field := ".".join(str(part) for part in first["loc"]):

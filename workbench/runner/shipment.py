@@ -14,8 +14,9 @@ from workbench.records.config import JudgeConfig
 from workbench.records.manifest import FixtureState
 from workbench.runner.arm import Arm, ArmPlan
 from workbench.workspace.fixtures import ReadyFixture
+from workbench.workspace.folders import CACHE_FOLDER
 from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import CACHE_FOLDER, load_workspace
+from workbench.workspace.root import load_workspace
 
 _LEFT_BEHIND = ("__pycache__", "node_modules")
 _MEANS_NOTHING_TO_TESTS = (".git*", ".DS_Store", ".*_cache", ".hypothesis", ".venv")

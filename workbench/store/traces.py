@@ -32,11 +32,11 @@ class StoredTraces:
                         f"{self._path.parent.name}). To read or regrade traces, import a file that has them."
                     )
                 if file is None:
-                    file = stack.enter_context(self._open())
+                    file = stack.enter_context(self.open())
                 file.seek(trial.trace_offset)
-                yield self._parse(file.readline(), trial)
+                yield self.parse(file.readline(), trial)
 
-    def _open(self) -> BinaryIO:
+    def open(self) -> BinaryIO:
         if self.is_missing:
             raise WorkbenchError(
                 f"{self._path} is missing: git ignores traces, or they were deleted. Scores and reasons "
@@ -44,7 +44,7 @@ class StoredTraces:
             )
         return self._path.open("rb")
 
-    def _parse(self, line: bytes, trial: Trial) -> Trace:
+    def parse(self, line: bytes, trial: Trial) -> Trace:
         trace = parse_record(line, Trace, f"{self._path}, byte {trial.trace_offset}")
         if trace.scenario != trial.scenario or trace.trial != trial.trial:
             raise WorkbenchError(

@@ -15,13 +15,8 @@ from workbench.tasks.choosing import choose_runs
 from workbench.tasks.pinning import pin_run
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.tasks.running import run_and_compare
-from workbench.workspace.root import (
-    CONFIG_FILE,
-    RUNS_FOLDER,
-    SUITES_FOLDER,
-    Workspace,
-    load_workspace,
-)
+from workbench.workspace.folders import CONFIG_FILE, RUNS_FOLDER
+from workbench.workspace.root import SUITES_FOLDER, Workspace, load_workspace
 
 _DEMO_FILE = ".workbench-demo"
 _TRAVEL_BASELINE = RunRequest(suite="travel", agent="travel")

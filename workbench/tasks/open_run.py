@@ -15,7 +15,16 @@ from workbench.store.reader import RunReader
 if TYPE_CHECKING:
     from workbench.workspace.root import Workspace
 
-__all__ = ["ImportOptions", "OpenRun", "choices", "files_behind", "open_folder", "open_run", "open_runs"]
+__all__ = [
+    "ImportOptions",
+    "OpenRun",
+    "choices",
+    "files_behind",
+    "folder_named",
+    "open_folder",
+    "open_run",
+    "open_runs",
+]
 
 _NUMBER_SIGN = "#"
 """FILE#2 is the second run of a file that holds several."""
@@ -67,11 +76,9 @@ def open_run(workspace: "Workspace | None", reference: str, options: ImportOptio
 
 def open_runs(workspace: "Workspace | None", reference: str, options: ImportOptions) -> list[OpenRun]:
     """Several only for a file that holds several runs."""
-    if workspace and (folder := find_run(workspace.runs, reference)):
+    if folder := folder_named(workspace.runs if workspace else None, reference):
         return [open_folder(folder)]
     path = Path(reference)
-    if (path / layout.MANIFEST).is_file():
-        return [open_folder(path.resolve())]
     if path.is_file():
         return _open_file(path, options)
     file, _, number = reference.rpartition(_NUMBER_SIGN)
@@ -85,6 +92,15 @@ def open_runs(workspace: "Workspace | None", reference: str, options: ImportOpti
     raise WorkbenchError(
         f"'{reference}' is no file, and there is no workspace here to hold a run of that name."
     )
+
+
+def folder_named(runs: Path | None, reference: str) -> Path | None:
+    """The stored run that a reference stands for, if it is one."""
+    if runs and (folder := find_run(runs, reference)):
+        return folder
+    if (Path(reference) / layout.MANIFEST).is_file():
+        return Path(reference).resolve()
+    return None
 
 
 def _open_file(path: Path, options: ImportOptions) -> list[OpenRun]:

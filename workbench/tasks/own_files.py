@@ -12,8 +12,9 @@ from workbench.files.text import read_text
 from workbench.store import layout
 from workbench.store.labels import LABELS_FILE
 from workbench.store.pins import PINS_FILE
+from workbench.workspace.folders import CACHE_FOLDER, CONFIG_FILE, RUNS_FOLDER
 from workbench.workspace.placeholders import fill, own_paths
-from workbench.workspace.root import CACHE_FOLDER, CONFIG_FILE, RUNS_FOLDER, SUITE_FILE, SUITES_FOLDER
+from workbench.workspace.root import SUITE_FILE, SUITES_FOLDER
 
 _RUN_FILES = (
     layout.MANIFEST,

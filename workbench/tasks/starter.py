@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.store.writer import prepare_runs_folder
-from workbench.workspace.root import RUNS_FOLDER
+from workbench.workspace.folders import RUNS_FOLDER
 
 
 def create_starter(folder: Path) -> list[Path]:

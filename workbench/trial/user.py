@@ -15,7 +15,8 @@ from workbench.trial.conversation import Conversation
 from workbench.trial.user_history import seen_of_history
 from workbench.trial.user_model import UserModel, open_user_model
 from workbench.trial.user_prompt import Situation
-from workbench.workspace.root import CONFIG_FILE, Workspace
+from workbench.workspace.folders import CONFIG_FILE
+from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 

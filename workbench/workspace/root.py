@@ -9,12 +9,10 @@ from workbench.files.documents import parse_toml
 from workbench.files.text import read_text
 from workbench.files.validation import validate
 from workbench.records.config import AgentConfig, Config
+from workbench.workspace.folders import CONFIG_FILE, RUNS_FOLDER, cache_folder, find_root, no_workspace
 
-CONFIG_FILE = "workbench.toml"
 SUITE_FILE = "suite.toml"
 SUITES_FOLDER = "suites"
-RUNS_FOLDER = "runs"
-CACHE_FOLDER = ".workbench"
 _SDK_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 
@@ -38,12 +36,7 @@ class Workspace:
         return self.root / SUITES_FOLDER
 
     def cache(self) -> Path:
-        """A folder of things that can be made again, hidden from git."""
-        folder = self.root / CACHE_FOLDER
-        if not (folder / ".gitignore").exists():
-            folder.mkdir(exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")
-        return folder
+        return cache_folder(self.root)
 
     def cache_began(self) -> float:
         return (self.cache() / ".gitignore").stat().st_mtime
@@ -99,17 +92,12 @@ def load_workspace(root: Path) -> Workspace:
 
 
 def find_workspace(start: Path | None = None) -> Workspace | None:
-    folder = (start or Path.cwd()).resolve()
-    for place in (folder, *folder.parents):
-        if (place / CONFIG_FILE).is_file():
-            return load_workspace(place)
+    if root := find_root(start):
+        return load_workspace(root)
     return None
 
 
 def require_workspace(start: Path | None = None) -> Workspace:
     if workspace := find_workspace(start):
         return workspace
-    raise WorkbenchError(
-        f"There is no {CONFIG_FILE} in {start or Path.cwd()} or above it. "
-        "Start a workspace with `workbench init`, or try `workbench demo`."
-    )
+    raise no_workspace(start)

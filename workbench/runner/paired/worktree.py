@@ -16,9 +16,10 @@ from workbench.trial.agents.command import command_line
 from workbench.trial.agents.kinds import KINDS
 from workbench.trial.mcp.declared import server_command, server_secrets
 from workbench.workspace.command_line import CommandLine
+from workbench.workspace.folders import CONFIG_FILE
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.placeholders import names_the_fixture
-from workbench.workspace.root import CONFIG_FILE, SUITE_FILE, Workspace, load_workspace
+from workbench.workspace.root import SUITE_FILE, Workspace, load_workspace
 from workbench.workspace.suite import Suite
 
 _MOST_NAMED = 10

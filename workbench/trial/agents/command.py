@@ -17,8 +17,9 @@ from workbench.trial.agents.base import Agent, AgentCode, AgentContext
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.workspace.command_line import CommandLine
+from workbench.workspace.folders import CONFIG_FILE
 from workbench.workspace.placeholders import the_fixture
-from workbench.workspace.root import CONFIG_FILE, Workspace
+from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 INPUT_PLACEHOLDER = "{input}"

@@ -9,7 +9,8 @@ from workbench.trial.agents.reply import as_reply, only_resembles_a_reply
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.tools import Tools
 from workbench.usercode.function import BlameUnclear, FunctionFailed, NotJson, Outage, Returned, UserFunction
-from workbench.workspace.root import CONFIG_FILE, Workspace
+from workbench.workspace.folders import CONFIG_FILE
+from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 # Their results are dataclasses and pydantic models too. As JSON, one would pass off the prompt and every

@@ -363,3 +363,9 @@ def test_a_calibrator_makes_the_calls_that_it_planned_and_no_others(space):
     assert (plan.calls, space.read("calls")) == (3, "")
     run_to_end(calibrator.measure(plan.request, no_progress))
     assert len(space.read("calls")) == 3
+
+
+def test_an_export_that_is_refused_stops_the_import_before_it(space):
+    space.configure().suite([], rubrics=RUBRICS).write("t.csv", "answer,label\ngood,pass\n")
+    space.cli("label", "--import", "t.csv", "--export", "x.xlsx").assert_fails("CSV or JSONL")
+    assert labels(space) == []

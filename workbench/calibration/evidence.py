@@ -76,7 +76,9 @@ def consensus(labels: Iterable[Label], rubric: str) -> list[Labelled]:
         passes = sum(bool(label.passed) for label in given)
         fails = len(given) - passes
         if passes != fails:
-            examples.append(Labelled(given[0].example, passed=passes > fails, labels=given))
+            # One labeller may have picked the trace that another drew.
+            example = min((label.example for label in given), key=lambda each: each.selection == "picked")
+            examples.append(Labelled(example, passed=passes > fails, labels=given))
     return examples
 
 

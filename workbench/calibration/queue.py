@@ -2,28 +2,25 @@
 
 import getpass
 import random
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from workbench.calibration.evidence import as_stored, consensus, measure, verdict_on
+from workbench.calibration.evidence import as_stored, consensus, measure
+from workbench.calibration.sampling import Pool, Sources, example_of
 from workbench.calibration.scope import chosen_rubrics
 from workbench.errors import WorkbenchError
-from workbench.records.label import Example, Label, example_id, rubric_version
+from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
-from workbench.records.trial import Grade, rubric_criterion
+from workbench.records.trial import Grade
 from workbench.stats.agreement import Agreement
-from workbench.store.catalog import Catalog
 from workbench.store.labels import add_labels, add_picked, read_labels, read_picked
-from workbench.store.reader import load_run
 from workbench.system.git import ask_git
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 QueueMode = Literal["new", "reconfirm", "second-opinion"]
-_NEWEST_RUNS = 20
 
 
 @dataclass(frozen=True)
@@ -39,31 +36,6 @@ def default_author(workspace: Workspace) -> str:
     return (ask_git(workspace.root, "config", "user.name") or "").strip() or getpass.getuser()
 
 
-def example_of(run: Run, grade: Grade, rubric: str) -> Example:
-    verdict = grade.criterion(rubric_criterion(rubric))
-    stored = run.grading.rubrics.get(rubric)
-    example = Example(
-        id=example_id(run.address(grade.scenario, grade.trial), rubric),
-        rubric=rubric,
-        messages=run.trace(grade.scenario, grade.trial).messages,
-        selection="picked",
-        scenario=grade.scenario,
-        run=run.id,
-        trial=grade.trial,
-        model=run.manifest.model,
-        families=run.manifest.families,
-        simulated=run.manifest.simulated,
-    )
-    if verdict and stored and verdict.passed is not None:
-        example.judge = run.grading.judge
-        example.judge_rubric_version = rubric_version(stored.text)
-        example.judge_settings = run.grading.judge_settings
-        example.judge_code = run.grading.judge_code
-        example.judge_passed = verdict.passed
-        example.judge_reason = verdict.reason
-    return example
-
-
 def pick_for_labelling(workspace: Workspace, suite: Suite, run: Run, grade: Grade) -> list[str]:
     """Queue a trial from triage, under each rubric that applies to it."""
     scenario = suite.scenarios.get(grade.scenario)
@@ -71,7 +43,7 @@ def pick_for_labelling(workspace: Workspace, suite: Suite, run: Run, grade: Grad
     if not rubrics:
         raise WorkbenchError(f"'{grade.scenario}' has no rubric, and labels are given on rubrics.")
     for rubric in rubrics:
-        add_picked(workspace.cache(), suite.name, example_of(run, grade, rubric))
+        add_picked(workspace.cache(), suite.name, example_of(run, grade.scenario, grade.trial, rubric))
     return rubrics
 
 
@@ -90,7 +62,12 @@ class LabelQueue:
         mode: QueueMode = "new",
         runs: Sequence[Run] = (),
         seed: int | None = None,
+        in_view: Sequence[Run] = (),
     ) -> None:
+        """It draws from `runs` alone, or else from those `in_view` and the suite's newest."""
+        self.runs = runs
+        self.in_view = in_view
+        self.rubric = rubric
         self.suite = suite
         self.author = author
         self.mode = mode
@@ -102,11 +79,11 @@ class LabelQueue:
         self._random = random.Random(seed)
         # These examples come first, in order. Then the pools are drawn from.
         self._front: list[Example] = []
-        self._pools: list[_Pool] = []
-        self._fill(workspace, runs)
+        self._pools: list[Pool] = []
+        self._fill(workspace)
         self.current = self._next()
 
-    def _fill(self, workspace: Workspace, runs: Sequence[Run]) -> None:
+    def _fill(self, workspace: Workspace) -> None:
         labels = [label for label in self.labels if label.example.rubric in self.rubrics]
         own_labels = [label for label in labels if label.author == self.author]
         labelled = {label.example.id for label in own_labels}
@@ -119,9 +96,11 @@ class LabelQueue:
         else:
             picked = read_picked(workspace.cache(), self.suite.name)
             self._front = [each for each in picked if each.id not in labelled and each.rubric in self.rubrics]
-            sampled_runs = list(runs) or list(_runs_with_traces(workspace, self.suite))
-            taken = labelled | {example.id for example in self._front}
-            self._pools = [_Pool(rubric, sampled_runs, taken, self._random) for rubric in self.rubrics]
+            # A picked trace may still be drawn. Without those, the sample would hold too few failures.
+            taken = {label.example.id for label in own_labels if label.example.selection != "picked"}
+            sources = Sources(workspace, self.suite, only=self.runs, in_view=self.in_view)
+            for rubric in self.rubrics:
+                self._pools += sources.pools(rubric, taken, self._random)
 
     @property
     def waiting(self) -> int:
@@ -203,52 +182,3 @@ class LabelQueue:
             return self._front.pop(0)
         pools = [pool for pool in self._pools if pool.waiting]
         return self._random.choice(pools).draw() if pools else None
-
-
-class _Pool:
-    """One rubric's trials, by the judge's verdict."""
-
-    def __init__(self, rubric: str, runs: Sequence[Run], taken: set[str], chance: random.Random) -> None:
-        self._rubric = rubric
-        self._random = chance
-        self._left: defaultdict[bool | None, list[tuple[Run, Grade]]] = defaultdict(list)
-        self._sizes: Counter[bool | None] = Counter()
-        self._family_sizes: defaultdict[tuple[str, ...], Counter[bool | None]] = defaultdict(Counter)
-        judged_runs = [run for run in runs if rubric in run.grading.rubrics]
-        # Traces that this rubric's judge never saw, as in an import, are sampled plainly.
-        for run in judged_runs or [run for run in runs if run.grading.suite is None]:
-            for grade in run.grades():
-                verdict = verdict_on(grade, rubric)
-                trial = run.results[grade.scenario].trials.get(grade.trial)
-                if trial is None or not trial.has_trace or (judged_runs and verdict is None):
-                    continue
-                self._sizes[verdict] += 1
-                self._family_sizes[tuple(run.manifest.families)][verdict] += 1
-                if example_id(run.address(grade.scenario, grade.trial), rubric) not in taken:
-                    self._left[verdict].append((run, grade))
-
-    @property
-    def waiting(self) -> int:
-        return sum(len(left) for left in self._left.values())
-
-    def draw(self) -> Example:
-        verdict = self._random.choice([verdict for verdict, left in self._left.items() if left])
-        left = self._left[verdict]
-        run, grade = left.pop(self._random.randrange(len(left)))
-        family = self._family_sizes[tuple(run.manifest.families)]
-        return replace(
-            example_of(run, grade, self._rubric),
-            selection="queue",
-            probability=1 / len(self._sizes) / self._sizes[verdict],
-            verdict_share=self._sizes[verdict] / self._sizes.total(),
-            family_verdict_share=family[verdict] / family.total(),
-        )
-
-
-def _runs_with_traces(workspace: Workspace, suite: Suite) -> Iterator[Run]:
-    listed = Catalog(workspace.runs).list().runs
-    own = [run for run in listed if suite.name in (run.summary.graded_by, run.manifest.suite)]
-    for each in own[:_NEWEST_RUNS]:
-        run = load_run(each.folder)
-        if not run.traces.is_missing:
-            yield run

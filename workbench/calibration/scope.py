@@ -2,7 +2,7 @@
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
-from workbench.store.catalog import Catalog
+from workbench.store.catalog import Catalog, ListedRun
 from workbench.store.pins import pinned_ids, read_pins
 from workbench.store.reader import load_run
 from workbench.workspace.root import Workspace
@@ -18,6 +18,12 @@ def pinned_and_newest(workspace: Workspace, suite: Suite) -> list[Run]:
     wanted = 1 if chosen else 2
     chosen.extend(reversed(others[:wanted]))
     return [load_run(run.folder) for run in chosen]
+
+
+def runs_of(workspace: Workspace, suite: Suite) -> list[ListedRun]:
+    """Those that ran the suite, were imported into it or were graded by it. Newest first."""
+    listed = Catalog(workspace.runs).list().runs
+    return [run for run in listed if suite.name in (run.summary.graded_by, run.manifest.suite)]
 
 
 def chosen_rubrics(suite: Suite, name: str | None) -> list[str]:

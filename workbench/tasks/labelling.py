@@ -11,6 +11,7 @@ from workbench.calibration.queue import (
     default_author,
     pick_for_labelling,
 )
+from workbench.records.run import Run
 from workbench.tasks.exporting import save_table, table_form
 from workbench.tasks.open_run import open_run
 from workbench.tasks.own_files import check_output
@@ -48,6 +49,7 @@ class Labeller:
     ) -> ImportedLabels:
         """The path of an export that will follow is checked first, so that its refusal changes nothing."""
         if exporting_to:
+            table_form(exporting_to)
             check_output(exporting_to, [source])
         return import_labels(self._suite, source, self._author, rubric, columns)
 
@@ -56,12 +58,15 @@ class Labeller:
         save_table(export_labels(self._suite, form), form, target)
 
 
-def open_label_queue(workspace: Workspace, suite_folder: Path) -> LabelQueue:
-    return Labeller(workspace, suite_folder).queue()
+def open_label_queue(workspace: Workspace, suite_folder: Path, runs: Sequence[Run] = ()) -> LabelQueue:
+    """It draws from the `runs` in view, whether or not they are the suite's, and from the suite's newest."""
+    return LabelQueue(workspace, load_suite(suite_folder), default_author(workspace), in_view=runs)
 
 
 def switch_mode(workspace: Workspace, queue: LabelQueue, mode: QueueMode) -> LabelQueue:
-    """A new queue, on all rubrics. Asking for the mode that the queue has leads back to new examples."""
+    """Asking for the mode that the queue has leads back to new examples."""
     if mode == queue.mode:
         mode = "new"
-    return LabelQueue(workspace, queue.suite, queue.author, mode=mode)
+    return LabelQueue(
+        workspace, queue.suite, queue.author, queue.rubric, mode, queue.runs, in_view=queue.in_view
+    )

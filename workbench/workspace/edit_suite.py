@@ -14,6 +14,7 @@ from workbench.files.text import read_text, write_whole
 from workbench.files.validation import validate
 from workbench.records.suite import Expected, Scenario
 from workbench.workspace.load_suite import load_suite
+from workbench.workspace.root import SUITE_FILE
 from workbench.workspace.suite import Suite
 
 VARIANTS_FILE = "regressions.toml"
@@ -168,16 +169,22 @@ def _edit(suite: Suite, path: Path, change: Callable[[Any], None]) -> FileEdit:
     before = path.read_bytes()
     document = tomlkit.parse(read_text(path))
     change(document)
-    text = tomlkit.dumps(document)
+    write_edited(suite, {path: tomlkit.dumps(document)})
+    return FileEdit(path, before, path.read_bytes())
+
+
+def write_edited(suite: Suite, texts: Mapping[Path, str]) -> Suite:
+    """Returns the suite with these files' new texts. An edit that would break it is never written."""
 
     def read_as_edited(file: Path) -> str:
-        return text if file == path else read_text(file)
+        return texts[file] if file in texts else read_text(file)
 
-    load_suite(suite.folder, read_as_edited)  # An edit that would break the suite is never written.
-    if b"\r\n" in before:
-        text = text.replace("\n", "\r\n")
-    write_whole(path, text)
-    return FileEdit(path, before, path.read_bytes())
+    edited = load_suite(suite.folder, read_as_edited)
+    # The main file goes first, so that no scenario ever lists a rubric that is not there yet.
+    for path in sorted(texts, key=lambda path: path.name != SUITE_FILE):
+        line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+        write_whole(path, texts[path].replace("\n", line_end))
+    return edited
 
 
 def _changed_meanwhile(what: str, path: Path) -> WorkbenchError:

@@ -10,6 +10,7 @@ from workbench.health.finding import Finding
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.store.catalog import Catalog
+from workbench.store.labels import read_sound_labels
 from workbench.store.reader import load_run
 from workbench.workspace.load_suite import load_suite_at_head
 from workbench.workspace.prompt_rules import rule_problems
@@ -90,6 +91,8 @@ def _prompt_rule_findings(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding
 def _unused_rubrics(suite: Suite, runs: Sequence[Run]) -> Iterator[Finding]:
     used = {name for scenario in suite.scenarios.values() for name in scenario.expected.rubrics}
     used |= {name for run in runs if run.manifest.source != NATIVE for name in run.grading.rubrics}
+    labels, _ = read_sound_labels(suite.folder)
+    used |= {label.example.rubric for label in labels}  # A rubric is labelled before it is trusted to grade.
     for name in suite.rubrics:
         if name not in used:
             yield Finding(

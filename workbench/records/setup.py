@@ -1,4 +1,4 @@
-"""How an agent was set up, and what a scenario expects it to do. `explain` reads both, and no verdict does."""
+"""How an agent was set up, and what a scenario expects of it. These explain a verdict, and decide none."""
 
 import re
 from collections.abc import Mapping

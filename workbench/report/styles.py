@@ -44,9 +44,9 @@ def interval(low: float, high: float, digits: int = 1) -> str:
     return f"[{signed(low, digits)}, {signed(high, digits)}]"
 
 
-def points_interval(low: float, high: float) -> str:
+def points_interval(low: float, high: float, digits: int = 1) -> str:
     """A t interval can reach past what a delta can be."""
-    return interval(max(-100.0, low), min(100.0, high))
+    return interval(max(-100.0, low), min(100.0, high), digits)
 
 
 def chance(value: float) -> str:

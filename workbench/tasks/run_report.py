@@ -12,12 +12,12 @@ from workbench.compare.power import Power, plan_power
 from workbench.compare.profile import Profile, profile_of
 from workbench.compare.reason import Reason
 from workbench.compare.run_notes import run_notes
-from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
-from workbench.records.suite import clean_id
 from workbench.stats.estimate import Estimate
 from workbench.tasks import exit_codes
 from workbench.tasks.open_run import OpenRun
+from workbench.triage.flips import Flips, flips_of
+from workbench.triage.places import scenario_named
 from workbench.workspace.root import Workspace
 
 __all__ = ["ChosenRuns", "RunReport"]
@@ -40,6 +40,11 @@ class ChosenRuns:
     @property
     def baseline_run(self) -> Run | None:
         return self.baseline.run if self.baseline else None
+
+    @property
+    def opened(self) -> list[OpenRun]:
+        """The candidate first."""
+        return [each for each in (self.candidate, self.baseline) if each]
 
     def poll(self) -> bool:
         """Bring both up to date. Returns whether either changed."""
@@ -122,10 +127,13 @@ class RunReport:
         return plan_power(self.run, comparison, effect, self.chosen_runs.options.method)
 
     def scenario_named(self, name: str) -> str:
-        known = {scenario for run in self._runs for scenario in run.results}
-        if clean_id(name) not in known:
-            raise WorkbenchError(f"{self.run.name} has no scenario '{name}'. {suggest(name, known)}")
-        return clean_id(name)
+        return scenario_named(name, self._runs)
+
+    @cached_property
+    def flips(self) -> Flips | None:
+        if not self.has_deltas:
+            return None
+        return flips_of(self.pairing)
 
     @cached_property
     def profile(self) -> Profile:

@@ -1,6 +1,11 @@
 """Where in a run a reader is sent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from workbench.errors import WorkbenchError, suggest
+from workbench.records.run import Run
+from workbench.records.suite import clean_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,3 +18,10 @@ class Place:
     trial: int | None = None
     step: int | None = None
     """Counted from 1, as `steps_of` numbers them."""
+
+
+def scenario_named(name: str, runs: Sequence[Run]) -> str:
+    known = {scenario for run in runs for scenario in run.results}
+    if clean_id(name) not in known:
+        raise WorkbenchError(f"{runs[0].name} has no scenario '{name}'. {suggest(name, known)}")
+    return clean_id(name)

@@ -1,7 +1,9 @@
 """Finding the scenarios worth reading: their states, their orders, and the filter."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 
 from workbench.compare.pairing import Cluster, Pairing, ScenarioPair
@@ -9,6 +11,13 @@ from workbench.records.run import Run
 from workbench.triage.failures import reasons_by_criterion
 
 _Test = Callable[[ScenarioPair], bool]
+_NUMBER = re.compile(r"[0-9]+")
+
+
+@lru_cache(maxsize=200_000)
+def natural_key(name: str) -> str:
+    """Sorts task-9 before task-10."""
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name)
 
 
 def has_regressed(pair: ScenarioPair) -> bool:
@@ -53,17 +62,17 @@ def _by_worst(pair: ScenarioPair) -> tuple[bool, float, float, str]:
         score = -1
     else:
         score = inf
-    return not _is_breached_guardrail(pair), pair.delta or 0.0, score, pair.id
+    return not _is_breached_guardrail(pair), pair.delta or 0.0, score, natural_key(pair.id)
 
 
 def _by_best(pair: ScenarioPair) -> tuple[float, float, str]:
-    return -(pair.delta or 0.0), -(pair.mean or 0.0), pair.id
+    return -(pair.delta or 0.0), -(pair.mean or 0.0), natural_key(pair.id)
 
 
 def _by_score(pair: ScenarioPair) -> tuple[float, str]:
     if pair.mean is None:
-        return inf, pair.id
-    return pair.mean, pair.id
+        return inf, natural_key(pair.id)
+    return pair.mean, natural_key(pair.id)
 
 
 DEFAULT_ORDER = "worst first"
@@ -71,7 +80,7 @@ ORDERS: dict[str, Callable[[ScenarioPair], tuple[object, ...]]] = {
     DEFAULT_ORDER: _by_worst,
     "best first": _by_best,
     "lowest score": _by_score,
-    "name": lambda pair: (pair.id,),
+    "name": lambda pair: (natural_key(pair.id),),
 }
 
 

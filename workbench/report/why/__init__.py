@@ -1,0 +1,1 @@
+"""How an explanation reads, in the Why tab and from `explain`."""

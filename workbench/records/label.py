@@ -57,6 +57,14 @@ class Label:
     passed: bool | None
     """None takes back this author's earlier label."""
     note: str = ""
+    blind: bool | None = None
+    """The first answer, where it was changed or taken back once a judge's verdict could be seen."""
+    changed_by: str | None = None
+    """Who changed it, if not its author."""
+
+    @property
+    def first_answer(self) -> bool | None:
+        return self.passed if self.blind is None else self.blind
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from workbench.compare.gate import CompareOptions, Gate
-from workbench.compare.reason import ReasonCode
+from workbench.compare.reason import Fix, ReasonCode
 from workbench.records.manifest import (
     FORMAT_VERSION,
     FixtureState,
@@ -27,7 +27,7 @@ USER = StoredUser("a", prompt="1", parameters="1", code="1")
 WITH_A_GUARDRAIL = [*PLAIN, StoredScenario("g", trials=2, guardrail=True)]
 
 
-def make_run(scenarios=PLAIN, crashed=0, errored=0, grading=None, folder=None, **manifest):
+def make_run(scenarios=PLAIN, crashed=0, errored=0, unscored=0, grading=None, folder=None, **manifest):
     """Each scenario has one trial. It passes, except in the first few."""
     trials = []
     grades = []
@@ -37,6 +37,8 @@ def make_run(scenarios=PLAIN, crashed=0, errored=0, grading=None, folder=None, *
             grades.append(Grade(scenario.id, 0, "failed", 0.0))
         elif number < errored:
             grades.append(Grade(scenario.id, 0, "errored"))
+        elif number < unscored:
+            grades.append(Grade(scenario.id, 0, "unscored"))
         else:
             grades.append(Grade(scenario.id, 0, "passed", 100.0))
     run = Run(
@@ -81,6 +83,7 @@ REFUSED = {
     ReasonCode.FIXTURE_WAS_WRITTEN: ({}, {"fixtures": {"f": FixtureState(was_written=True)}}),
     ReasonCode.AGENT_CRASHED: ({"crashed": 90}, {}),
     ReasonCode.BASELINE_CRASHED: ({"crashed": 30, "from_ref": "main"}, {}),
+    ReasonCode.UNSCORED: ({}, {"unscored": 100}),
     ReasonCode.TOO_FEW_SCENARIOS: ({}, {"scenarios": PLAIN[:50]}),
     ReasonCode.TOO_LITTLE_GRADED: ({}, {"scenarios": TWO_TRIALS}),
     ReasonCode.GUARDRAIL_NOT_GRADED: ({}, {"scenarios": WITH_A_GUARDRAIL}),
@@ -110,3 +113,27 @@ def test_every_code_is_the_sole_reason_of_some_refusal(code):
 def test_the_short_form_follows_from_the_code(code, short):
     (reason,) = reasons_for(code)
     assert reason.short == short
+
+
+def test_a_remedy_that_a_program_can_carry_out_names_its_run_and_its_settings():
+    def fix(baseline, candidate):
+        (reason,) = Gate(candidate, baseline, CompareOptions()).reasons
+        return reason.fix
+
+    old = make_run(grading={"suite": "s", "fingerprints": {"s0": "table:1"}, "judge": "gpt-5"})
+    new = make_run(grading={"suite": "s", "fingerprints": {"s0": "table:2"}, "judge": "gpt-5"})
+    new.grading.created = "later"
+    assert fix(old, new).runs == fix(new, old).runs == (old,)
+
+    by_rubric = make_run(grading={"suite": "s", "expected": {"s0": {"rubrics": ["kind"]}}})
+    for other in (make_run(), make_run(unscored=100)):
+        assert fix(by_rubric, other) == Fix("regrade", (other,), suite="s", rubrics=("kind",))
+
+    claude = make_run(grading={"suite": "s", "judge": "glm-5"}, families=["claude"])
+    assert fix(old, claude) == Fix("regrade", (claude,), judge="gpt-5")
+
+    errored = make_run(errored=50)
+    assert fix(make_run(), errored) == Fix("compare partially")
+    errored.manifest.source = "workbench"
+    assert fix(make_run(), errored) == Fix("resume", (errored,))
+    assert fix(make_run(suite_version="1"), make_run(suite_version="2")) is None

@@ -77,7 +77,7 @@ def test_a_dead_writer_shows_as_interrupted(space):
         finally:
             process.kill()
             process.communicate(timeout=60)
-        await ui.until("! interrupted", "r resumes it")
+        await ui.until("■ interrupted", "r resumes it")
 
 
 def test_start_stop_and_resume_from_the_app_and_the_run_outlives_it(space):
@@ -89,9 +89,9 @@ def test_start_stop_and_resume_from_the_app_and_the_run_outlives_it(space):
         await ui.type("mine")
         await ui.press("enter")
         await ui.until("live 6/41")
-        await ui.press("x")
+        await ui.press("x", "y")
         await ui.until("■ stopped 6/41")
-        await ui.press("r")
+        await ui.press("r", "y")
         await ui.until("live 12/41")
 
     assert space.stored("mine").state == "live"
@@ -106,7 +106,7 @@ def test_a_run_that_cannot_start_says_why_and_an_empty_workspace_says_what_to_do
     async def _(ui):
         await ui.until("Press n to start one")
         await ui.press("n", "ctrl+s")
-        await ui.until_told("cannot be loaded")
+        await ui.until("ModuleNotFoundError", "Start a run")
 
 
 def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):

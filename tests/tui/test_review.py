@@ -12,9 +12,9 @@ def test_the_planted_bug_is_mended_from_health_through_review(demo):
         await ui.until("This needs at most")
         await ui.press("r")
         await ui.until("6 flips: 6 to pass")
-        await ui.press("a", "y", "escape")
+        await ui.press("a", "y", "y", "escape")
         await ui.until(lambda: "saturated" in ui.text and "always-fails" not in ui.text)
-        await ui.press("p", "escape")
+        await ui.press("p", "y", "escape")
         await ui.until("77.2 → 58.3")
 
     assert "6 flips" in demo.git("log", "-1")
@@ -44,10 +44,12 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
         await ui.press("ctrl+s", "r")
         await ui.until("1 fixed, 0 broken", "rooftop terrace, which no tool mentioned")
         assert demo.stored("travel").grading_id == "1"
-        await ui.press("a", "y")
+        await ui.press("a", "y", "y")
         await ui.until_told("Committed as")
 
-    assert demo.git("show", "--name-only", "--format=").split() == ["suites/travel/suite.toml"]
+    assert demo.git("show", "--name-only", "--format=").split() == [
+        f"suites/travel/{name}" for name in (".gitattributes", "labels.jsonl", "suite.toml")
+    ]
     assert "1 fixed" in demo.git("log", "-1") and "A  other.txt" in demo.git("status", "--porcelain")
     assert json.loads(demo.read("runs/baselines.json"))["travel"]["sim-large"]["grading"] == "2"
     assert [(label.passed, label.note) for label in read_labels(demo.root / "suites/travel")] == [
@@ -55,13 +57,15 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
     ]
 
 
-def test_discarding_a_review_restores_the_file(demo):
+def test_an_edit_can_be_discarded_on_a_later_visit(demo):
     before = demo.read("suites/travel/suite.toml")
 
     @drive(app_on(demo, "travel"))
     async def _(ui):
         await ui.press("R", "e", "1", "!", "ctrl+s")
         assert demo.read("suites/travel/suite.toml") != before
-        await ui.press("x")
+        await ui.press("escape", "R", "x", "n")
+        assert demo.read("suites/travel/suite.toml") != before
+        await ui.press("x", "y")
 
     assert demo.read("suites/travel/suite.toml") == before

@@ -10,6 +10,7 @@ from workbench.cli import options
     "--suite", shell_complete=options.suites, help="For an imported run: the suite to grade it with."
 )
 @click.option("--rubric", "rubrics", multiple=True, help="For an imported run: only these rubrics.")
+@click.option("--family", help="For a run that does not record it: its agent's model or model family.")
 @click.option("--fresh", is_flag=True, help="Ask the judge again, even where nothing changed.")
 @options.as_json
 def command(
@@ -17,6 +18,7 @@ def command(
     judge: str | None,
     suite: str | None,
     rubrics: tuple[str, ...],
+    family: str | None,
     fresh: bool,
     as_json: bool,
 ) -> None:
@@ -31,7 +33,7 @@ def command(
     from workbench.tasks.workspaces import require_workspace
 
     workspace = require_workspace()
-    request = RegradeRequest(judge=judge, suite=suite, rubrics=rubrics, fresh=fresh)
+    request = RegradeRequest(judge=judge, suite=suite, rubrics=rubrics, fresh=fresh, family=family)
     # A wrong name must stop the command before any run changes.
     opened = [open_run(workspace, name).run for name in runs]
     results = []

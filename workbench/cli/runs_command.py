@@ -13,7 +13,7 @@ def command(ranked: bool, as_json: bool) -> None:
     from workbench.cli.output import warn_all
     from workbench.report.payloads.listing import runs_payload
     from workbench.report.printer import Printer, print_json
-    from workbench.report.runs import NO_RUNS, run_grid
+    from workbench.report.runs import NO_RUNS, are_all_simulated, run_grid
     from workbench.tasks.listing import RunLister
     from workbench.tasks.workspaces import require_workspace
 
@@ -29,6 +29,8 @@ def command(ranked: bool, as_json: bool) -> None:
     out = Printer()
     for group in groups:
         out.grid(run_grid(group, with_ids=out.width >= 120))
+        if are_all_simulated(group):
+            out.line("All of these are simulated.")
     out.line()
     if runs.entries:
         out.line("Means alone cannot say which run is better; `workbench compare` can.")

@@ -7,6 +7,7 @@ from workbench.compare.advice import advice
 from workbench.compare.comparison_notes import comparison_notes, method_reason
 from workbench.compare.gate import Gate
 from workbench.compare.pairing import Pairing
+from workbench.compare.profile import is_unpriced
 from workbench.compare.tags import TagResult, check_targets, compare_tags
 from workbench.records.run import mean_of
 from workbench.stats.estimate import MIN_CLUSTERS, Estimate
@@ -62,7 +63,8 @@ class Comparison(Gate):
         if self.estimate is None:
             return None
         interleaved = self.candidate.manifest.paired_with == self.baseline.id
-        return compare_speed(self.pairing, interleaved=interleaved)
+        priced = not (is_unpriced(self.candidate) or is_unpriced(self.baseline))
+        return compare_speed(self.pairing, interleaved=interleaved, priced=priced)
 
     @property
     def added(self) -> list[str]:

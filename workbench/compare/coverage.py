@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from shlex import quote
 
 from workbench.compare.pairing import Pairing
-from workbench.compare.reason import Reason, ReasonCode, both
+from workbench.compare.reason import COMPARE_PARTIALLY, Fix, Reason, ReasonCode, both
 from workbench.errors import counted, listed
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run, covers
@@ -16,24 +16,35 @@ def coverage_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float)
         gaps += _trial_gaps(candidate, baseline, pairing, least)
     thin = [*_thin_guardrails(pairing, least), *candidate.manifest.left_out_guardrails]
     if thin:
-        gaps.append(_guardrail_gap(candidate, thin, least, partial_remedy(candidate)))
+        gaps.append(
+            liftable(ReasonCode.GUARDRAIL_NOT_GRADED, _guardrail_gap(candidate, thin, least), candidate)
+        )
     return gaps
 
 
 def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
     """A run with no baseline makes no claim about the suite, so only its own plan must be covered."""
-    remedy = f"{_remedy(run)}."
+    remedy, fix = _remedy(run)
     graded = run.counts.graded
     if not graded or not covers(graded, run.planned, least):
         text = f"Only {graded:,} of {run.planned:,} trials are graded, and {least:.0%} are needed."
-        return [Reason(ReasonCode.TOO_LITTLE_GRADED, text, remedy)]
+        return [Reason(ReasonCode.TOO_LITTLE_GRADED, text, f"{remedy}.", fix=fix)]
     if thin := _thin_guardrails(pairing, least):
-        return [_guardrail_gap(run, thin, least, remedy)]
+        return [
+            Reason(ReasonCode.GUARDRAIL_NOT_GRADED, _guardrail_gap(run, thin, least), f"{remedy}.", fix=fix)
+        ]
     return []
 
 
+def liftable(code: ReasonCode, text: str, *runs: Run) -> Reason:
+    """A reason that grading more of these runs would end, and that --allow-partial lifts."""
+    _, fix = _remedy(*runs)
+    return Reason(code, text, partial_remedy(*runs), fix=fix or COMPARE_PARTIALLY)
+
+
 def partial_remedy(*runs: Run) -> str:
-    remedy = f"{_remedy(*runs)}, or pass --allow-partial to compare what is graded."
+    remedy, _ = _remedy(*runs)
+    remedy += ", or pass --allow-partial to compare what is graded."
     if any(_has_undecided_checks(run) for run in runs):
         remedy += (
             " If a check keeps crashing on a bad answer, make it fail that answer, and regrade both runs."
@@ -62,7 +73,7 @@ def _scenario_gap(candidate: Run, baseline: Run, pairing: Pairing, least: float)
         f"Only {len(pairing.scored):,} of {len(suite):,} scenarios are graded in both runs "
         f"({both(len(baseline.scored), len(candidate.scored))}), and {least:.0%} are needed."
     )
-    yield Reason(ReasonCode.TOO_FEW_SCENARIOS, text, partial_remedy(candidate, baseline))
+    yield liftable(ReasonCode.TOO_FEW_SCENARIOS, text, candidate, baseline)
 
 
 def _trial_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -> Iterator[Reason]:
@@ -74,7 +85,7 @@ def _trial_gaps(candidate: Run, baseline: Run, pairing: Pairing, least: float) -
             text = (
                 f"Only {graded:,} of the {role}'s {planned:,} trials are graded, and {least:.0%} are needed."
             )
-            yield Reason(ReasonCode.TOO_LITTLE_GRADED, text, partial_remedy(run))
+            yield liftable(ReasonCode.TOO_LITTLE_GRADED, text, run)
 
 
 def _thin_guardrails(pairing: Pairing, least: float) -> list[str]:
@@ -89,30 +100,30 @@ def _thin_guardrails(pairing: Pairing, least: float) -> list[str]:
     return thin
 
 
-def _guardrail_gap(run: Run, names: list[str], least: float, remedy: str) -> Reason:
+def _guardrail_gap(run: Run, names: list[str], least: float) -> str:
     names = list(dict.fromkeys(names))
-    text = (
+    return (
         f"{run.name} has too few graded trials of {counted(len(names), 'guardrail')} ({listed(names)}), "
         f"and each needs {least:.0%} of its own."
     )
-    return Reason(ReasonCode.GUARDRAIL_NOT_GRADED, text, remedy)
 
 
-def _remedy(*runs: Run) -> str:
+def _remedy(*runs: Run) -> tuple[str, Fix | None]:
     for run in runs:
         skipped = run.counts.skipped_same_family
         if skipped:
-            return (
+            words = (
                 f"{run.name} has {skipped:,} trials skipped-same-family: add a judge of "
                 f"another family and run `workbench regrade {quote(run.id)}`"
             )
+            return words, Fix("regrade", (run,))
         if run.state == "live":
-            return f"Wait for {run.name} to finish"
+            return f"Wait for {run.name} to finish", None
         if run.counts.graded < run.planned and run.manifest.source == NATIVE:
-            return f"Run `workbench resume {quote(run.id)}`"
+            return f"Run `workbench resume {quote(run.id)}`", Fix("resume", (run,))
         if run.counts.graded < run.planned:
-            return f"Finish {run.name} in the tool that wrote it"
+            return f"Finish {run.name} in the tool that wrote it", None
     for run in runs:
         if run.manifest.is_filtered:
-            return f"{run.name} was filtered: run the whole suite"
-    return "Run both on the same scenarios and pin again"
+            return f"{run.name} was filtered: run the whole suite", None
+    return "Run both on the same scenarios and pin again", None

@@ -5,7 +5,7 @@ from dataclasses import InitVar, dataclass
 from functools import cached_property
 
 from workbench.compare.broken import crashed, crashed_in_its_worktree, wrote_to_a_fixture
-from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, partial_remedy
+from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, liftable
 from workbench.compare.early import scenarios_stopped_on
 from workbench.compare.few_clusters import too_few_clusters
 from workbench.compare.mismatch import mismatches
@@ -148,14 +148,14 @@ class Gate:
                 f"The candidate has {counted(zeroed.candidate_zeros, 'errored or ungraded trial')}, "
                 "and if those were failures it would be a regression."
             )
-            yield Reason(ReasonCode.UNGRADED_COULD_DECIDE, text, partial_remedy(self.candidate))
+            yield liftable(ReasonCode.UNGRADED_COULD_DECIDE, text, self.candidate)
         # The baseline's errors may hide its own failures, and the candidate must not be blamed for that.
         if is_regression and not would_be_regression and zeroed.baseline_zeros:
             text = (
                 f"The baseline has {counted(zeroed.baseline_zeros, 'errored trial')}, "
                 "and the candidate is a regression only if those were not failures."
             )
-            yield Reason(ReasonCode.UNGRADED_COULD_DECIDE, text, partial_remedy(self.baseline))
+            yield liftable(ReasonCode.UNGRADED_COULD_DECIDE, text, self.baseline)
 
 
 def reasons_of_one_run(run: Run, pairing: Pairing, options: CompareOptions) -> list[Reason]:

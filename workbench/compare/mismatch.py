@@ -1,9 +1,9 @@
 """What differs between two runs besides the agent. No further running would mend it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from shlex import quote
 
-from workbench.compare.reason import Reason, ReasonCode, both
+from workbench.compare.reason import Fix, Reason, ReasonCode, both
+from workbench.compare.regrading import regrade_command, regrade_like
 from workbench.errors import clipped, counted, listed
 from workbench.providers.families import families, shared_families
 from workbench.records.manifest import NATIVE, Grading, StoredScenario
@@ -157,7 +157,7 @@ def _criteria(candidate: Run, baseline: Run, reworded: list[str]) -> Iterator[Re
     is_native = candidate.manifest.source == NATIVE
     if is_native and all(before.fingerprints[name] == after.fingerprints[name] for name in digests):
         text += " The edit is in a module that their Python check imports, directly or through a package."
-    yield Reason(ReasonCode.GRADING_CHANGED, text, _regrade_remedy(candidate, baseline))
+    yield _graded_apart(ReasonCode.GRADING_CHANGED, text, candidate, baseline)
 
 
 def _changed_digests(before: Grading, after: Grading) -> dict[str, tuple[str, str]]:
@@ -194,8 +194,7 @@ def _one_import_regraded(candidate: Run, baseline: Run, reworded: list[str]) -> 
                 f"The grading differs: {regraded.name} was graded by the suite {suite}, "
                 f"and {other.name} has its file's scores."
             )
-            remedy = f"Run: workbench regrade {quote(other.id)} --suite {quote(suite)}"
-            yield Reason(ReasonCode.GRADING_DIFFERS, text, remedy)
+            yield _mended_by(regrade_like(other, regraded), ReasonCode.GRADING_DIFFERS, text)
 
 
 def _scale(candidate: Run, baseline: Run) -> Iterator[Reason]:
@@ -214,30 +213,38 @@ def _judge(candidate: Run, baseline: Run) -> Iterator[Reason]:
     after = candidate.grading
     if _differ(before.judge, after.judge):
         text = f"The judge differs: {both(before.judge, after.judge)}."
-        yield Reason(ReasonCode.JUDGE_DIFFERS, text, _one_judge_remedy(candidate, baseline))
+        yield _two_judges(text, candidate, baseline)
         return
     for old, new in ((before.judge_version, after.judge_version), (before.judge_code, after.judge_code)):
         if _differ(old, new):
             text = f"The parameters or code of the judge {after.judge} differ: {both(old, new)}."
-            yield Reason(ReasonCode.JUDGE_CHANGED, text, _regrade_remedy(candidate, baseline))
+            yield _graded_apart(ReasonCode.JUDGE_CHANGED, text, candidate, baseline)
             return
 
 
-def _one_judge_remedy(candidate: Run, baseline: Run) -> str:
+def _two_judges(text: str, candidate: Run, baseline: Run) -> Reason:
     """Names a judge that may grade the other run, where one of the two may."""
+    code = ReasonCode.JUDGE_DIFFERS
     if not candidate.grading.suite or candidate.grading.suite != baseline.grading.suite:
-        return "Grade both with the same model."
+        return Reason(code, text, "Grade both with the same model.")
     for run, judge in ((candidate, baseline.grading.judge), (baseline, candidate.grading.judge)):
         if not shared_families(families(judge), run.manifest.families):
-            return f"Run: workbench regrade {quote(run.id)} --judge {quote(judge or '')}"
-    return f"Run: workbench regrade {quote(baseline.id)} {quote(candidate.id)} --judge A-THIRD-FAMILY"
+            return _mended_by(Fix("regrade", (run,), judge=judge), code, text)
+    fix = Fix("regrade", (baseline, candidate))
+    return Reason(code, text, f"Run: {regrade_command(fix)} --judge A-THIRD-FAMILY", fix=fix)
 
 
-def _regrade_remedy(candidate: Run, baseline: Run) -> str:
+def _graded_apart(code: ReasonCode, text: str, candidate: Run, baseline: Run) -> Reason:
     if not (candidate.grading.suite and baseline.grading.suite):
-        return "Score both with the same criteria, in the tool that wrote them."
-    older = min(baseline, candidate, key=lambda run: run.grading.created)
-    return f"Run: workbench regrade {quote(older.id)}"
+        return Reason(code, text, "Score both with the same criteria, in the tool that wrote them.")
+    older, newer = sorted((baseline, candidate), key=lambda run: run.grading.created)
+    if older.manifest.source == NATIVE:
+        return _mended_by(Fix("regrade", (older,)), code, text)
+    return _mended_by(regrade_like(older, newer), code, text)
+
+
+def _mended_by(fix: Fix, code: ReasonCode, text: str) -> Reason:
+    return Reason(code, text, f"Run: {regrade_command(fix)}", fix=fix)
 
 
 def _inputs(run: Run) -> dict[str, str | None]:

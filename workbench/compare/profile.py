@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import mode
 
 from workbench.grading.checks.table import criterion_is_about
+from workbench.records.manifest import NATIVE, TABLE
 from workbench.records.run import Run, ScenarioResult
 from workbench.records.trial import known_sum
 from workbench.stats.power import pass_hat_k
@@ -91,7 +92,13 @@ def _agent_spend(run: Run) -> Spend:
     if not ran:
         return Spend(tokens=None, cost=None)
     tokens = [trial.input_tokens for trial in ran] + [trial.output_tokens for trial in ran]
-    return Spend(tokens=known_sum(tokens), cost=known_sum([trial.cost for trial in ran]))
+    cost = None if is_unpriced(run) else known_sum([trial.cost for trial in ran])
+    return Spend(tokens=known_sum(tokens), cost=cost)
+
+
+def is_unpriced(run: Run) -> bool:
+    """Other tools record a cost of 0 for a model whose price they do not know. Here, 0 is a stated price."""
+    return run.manifest.source not in (NATIVE, TABLE) and not any(trial.cost for trial in run.trials())
 
 
 def _user_spend(run: Run) -> Spend:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
+
+from workbench.records.run import Run
 
 
 class ReasonCode(StrEnum):
@@ -38,6 +41,20 @@ class ReasonCode(StrEnum):
 
 
 @dataclass(frozen=True)
+class Fix:
+    """A remedy that a program can carry out."""
+
+    action: Literal["regrade", "resume", "compare partially"]
+    runs: tuple[Run, ...] = ()
+    judge: str | None = None
+    suite: str | None = None
+    rubrics: tuple[str, ...] = ()
+
+
+COMPARE_PARTIALLY = Fix("compare partially")
+
+
+@dataclass(frozen=True)
 class Reason:
     """One refusal. To tell its kind, ask its `code`, and never its words."""
 
@@ -47,6 +64,8 @@ class Reason:
     remedy: str
     fixture: str = ""
     """For the codes that name one."""
+    fix: Fix | None = None
+    """None where the remedy takes a person."""
 
     @property
     def short(self) -> str:

@@ -83,10 +83,12 @@ class _ProviderChange:
     is_large: bool = False
 
 
-def compare_speed(pairing: Pairing, *, interleaved: bool) -> Speed:
+def compare_speed(pairing: Pairing, *, interleaved: bool, priced: bool = True) -> Speed:
     baseline = _Arm([pair.baseline for pair in pairing.scored])
     candidate = _Arm([pair.candidate for pair in pairing.scored])
     measures = {name: _measure(baseline, candidate, name, pairing.sizes) for name in _DRIVERS}
+    if not priced:
+        measures["cost"] = None
     change = _provider_change(baseline, candidate)
     measures["tokens_per_second"] = change.rate
     measures["normalized_seconds"] = change.normalized_seconds

@@ -14,15 +14,21 @@ from workbench.exchange.columns import MEASURES
 from workbench.files.documents import parse_json
 from workbench.files.records import adapter, plain
 from workbench.files.rows import TableRow
-from workbench.records.manifest import FORMAT_VERSION, NATIVE, Ending, Grading, Manifest, StoredScenario
+from workbench.records.manifest import (
+    FORMAT_VERSION,
+    NATIVE,
+    TABLE,
+    Ending,
+    Grading,
+    Manifest,
+    StoredScenario,
+)
 from workbench.records.run import Run
 from workbench.records.setup import AgentSetup, ExpectedAction
 from workbench.records.trial import Grade, Trial
 
 Record = TypeVar("Record")
 
-TABLE = "table"
-"""The source of a run that was read from a score table."""
 NOT_RUN = "it did not run"
 """The reason on the row of a trial that was planned and has no grade."""
 

@@ -47,7 +47,7 @@ async def grade_again(
     `rubrics` are for an imported run: those to grade every trace with.
     """
     workspace = resources.workspace
-    scenarios = _gradable(run, suite, rubrics)
+    scenarios = gradable(run, suite, rubrics)
     fixtures = await resources.fixtures(suite, scenarios)
     scenarios = _with_unchanged_fixtures(run, suite, scenarios, fixtures)
     grading = describe_grading(workspace, suite, scenarios, choice)
@@ -77,7 +77,7 @@ async def grade_again(
     return run.with_grades(grading, list(grades.values()))
 
 
-def _gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
+def gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
     if run.manifest.source != NATIVE:
         return _gradable_of_import(run, suite, rubrics)
     if suite.name != run.manifest.suite or rubrics:
@@ -89,13 +89,9 @@ def _gradable(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
 
 def _gradable_of_import(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[Scenario]:
     """The suite's own scenarios if it has them all. Otherwise every trace is graded by the same rubrics."""
-    if not rubrics and run.results.keys() <= suite.scenarios.keys():
+    if not rubrics and has_its_scenarios(run, suite):
         return [suite.scenarios[name] for name in run.results]
-    names = list(rubrics)
-    if not names and run.grading.suite == suite.name:
-        names = list(run.grading.rubrics)
-    if not names:
-        names = list(suite.rubrics)
+    names = list(rubrics) or usual_rubrics(run, suite)
     if not names:
         raise _no_such_rubric(suite, "")
     for name in names:
@@ -103,6 +99,17 @@ def _gradable_of_import(run: Run, suite: Suite, rubrics: Sequence[str]) -> list[
             raise _no_such_rubric(suite, name)
     expected = Expected(rubrics=names)
     return [Scenario.model_construct(id=name, input=[], expected=expected) for name in run.results]
+
+
+def has_its_scenarios(run: Run, suite: Suite) -> bool:
+    return run.results.keys() <= suite.scenarios.keys()
+
+
+def usual_rubrics(run: Run, suite: Suite) -> list[str]:
+    """For an import: those that last graded it, or else all of the suite's."""
+    if run.grading.suite == suite.name and run.grading.rubrics:
+        return list(run.grading.rubrics)
+    return list(suite.rubrics)
 
 
 def _no_such_rubric(suite: Suite, name: str) -> WorkbenchError:

@@ -33,7 +33,8 @@ def choose_judge(
         return JudgeChoice(
             None,
             "the agent's model family is unknown, so no judge is known to be of another. "
-            'Set family = "…" under the agent in workbench.toml (for an import, pass --model)',
+            'Set family = "…" under the agent in workbench.toml (for an import, pass --model, '
+            "or regrade with --family)",
         )
     objections = []
     for judge in sorted(config.judges, key=lambda judge: judge.model != preferred):

@@ -9,6 +9,7 @@ from workbench.grading.judge import CacheUse, Judge
 from workbench.providers.registry import Providers
 from workbench.records.config import JudgeConfig
 from workbench.records.suite import Scenario
+from workbench.records.trial import known_sum
 from workbench.store.cache import ReplyCache
 from workbench.trial.mcp.declared import server_secrets
 from workbench.usercode.function import UserFunctions
@@ -43,6 +44,15 @@ class Resources:
                 keys=self.keys,
             )
         return self.judges[key]
+
+    @property
+    def calls_held_back(self) -> int:
+        """The judge calls that were not made, because only the cache may answer."""
+        return sum(len(judge.unasked) for judge in self.judges.values())
+
+    @property
+    def cost_held_back(self) -> float | None:
+        return known_sum(judge.cost(list(judge.unasked.values())) for judge in self.judges.values())
 
     async def fixtures(self, suite: Suite, scenarios: Iterable[Scenario]) -> Fixtures:
         return await prepare_fixtures(suite, scenarios, self.workspace.cache(), self.functions)

@@ -8,6 +8,8 @@ from workbench.records.setup import AgentSetup, ExpectedAction
 
 FORMAT_VERSION = 1
 NATIVE = "workbench"
+TABLE = "table"
+"""The source of a run that was read from a score table."""
 
 
 @dataclass(slots=True)

@@ -1,21 +1,22 @@
 """A review of a change to grading, as lines of text."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
 from workbench.calibration.evidence import JudgedExample
 from workbench.compare.comparison import Comparison
-from workbench.errors import counted
+from workbench.errors import clipped, counted
 from workbench.report.calibration import rate_text
 from workbench.report.grid import Column, Grid, name_width
+from workbench.report.regrade import calls_text
 from workbench.report.safe import safe
 from workbench.report.styles import (
     BAD,
     GOOD,
     MUTED,
     WARN,
-    dollars,
     number,
     pass_or_fail,
     points_interval,
@@ -27,22 +28,33 @@ from workbench.review.accept import Accepted
 from workbench.review.changes import Change
 from workbench.review.effects import Review
 from workbench.review.flips import Flip
-from workbench.review.labels import AgreementChange, LabelEffect
+from workbench.review.labels import LabelEffect
 
 _SHOWN_EXAMPLES = 5
+_LONGEST_NAME = 14
+_GAP = 3
+_VERDICT_STYLES = {"improvement": GOOD, "regression": BAD, "refused": WARN}
 
 
 def cost_line(review: Review) -> str:
-    cost = "cost unknown" if review.cost is None else f"about {dollars(review.cost)}"
-    return (
-        f"This needs at most {counted(review.calls_needed, 'judge call')} ({cost}). The agent is not called."
-    )
+    return calls_text(review.calls_needed, review.cost)
 
 
 def accepted_line(accepted: Accepted) -> str:
     runs = counted(accepted.runs_regraded, "run")
     pins = counted(accepted.pins_moved, "pin")
     return f"Regraded {runs}, and moved {pins} to the new grading."
+
+
+def accept_text(review: Review) -> str:
+    """What accepting would do."""
+    if not review.runs:
+        return "No run is graded by this suite, so only the edit is kept."
+    names = ", ".join(effect.stored.name for effect in review.runs)
+    return (
+        f"This stores new grades for {names}, with {counted(len(review.flips), 'flip')}, and moves any pin "
+        "to them. Other runs of the suite will need a regrade before they compare with these."
+    )
 
 
 def committed_line(sha: str) -> str:
@@ -100,23 +112,71 @@ def effect_lines(review: Review) -> Iterator[Text]:
     if any(effect.after.is_simulated for effect in review.runs):
         headline.append("  simulated", WARN)
     yield headline
-    for effect in review.runs:
-        means = f" {number(effect.before.mean)} → {number(effect.after.mean)}"
-        yield Text.assemble(("Mean of ", MUTED), safe(effect.stored.name), means)
-    if review.comparisons:
-        yield Text.assemble(("Before ", MUTED), _verdict(review.comparisons.before))
-        yield Text.assemble(("After  ", MUTED), _verdict(review.comparisons.after))
+    yield from _table([*_run_rows(review), *(row for each in review.labels for row in _kappa_rows(each))])
     for labels in review.labels:
         yield from _label_lines(labels)
     for note in review.notes:
         yield safe(note, WARN)
 
 
-def _verdict(comparison: Comparison) -> str:
-    said = comparison.verdict.replace("-", " ")
+class _Row(NamedTuple):
+    what: Text
+    before: Text
+    after: Text
+
+
+def _table(rows: list[_Row]) -> Iterator[Text]:
+    """What changed stands out."""
+    if not rows:
+        return
+    header = _Row(Text(), Text("Before", MUTED), Text("After", MUTED))
+    first = max(row.what.cell_len for row in rows) + _GAP
+    second = max(row.before.cell_len for row in [header, *rows]) + _GAP
+    for row in [header, *rows]:
+        what, before, after = (cell.copy() for cell in row)
+        if row is not header and before.plain != after.plain:
+            after.stylize("bold")
+        what.align("left", first)
+        before.align("left", second)
+        yield Text.assemble(what, before, after)
+
+
+def _run_rows(review: Review) -> Iterator[_Row]:
+    for effect in review.runs:
+        what = Text.assemble(("Mean of ", MUTED), _name(effect.stored.name))
+        yield _Row(what, Text(number(effect.before.mean)), Text(number(effect.after.mean)))
+    if review.comparisons is None:
+        return
+    before, after = review.comparisons
+    pair = Text.assemble(_name(after.candidate.name), (" vs ", MUTED), _name(after.baseline.name))
+    yield _Row(pair, _verdict(before), _verdict(after))
+    if before.estimate or after.estimate:
+        yield _Row(Text("  points, 95% CI", MUTED), _difference(before), _difference(after))
+
+
+def _name(name: str) -> Text:
+    return safe(clipped(name, _LONGEST_NAME))
+
+
+def _verdict(comparison: Comparison) -> Text:
+    return Text(comparison.verdict.replace("-", " "), _VERDICT_STYLES.get(comparison.verdict, ""))
+
+
+def _difference(comparison: Comparison) -> Text:
     if estimate := comparison.estimate:
-        said += f" {signed(estimate.delta)} {points_interval(estimate.low, estimate.high)}"
-    return said
+        return Text(f"{signed(estimate.delta)} {points_interval(estimate.low, estimate.high)}")
+    return Text("–", MUTED)
+
+
+def _kappa_rows(labels: LabelEffect) -> Iterator[_Row]:
+    for held_out, split in ((False, "tuning"), (True, "held out")):
+        before, after = labels.agreement(held_out=held_out)
+        what = Text.assemble(("Kappa ", MUTED), _name(labels.rubric), (f", {split}", MUTED))
+        if before and after:
+            measured = rate_text(after.kappa, after.kappa_ci) + Text(f" n {after.n}", MUTED)
+            yield _Row(what, rate_text(before.kappa, before.kappa_ci), measured)
+        else:
+            yield _Row(what, Text("too few labels", MUTED), Text("too few labels", MUTED))
 
 
 def _label_lines(labels: LabelEffect) -> Iterator[Text]:
@@ -130,23 +190,8 @@ def _label_lines(labels: LabelEffect) -> Iterator[Text]:
         ", ",
         (f"{len(broken)} broken", BAD if broken else ""),
     )
-    yield _kappa_line("tuning  ", labels.agreement(held_out=False))
-    yield _kappa_line("held out", labels.agreement(held_out=True))
     yield from _example_lines("broken", BAD, broken)
     yield from _example_lines("fixed", GOOD, fixed)
-
-
-def _kappa_line(name: str, change: AgreementChange) -> Text:
-    before, after = change
-    if not (before and after):
-        return Text(f"  {name} too few labels to measure", MUTED)
-    return Text.assemble(
-        (f"  {name} kappa ", MUTED),
-        rate_text(before.kappa, before.kappa_ci),
-        " → ",
-        rate_text(after.kappa, after.kappa_ci),
-        (f" n {after.n}", MUTED),
-    )
 
 
 def _example_lines(word: str, style: str, judged: Sequence[JudgedExample]) -> Iterator[Text]:

@@ -21,7 +21,7 @@ NO_RUNS = (
 )
 _STATES = {
     "live": ("● live", GOOD),
-    "interrupted": ("! interrupted", WARN),
+    "interrupted": ("■ interrupted", WARN),
     "stopped": ("■ stopped", WARN),
     "stopped-early": ("■ stopped early", WARN),
 }
@@ -31,7 +31,11 @@ _KEY_HINTS = {"live": "x stops it", "stopped": "r resumes it", "interrupted": "r
 def run_grid(
     entries: Sequence[RunEntry], marked: str | None = None, with_ids: bool = False
 ) -> Grid[RunEntry]:
-    """`marked` is the id of the run that was chosen as everyone's baseline."""
+    """`marked` is the id of the run that was chosen as everyone's baseline.
+
+    Where `are_all_simulated`, no row says so, and the caller must.
+    """
+    says_simulated = not are_all_simulated(entries)
     manifests = [entry.run.manifest for entry in entries]
     if with_ids:
         run_width = name_width([manifest.id for manifest in manifests], most=60)
@@ -65,10 +69,14 @@ def run_grid(
             Text(number(summary.mean), style),
             Text(number(_baseline_mean(entry)), MUTED),
             Text(f"{summary.counts.graded}/{summary.planned}", style),
-            _status(entry, is_marked=entry.run.id == marked),
+            _status(entry, is_marked=entry.run.id == marked, says_simulated=says_simulated),
         ]
 
     return Grid(columns, entries, cells, key=lambda entry: entry.run.id, empty=NO_RUNS)
+
+
+def are_all_simulated(entries: Sequence[RunEntry]) -> bool:
+    return len(entries) > 1 and all(entry.run.is_simulated for entry in entries)
 
 
 def entry_lines(entry: RunEntry) -> list[Text]:
@@ -104,13 +112,15 @@ def _detail(entry: RunEntry) -> Text:
     counts = counts_text(run.summary.counts, run.summary.planned)
     if run.state in _KEY_HINTS and run.manifest.source == NATIVE:
         return dotted(Text(_KEY_HINTS[run.state], ACCENT), counts)
+    if run.summary.counts.unscored:
+        return dotted(counts, Text("enter reads them · G grades them", ACCENT))
     if entry.refusal and entry.baseline:
         name = entry.baseline.manifest.name
         return safe(f"Cannot be compared with {name}: {entry.refusal}. Enter gives the remedy.", WARN)
     return counts
 
 
-def _status(entry: RunEntry, *, is_marked: bool) -> Text:
+def _status(entry: RunEntry, *, is_marked: bool, says_simulated: bool) -> Text:
     run = entry.run
     parts = []
     if is_marked:
@@ -123,6 +133,8 @@ def _status(entry: RunEntry, *, is_marked: bool) -> Text:
     if entry.refusal:
         parts.append(safe(f"✗ {entry.refusal}", MUTED))
     parts += _warnings(entry)
+    if says_simulated and run.is_simulated:
+        parts.append(Text("simulated", WARN))
     if entry.baseline and not entry.refusal:
         parts.append(safe(f"vs {entry.baseline.manifest.name}", MUTED))
     if run.summary.counts.unscored and not entry.refusal:
@@ -138,5 +150,3 @@ def _warnings(entry: RunEntry) -> Iterator[Text]:
         yield Text(f"{counts.errored} errored", WARN)
     if counts.skipped_same_family:
         yield Text(f"{counts.skipped_same_family} skipped-same-family", WARN)
-    if entry.run.is_simulated:
-        yield Text("simulated", WARN)

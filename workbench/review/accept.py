@@ -22,7 +22,7 @@ def accept(workspace: Workspace, review: Review) -> Accepted:
     """Every run is locked and checked before any is changed."""
     if not review.is_finished:
         raise WorkbenchError("There is no finished review to accept.")
-    if _was_edited_since(workspace, review):
+    if was_edited_since(workspace, review):
         raise WorkbenchError(f"{review.suite.folder} was edited after this review. Review it again.")
     with ExitStack() as locks:
         for effect in review.runs:
@@ -37,7 +37,7 @@ def accept(workspace: Workspace, review: Review) -> Accepted:
     return Accepted(runs_regraded=len(review.runs), pins_moved=pins_moved)
 
 
-def _was_edited_since(workspace: Workspace, review: Review) -> bool:
+def was_edited_since(workspace: Workspace, review: Review) -> bool:
     reviewed = grading_of(workspace, review.suite)
     current = grading_of(workspace, load_suite(review.suite.folder))
     return (

@@ -102,7 +102,7 @@ def _edit_since_head(workspace: Workspace, suite: Suite, current: Grading, head:
     judges_before = _config_at_head(workspace).for_suite(suite.name).judges
     judges = workspace.config.for_suite(suite.name).judges
     changes = list(_changes(before, current))
-    if judges_before != judges:
+    if _judges_text(judges_before) != _judges_text(judges):
         changes.append(Change("judge", "judges", _judges_text(judges_before), _judges_text(judges)))
     changes += _judge_code_changes(workspace, judges)
     if not changes:
@@ -199,4 +199,6 @@ def _config_at_head(workspace: Workspace) -> Config:
 
 
 def _judges_text(judges: Sequence[JudgeConfig]) -> str:
-    return "\n".join(tomli_w.dumps(judge.model_dump(exclude_defaults=True)) for judge in judges)
+    """Which other suites a judge may grade is nothing to this one."""
+    written = [judge.model_dump(exclude_defaults=True, exclude={"suites"}) for judge in judges]
+    return "\n".join(tomli_w.dumps(judge) for judge in written)

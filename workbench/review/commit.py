@@ -8,6 +8,7 @@ from workbench.review.effects import Review
 from workbench.review.flips import RunEffect
 from workbench.review.labels import LabelEffect
 from workbench.stats.agreement import Agreement
+from workbench.store.labels import ATTRIBUTES_FILE, LABELS_FILE
 from workbench.system.git import changed_files, commit_of, commit_only
 from workbench.workspace.root import Workspace
 
@@ -24,6 +25,14 @@ def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
     for name in review.edit.rubrics:
         if rule := suite.rubrics[name].prompt_rule:
             paths.append(suite.resolve(rule.file))
+    if review.labels:  # The message cites them.
+        paths += [suite.folder / LABELS_FILE, suite.folder / ATTRIBUTES_FILE]
+    paths += _files_of_judges(workspace, review)
+    return changed_files(workspace.root, list(dict.fromkeys(paths)))
+
+
+def _files_of_judges(workspace: Workspace, review: Review) -> list[Path]:
+    paths = []
     if review.edit.judge_changed:
         paths.append(workspace.config_path)
     if review.edit.judge_code_changed:
@@ -31,7 +40,7 @@ def files_to_commit(workspace: Workspace, review: Review) -> list[Path]:
             if code.file:
                 paths.append(code.file)
                 paths.extend(code.modules)
-    return changed_files(workspace.root, list(dict.fromkeys(paths)))
+    return paths
 
 
 def commit(workspace: Workspace, review: Review) -> str:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from workbench.calibration.evidence import verdict_on
 from workbench.calibration.noise import JudgeNoise, saved_noise
-from workbench.calibration.scope import pinned_and_newest
 from workbench.compare.comparison import Comparison
 from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError, counted
@@ -17,7 +16,6 @@ from workbench.grading.resources import Resources, open_resources
 from workbench.records.config import JudgeConfig
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
-from workbench.records.trial import known_sum
 from workbench.review.changes import Edit, find_edit
 from workbench.review.flips import Flip, RunEffect
 from workbench.review.labels import LabelEffect, label_effects
@@ -41,6 +39,8 @@ class Review:
     edit: Edit
     judge_code: list[JudgeCode] = field(default_factory=list)
     """Of the suite's judges, as it was reviewed."""
+    chosen: Sequence[Run] = ()
+    """The runs that it set out to regrade."""
     runs: list[RunEffect] = field(default_factory=list)
     labels: list[LabelEffect] = field(default_factory=list)
     flips: list[Flip] = field(default_factory=list)
@@ -66,23 +66,21 @@ class Review:
 async def review(
     workspace: Workspace,
     suite: Suite,
-    runs: Sequence[Run] = (),
+    runs: Sequence[Run],
     *,
     may_call: bool = True,
     progress: Progress = no_progress,
 ) -> Review:
     """Unless it may call the judge, it takes what the cache has and counts the calls that are left."""
-    chosen = list(runs) or pinned_and_newest(workspace, suite)
-    result = Review(suite, find_edit(workspace, suite, chosen), code_of_judges(workspace, suite))
+    result = Review(suite, find_edit(workspace, suite, runs), code_of_judges(workspace, suite), runs)
     result.notes += result.edit.warnings
     if not result.edit.changes:
         return result
     async with open_resources(workspace, "normal" if may_call else "only") as resources:
-        await _add_run_effects(resources, result, chosen, progress)
+        await _add_run_effects(resources, result, runs, progress)
         await _add_label_effects(resources, result, progress)
-        judges = resources.judges.values()
-        result.calls_needed = sum(len(judge.unasked) for judge in judges)
-        result.cost = known_sum(judge.cost(list(judge.unasked.values())) for judge in judges)
+        result.calls_needed = resources.calls_held_back
+        result.cost = resources.cost_held_back
     if result.calls_needed:
         result.runs = []
         result.labels = []
@@ -163,6 +161,8 @@ def _comparisons(workspace: Workspace, effects: Sequence[RunEffect]) -> Comparis
         return None
     baseline = effects[0]
     candidate = effects[-1]
+    if baseline.stored.results.keys().isdisjoint(candidate.stored.results):
+        return None  # As with imported conversations, which are no run of the suite's scenarios.
     options = CompareOptions(min_coverage=workspace.config.min_coverage)
     return Comparisons(
         before=Comparison(candidate.before, baseline.before, options),
@@ -202,6 +202,19 @@ def _noise_notes(workspace: Workspace, result: Review) -> Iterator[str]:
         if any(flipped):
             noise = saved_noise(workspace, suite, rubric, judge)
             yield _noise_note(suite, rubric, noise, flips=sum(flipped), verdicts=len(flipped))
+            if unmoved := _verdicts_without_effect(result.runs, rubric):
+                yield f"{unmoved} of those flip no trial, since another criterion decides its score."
+
+
+def _verdicts_without_effect(effects: Sequence[RunEffect], rubric: str) -> int:
+    """They are no flips, and would otherwise seem to contradict the count of flips."""
+    count = 0
+    for effect in effects:
+        for old, new in effect.grade_pairs():
+            verdicts = {verdict_on(old, rubric), verdict_on(new, rubric)}
+            if verdicts == {True, False} and old.score == new.score:
+                count += 1
+    return count
 
 
 def _verdicts_flipped(effects: Sequence[RunEffect], rubric: str) -> list[bool]:
@@ -217,9 +230,9 @@ def _verdicts_flipped(effects: Sequence[RunEffect], rubric: str) -> list[bool]:
 
 
 def _noise_note(suite: Suite, rubric: str, noise: JudgeNoise | None, flips: int, verdicts: int) -> str:
-    said = f"{rubric}: {flips} of {verdicts} verdicts flip"
+    said = f"{rubric}: the judge changes {flips} of its {verdicts} verdicts"
     if noise is None:
         return f"{said}. The judge's own noise is unmeasured: `workbench calibrate {suite.name} --repeats 3`."
     where = "within" if noise.explains(flips, verdicts) else "beyond"
     expected = noise.expected_flips(verdicts)
-    return f"{said}, {where} the judge's own noise (about {expected:.1f} would flip unedited)."
+    return f"{said}, {where} the judge's own noise (about {expected:.1f} would change unedited)."

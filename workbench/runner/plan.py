@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.records.suite import Scenario
+from workbench.workspace.root import SUITE_FILE
 from workbench.workspace.suite import Suite
 
 
@@ -29,6 +30,9 @@ class RunRequest:
 
 def choose_scenarios(suite: Suite, request: RunRequest) -> list[Scenario]:
     chosen = list(suite.scenarios.values())
+    if not chosen:
+        main = suite.folder / SUITE_FILE
+        raise WorkbenchError(f"{main} has no scenarios. Add a [[scenarios]] entry with an id and an input.")
     if request.only:
         wanted = _matching(request.only, suite.scenarios, flag="--only", noun="scenario")
         chosen = [scenario for scenario in chosen if scenario.id in wanted]

@@ -10,11 +10,12 @@ from workbench.records.label import Example, Label
 from workbench.store.layout import check_format
 
 LABELS_FILE = "labels.jsonl"
+ATTRIBUTES_FILE = ".gitattributes"
 _MERGE_RULE = f"{LABELS_FILE} merge=union"
 
 
 def add_labels(suite_folder: Path, labels: Iterable[Label]) -> None:
-    _add_merge_rule(suite_folder / ".gitattributes")
+    _add_merge_rule(suite_folder / ATTRIBUTES_FILE)
     append_shared(suite_folder / LABELS_FILE, *labels)
 
 

@@ -29,7 +29,11 @@ def run_state(folder: Path, manifest: Manifest) -> RunState:
     return "interrupted"
 
 
-def request_stop(folder: Path) -> None:
+def check_running(folder: Path) -> None:
     if run_state(folder, layout.read_manifest(folder)) != "live":
         raise WorkbenchError(f"{folder.name} is not running.")
+
+
+def request_stop(folder: Path) -> None:
+    check_running(folder)
     (folder / layout.STOP_REQUEST).touch()

@@ -64,7 +64,7 @@ class RunWriter:
         self.save_manifest()
 
     def save_manifest(self) -> None:
-        write_record(self.folder / layout.MANIFEST, self.manifest)
+        replace_manifest(self.folder, self.manifest)
 
     @property
     def stop_requested(self) -> bool:
@@ -115,6 +115,11 @@ def add_grading(folder: Path, regraded: Run) -> str:
         draft.rename(layout.grading_folder(folder, grading_id))
     save_summary(folder, grading_id, regraded)
     return grading_id
+
+
+def replace_manifest(folder: Path, manifest: Manifest) -> None:
+    """The caller holds the run's lock."""
+    write_record(folder / layout.MANIFEST, manifest)
 
 
 @contextmanager

@@ -1,15 +1,18 @@
 """Reviewing a change to grading: edit, plan, ask the judge, then accept and commit, or discard."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.records.run import Run
-from workbench.review.accept import Accepted, accept
+from workbench.review.accept import Accepted, accept, was_edited_since
 from workbench.review.commit import commit, commit_message, files_to_commit
 from workbench.review.effects import Review, review
 from workbench.review.flips import Flip
+from workbench.review.runs import runs_to_review
+from workbench.review.undo import OpenEdits
 from workbench.system.loop import Progress, no_progress, run_to_end
 from workbench.tasks.open_run import open_run
 from workbench.workspace.edit_suite import FileEdit, criteria_text, set_criteria, set_rubric_text
@@ -56,17 +59,24 @@ class Reviewer:
     """The steps of reviewing one suite, for the command and the screen alike.
 
     Given a `suite`, it reviews that one throughout. Otherwise it reads the files afresh for each review.
+    Given `runs`, it regrades only those. Those `in_view` join the usual ones.
     `plan` and `ask_judge` are coroutines so that a screen can cancel them; a command uses `run_to_end`.
     """
 
     def __init__(
-        self, workspace: Workspace, folder: Path, suite: Suite | None = None, runs: Sequence[Run] = ()
+        self,
+        workspace: Workspace,
+        folder: Path,
+        suite: Suite | None = None,
+        runs: Sequence[Run] = (),
+        in_view: Sequence[Run] = (),
     ) -> None:
         self.workspace = workspace
         self.folder = folder
         self._suite = suite
         self._runs = runs
-        self._edits: list[FileEdit] = []
+        self._in_view = in_view
+        self._edits = OpenEdits(workspace, folder.name)
 
     def read_suite(self) -> Suite:
         return load_suite(self.folder)
@@ -85,30 +95,53 @@ class Reviewer:
             edit = set_rubric_text(self.folder, draft.rubric, draft.text, text.strip())
         else:
             edit = set_criteria(self.folder, draft.scenario or "", draft.text, text)
-        self._edits.append(edit)
+        self._edits.add(edit)
+
+    @contextmanager
+    def editing(self, path: Path) -> Iterator[None]:
+        """Around an edit that another program makes, so that `discard` can undo it too."""
+        before = path.read_bytes()
+        try:
+            yield
+        finally:
+            if path.exists() and path.read_bytes() != before:
+                self._edits.add(FileEdit(path, before, path.read_bytes()))
+
+    def files_to_restore(self) -> list[Path]:
+        """Those that `discard` would change. Raises WorkbenchError if there are none."""
+        edits = self._edits.read()
+        if not edits:
+            raise WorkbenchError(
+                "No edit made in Review is open. One made elsewhere is yours to undo, there or in git."
+            )
+        return [edit.path.relative_to(self.workspace.root) for edit in edits]
 
     def discard(self) -> None:
-        """Undoes what was saved here since the last accept, newest first."""
-        if not self._edits:
-            raise WorkbenchError(
-                "No edit was made on this screen. One made elsewhere is yours to undo, there or in git."
-            )
-        while self._edits:
-            self._edits[-1].undo()  # One that cannot be undone stays on the list.
-            self._edits.pop()
+        """Undoes what Review has saved to this suite since the last accept, also on an earlier visit."""
+        self._edits.undo()
 
     async def plan(self, progress: Progress = no_progress) -> Review:
         """Calls no judge. The review is finished if it needs no call; if not, it has their count and cost."""
-        return await self._review(may_call=False, progress=progress)
+        suite = self._suite
+        if suite is None:
+            self.workspace = load_workspace(self.workspace.root)
+            suite = self.read_suite()
+        runs = self._runs or runs_to_review(self.workspace, suite, self._in_view)
+        return await review(self.workspace, suite, runs, may_call=False, progress=progress)
 
     async def ask_judge(self, plan: Review | None, progress: Progress = no_progress) -> Review:
-        """Calls are made only after a plan that says what they cost. With no such plan, this makes one."""
-        may_call = plan is not None and plan.calls_needed > 0
-        return await self._review(may_call=may_call, progress=progress)
+        """Makes only the calls that the plan showed. With none, or one that is out of date, it plans."""
+        if plan is None or not plan.calls_needed:
+            return await self.plan(progress)
+        if self._suite is None and was_edited_since(self.workspace, plan):
+            again = await self.plan(progress)
+            again.notes.append("The grading was edited since the calls were counted, so none was made.")
+            return again
+        return await review(self.workspace, plan.suite, plan.chosen, may_call=True, progress=progress)
 
     def accept(self, finished: Review) -> Accepted:
         accepted = accept(self.workspace, finished)
-        self._edits.clear()
+        self._edits.forget()
         return accepted
 
     def commit_offer(self, accepted: Review) -> CommitOffer | None:
@@ -121,13 +154,6 @@ class Reviewer:
     def commit(self, accepted: Review) -> str:
         """Returns the new commit's short SHA."""
         return commit(self.workspace, accepted)
-
-    async def _review(self, *, may_call: bool, progress: Progress) -> Review:
-        suite = self._suite
-        if suite is None:
-            self.workspace = load_workspace(self.workspace.root)
-            suite = self.read_suite()
-        return await review(self.workspace, suite, self._runs, may_call=may_call, progress=progress)
 
 
 def start_review(workspace: Workspace, suite_name: str | None, run_names: Sequence[str]) -> Reviewer:

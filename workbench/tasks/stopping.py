@@ -1,5 +1,5 @@
 """Stopping a live run, whichever process is running it."""
 
-from workbench.store.liveness import request_stop
+from workbench.store.liveness import check_running, request_stop
 
-__all__ = ["request_stop"]
+__all__ = ["check_running", "request_stop"]

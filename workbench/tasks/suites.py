@@ -1,15 +1,31 @@
-"""Finding the suite that a run belongs to."""
+"""Finding the suite that a run belongs to, or giving it one."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted, explain
+from workbench.files.text import slug
+from workbench.grading.own_suite import own_suite
 from workbench.records.run import Run
+from workbench.store.home import choose_suite
 from workbench.workspace.load_suite import load_suite
+from workbench.workspace.new_suite import create_suite, lend_judge
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
-__all__ = ["RunSuite", "Suite", "evident_suite_folder", "suite_name_of", "suite_of"]
+__all__ = [
+    "RunSuite",
+    "Suite",
+    "choose_suite",
+    "describe_suite",
+    "lend_judge",
+    "load_suite",
+    "name_for_new_suite",
+    "new_suite_for",
+    "own_suite_folder",
+    "suite_name_of",
+    "suite_of",
+]
 
 
 @dataclass(frozen=True)
@@ -21,22 +37,44 @@ class RunSuite:
 
 
 def suite_name_of(run: Run) -> str | None:
-    """The suite that graded it comes first, since an imported run can be regraded with any."""
+    """As the run records it, whether or not the workspace has that suite."""
     return run.grading.suite or run.manifest.suite
 
 
-def suite_of(workspace: Workspace | None, run: Run) -> RunSuite:
-    name = suite_name_of(run)
-    if workspace is None or name not in workspace.suite_names():
-        raise WorkbenchError("This needs the run's suite, and it is not in this workspace.")
-    return RunSuite(workspace, load_suite(workspace.suite_folder(name)))
-
-
-def evident_suite_folder(workspace: Workspace, name: str | None) -> Path | None:
-    """That of the name, or else the workspace's only one. None when a person must choose among several."""
-    names = workspace.suite_names()
-    if name in names:
-        return workspace.suite_folder(name)
-    if len(names) < 2:
-        return workspace.suite_folder(None)
+def own_suite_folder(workspace: Workspace, run: Run) -> Path | None:
+    """None when a person must choose. Even a workspace's only suite may have nothing to do with the run."""
+    if name := own_suite(workspace, run):
+        return workspace.suites / name
     return None
+
+
+def suite_of(workspace: Workspace | None, run: Run) -> RunSuite:
+    if workspace is None or (folder := own_suite_folder(workspace, run)) is None:
+        raise WorkbenchError("This needs the run's suite, and it is not in this workspace.")
+    return RunSuite(workspace, load_suite(folder))
+
+
+def describe_suite(workspace: Workspace, name: str) -> str:
+    try:
+        suite = load_suite(workspace.suites / name)
+    except (WorkbenchError, OSError) as error:
+        return explain(error)
+    return f"{counted(len(suite.scenarios), 'scenario')}, {counted(len(suite.rubrics), 'rubric')}"
+
+
+def name_for_new_suite(workspace: Workspace, run: Run) -> str:
+    name = slug(run.name)
+    while name == run.manifest.suite or (workspace.suites / name).exists():
+        name += "-traces"
+    return name
+
+
+def new_suite_for(workspace: Workspace, run: Run, name: str) -> Path:
+    if name == run.manifest.suite and name not in workspace.suite_names():
+        raise WorkbenchError(
+            f"{run.name} calls its own suite '{name}', so runs of the new one would be compared with it. "
+            "Give the new suite another name."
+        )
+    folder = create_suite(workspace, name)
+    choose_suite(run, name)
+    return folder

@@ -47,8 +47,6 @@ def load_suite(
     doubtful = _add_other_parts(suite, toml_files, read)
     _add_tables(suite, read)
     _add_doubtful_parts(suite, doubtful, read)
-    if not suite.scenarios and not suite.rubrics:
-        raise WorkbenchError(f"{main} has no scenarios. Add a [[scenarios]] entry with an id and an input.")
     parts = list(suite.files)
     commands = CommandFileReader(folder, suite.root, read_module, list_folder)
     for scenario in suite.scenarios.values():

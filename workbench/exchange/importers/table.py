@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError, listed, suggest
 from workbench.exchange.columns import ROLES, RUN_DETAILS, TRIAL_DETAILS
-from workbench.exchange.details import TABLE, RunDetails, read_cell
+from workbench.exchange.details import RunDetails, read_cell
 from workbench.exchange.imported import ImportedRun, ImportedTrial
 from workbench.exchange.importers import conversations
 from workbench.exchange.importers.table_rows import RowReader
@@ -15,6 +15,7 @@ from workbench.exchange.options import ImportOptions
 from workbench.files import cells
 from workbench.files.rows import Table, TableRow, column_key
 from workbench.files.tables import read_table, require_columns
+from workbench.records.manifest import TABLE
 
 _REMEDY = (
     "Name the right one with --column ROLE=HEADER, as in --column scenario=id --column score=correct. "

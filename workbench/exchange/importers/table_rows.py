@@ -31,7 +31,7 @@ from workbench.providers.base import amount
 from workbench.records.chat import from_lossless_chat
 from workbench.records.fingerprint import fingerprint
 from workbench.records.links import CLUSTER, KINDS
-from workbench.records.manifest import Scale
+from workbench.records.manifest import TABLE, Scale
 from workbench.records.trace import Message, as_text
 from workbench.records.trial import FULL_SCORE, Call, Criterion, Outcome
 
@@ -90,7 +90,7 @@ class RowReader:
             self._explain(row, trial)
         if "scenario" not in self._columns:
             # Row 1 of another file is the same scenario only if it asks the same.
-            trial.input_fingerprint = f"{details.TABLE}:{fingerprint(trial.input)}"
+            trial.input_fingerprint = f"{TABLE}:{fingerprint(trial.input)}"
         return trial
 
     def finish(self, given: float | None, notes: list[str]) -> Scale | None:

@@ -1,5 +1,6 @@
 """Health: the doctor's findings, each one key from its mend."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.text import Text
@@ -7,14 +8,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from workbench.errors import counted
+from workbench.records.run import Run
 from workbench.report.health import finding_grid, finding_lines, health_title
 from workbench.tasks.doctor import Doctor, Finding, Health, remedy_for
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import ConfirmDialog
+from workbench.tui.screens.dialogs import confirm
 from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.panes import pane
 from workbench.tui.widgets.text_view import TextView
 
 
@@ -26,21 +29,24 @@ class _FindingTable(LineTable):
 
 class HealthScreen(Page):
     AUTO_FOCUS = "LineTable"
+    CRUMB = "Health"
+    KEY_GROUPS = {"Mend a finding": ("choose", "promote", "promote_all", "edit")}
     BINDINGS = [
         Binding("p", "promote", "Make guardrail", tooltip="Promote this saturated scenario to a guardrail"),
         Binding("P", "promote_all", "Promote all", show=False, tooltip="Promote every saturated scenario"),
         Binding("e", "edit", "Open file", tooltip="Open it in $EDITOR"),
     ]
 
-    def __init__(self, workspace: Workspace, folder: Path) -> None:
+    def __init__(self, workspace: Workspace, folder: Path, in_view: Sequence[Run] = ()) -> None:
         super().__init__()
+        self._in_view = in_view
         self._doctor = Doctor(workspace, folder)
         self.health: Health | None = None
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
-        yield _FindingTable()
-        yield TextView("detail", "rule-above")
+        yield pane(_FindingTable(), "Findings")
+        yield pane(TextView("detail"), "Evidence")
         yield footer()
 
     def on_screen_resume(self) -> None:
@@ -69,7 +75,9 @@ class HealthScreen(Page):
         finding: Finding = event.item
         remedy = remedy_for(finding)
         if remedy == "review":
-            self.app.push_screen(ReviewScreen(self._doctor.workspace, self._doctor.folder, finding))
+            self.app.push_screen(
+                ReviewScreen(self._doctor.workspace, self._doctor.folder, finding, self._in_view)
+            )
         elif remedy == "promote":
             self.action_promote()
         else:
@@ -78,21 +86,23 @@ class HealthScreen(Page):
     def action_promote(self) -> None:
         finding = self._finding
         if finding and finding.scenario and remedy_for(finding) == "promote":
-            self._promote([finding.scenario])
+            self._offer_promotion([finding.scenario])
         else:
             self.say("Only a saturated scenario can be promoted.")
 
     def action_promote_all(self) -> None:
-        if not (self.health and self.health.saturated):
-            return
-        names = self.health.saturated
+        if self.health and self.health.saturated:
+            self._offer_promotion(self.health.saturated)
 
-        def answered(yes: bool | None) -> None:
-            if yes:
-                self._promote(names)
-
-        dialog = ConfirmDialog(f"Make {counted(len(names), 'scenario')} guardrails?", ", ".join(names))
-        self.app.push_screen(dialog, answered)
+    def _offer_promotion(self, names: list[str]) -> None:
+        question = f"Make {names[0]} a guardrail?"
+        detail = (
+            "A guardrail is no part of the mean, and one failure of it fails a run. This edits the suite."
+        )
+        if len(names) > 1:
+            question = f"Make {counted(len(names), 'scenario')} guardrails?"
+            detail += f"\n\n{', '.join(names)}"
+        confirm(self, question, detail, lambda: self._promote(names))
 
     def _promote(self, names: list[str]) -> None:
         with self.reporting_errors():

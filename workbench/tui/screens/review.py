@@ -1,15 +1,16 @@
 """Review: edit the grading, see what flips, then accept or discard."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
 
+from workbench.records.run import Run
 from workbench.report.review import (
+    accept_text,
     accepted_line,
     committed_line,
     cost_line,
@@ -24,10 +25,11 @@ from workbench.tasks.doctor import Finding
 from workbench.tasks.reviewing import Accepted, CommitOffer, Flip, Review, Reviewer, Suite
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog
+from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog, confirm
 from workbench.tui.screens.example import ExampleScreen
 from workbench.tui.widgets.bars import TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
 
 
@@ -43,6 +45,8 @@ class _Part:
 
 class ReviewScreen(Page):
     AUTO_FOCUS = "LineTable"
+    CRUMB = "Review"
+    KEY_GROUPS = {"Edit the grading": ("edit", "open_editor"), "Decide": ("regrade", "accept", "discard")}
     BINDINGS = [
         Binding("e", "edit", "Edit", tooltip="Edit a rubric, or a scenario's criteria, in place"),
         Binding(
@@ -56,22 +60,23 @@ class ReviewScreen(Page):
             "r", "regrade", "Regrade", tooltip="Make the judge calls, and see what flips; no run changes"
         ),
         Binding("a", "accept", "Accept", tooltip="Store the new grades, move the pin, and offer a commit"),
-        Binding("x", "discard", "Discard", tooltip="Undo the edits made on this screen"),
+        Binding("x", "discard", "Discard", tooltip="Undo the edits made in Review and not yet accepted"),
     ]
 
-    def __init__(self, workspace: Workspace, folder: Path, finding: Finding | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, folder: Path, finding: Finding | None = None, in_view: Sequence[Run] = ()
+    ) -> None:
         super().__init__()
-        self._reviewer = Reviewer(workspace, folder)
+        self._reviewer = Reviewer(workspace, folder, in_view=in_view)
         self._finding = finding
         self.review: Review | None = None
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
-        with Horizontal(id="panes"):
-            yield TextView("diff")
-            yield TextView("effect")
-        yield LineTable()
-        yield TextView("reasons", "rule-above")
+        yield pane(TextView("diff"), "The edit")
+        yield pane(TextView("effect"), "Before and after")
+        yield pane(LineTable(), "Flips")
+        yield pane(TextView("reasons"), "The flip's reasons")
         yield footer()
 
     def on_mount(self) -> None:
@@ -81,7 +86,12 @@ class ReviewScreen(Page):
 
     def work_failed(self, message: str) -> None:
         self._set_status("")
-        self.query_one("#effect", TextView).show([safe(message, WARN, lines=True)])
+        self._show_effect([safe(message, WARN, lines=True)])
+
+    def _show_effect(self, lines: list[Text]) -> None:
+        effect = self.query_one("#effect", TextView)
+        effect.show(lines)
+        effect.display = bool(lines)
 
     def _set_status(self, status: str) -> None:
         title = Text.assemble(("Review  ", "bold"), safe(self._reviewer.folder.name, f"bold {ACCENT}"))
@@ -99,12 +109,13 @@ class ReviewScreen(Page):
 
     def _show(self, review: Review) -> None:
         self.review = review
-        self._set_status(f"against {review.edit.against}")
+        self._set_status("a accepts · x discards · no run has changed" if review.is_finished else "")
+        set_title(self.query_one("#diff"), f"The edit, against {review.edit.against}")
         nothing = Text(
             "The grading has not changed. Press e to edit a rubric or a scenario's criteria.", MUTED
         )
         self.query_one("#diff", TextView).show(list(diff_lines(review.edit.changes)) or [nothing])
-        self.query_one("#effect", TextView).show(list(_effect_or_cost(review)))
+        self._show_effect(list(_effect_or_cost(review)))
         grid = flip_grid(review.flips)
         if not review.is_finished:
             grid = grid.saying("")
@@ -112,7 +123,9 @@ class ReviewScreen(Page):
 
     def on_line_table_moved(self, event: LineTable.Moved) -> None:
         flip: Flip | None = event.table.current
-        self.query_one("#reasons", TextView).show(flip_lines(flip) if flip else [])
+        reasons = self.query_one("#reasons", TextView)
+        reasons.show(flip_lines(flip) if flip else [])
+        reasons.display = flip is not None
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         flip: Flip = event.item
@@ -125,6 +138,9 @@ class ReviewScreen(Page):
     def action_edit(self) -> None:
         with self.reporting_errors():
             parts = _parts_of(self._reviewer.read_suite())
+            if not parts:
+                self.say("This suite has no rubric or scenario yet. Write a rubric from Label.")
+                return
             self._choose(parts, lambda part: self._edit_in_place(part.scenario, part.rubric))
 
     def action_open_editor(self) -> None:
@@ -134,11 +150,12 @@ class ReviewScreen(Page):
             judges = _Part("the judges", config_path.name)
 
             def open_file(part: _Part) -> None:
-                if part is judges:
-                    self.edit_file(config_path, 1)
-                else:
-                    path, line = suite.locate(part.scenario, part.rubric)
-                    self.edit_file(path, line)
+                with self.reporting_errors():
+                    path, line = config_path, 1
+                    if part is not judges:
+                        path, line = suite.locate(part.scenario, part.rubric)
+                    with self._reviewer.editing(path):
+                        self.edit_file(path, line)
                 self._plan()
 
             self._choose([judges, *_parts_of(suite)], open_file)
@@ -187,12 +204,13 @@ class ReviewScreen(Page):
         def done(outcome: tuple[Accepted, CommitOffer | None]) -> None:
             accepted, offer = outcome
             self.say(accepted_line(accepted))
+            self._set_status("")
             if offer:
                 self._offer_commit(review, offer)
             else:
                 self._plan()
 
-        self.in_background(accept, done)
+        confirm(self, "Accept this grading?", accept_text(review), lambda: self.in_background(accept, done))
 
     def _offer_commit(self, review: Review, offer: CommitOffer) -> None:
         def answered(yes: bool | None) -> None:
@@ -204,15 +222,21 @@ class ReviewScreen(Page):
             self._plan()
 
         lines = [*effect_lines(review), Text("Accepted, and not committed.", ACCENT)]
-        self.query_one("#effect", TextView).show(lines)
+        self._show_effect(lines)
         question = f"Commit {', '.join(path.name for path in offer.files)}?"
         self.app.push_screen(ConfirmDialog(question, offer.message), answered)
         self.review = None
 
     def action_discard(self) -> None:
+        def discard() -> None:
+            with self.reporting_errors():
+                self._reviewer.discard()
+            self._plan()
+
         with self.reporting_errors():
-            self._reviewer.discard()
-        self._plan()
+            files = ", ".join(str(path) for path in self._reviewer.files_to_restore())
+            detail = f"This takes back the edits made in Review to {files}. They cannot be had again."
+            confirm(self, "Discard the edit?", detail, discard)
 
 
 def _parts_of(suite: Suite) -> list[_Part]:
@@ -226,7 +250,6 @@ def _parts_of(suite: Suite) -> list[_Part]:
 def _effect_or_cost(review: Review) -> Iterator[Text]:
     if review.is_finished:
         yield from effect_lines(review)
-        yield Text("No run has changed yet: a accepts, x discards.", ACCENT)
         return
     if review.calls_needed:
         yield Text(cost_line(review))

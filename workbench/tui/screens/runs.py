@@ -8,20 +8,24 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.errors import counted
-from workbench.report.runs import entry_lines, run_grid
+from workbench.records.run import Run
+from workbench.report.runs import are_all_simulated, entry_lines, run_grid
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED, WARN
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.choosing import ChosenRuns, choose_runs, open_alone
 from workbench.tasks.listing import RunEntry, RunList, RunLister
+from workbench.tasks.open_run import open_folder
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.launcher import follow
 from workbench.tui.live import Refresher
 from workbench.tui.screens.compare import CompareScreen
-from workbench.tui.screens.run_form import RunChoice, RunForm
-from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
+from workbench.tui.screens.run_form import RunForm
+from workbench.tui.screens.search import SearchScreen
+from workbench.tui.screens.workspace_page import WORKSPACE_KEY_GROUPS, WorkspacePage, workspace_keys
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
 from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.panes import pane, set_title
 
 _FIRST_STEP = "No runs yet. Press n to start one, or bring another tool's log with `workbench import FILE`."
 
@@ -30,14 +34,20 @@ class RunsScreen(WorkspacePage):
     """The workspace's runs, kept up to date as other processes write them."""
 
     AUTO_FOCUS = "LineTable"
+    CRUMB = "Runs"
+    KEY_GROUPS = {
+        "Open and find": ("choose", "alone", "choose_baseline", "filter", "search"),
+        **WORKSPACE_KEY_GROUPS,
+    }
     BINDINGS = [
         Binding(
             "b", "choose_baseline", "Baseline", tooltip="Compare with this run, not the pin; again to unmark"
         ),
-        Binding("n", "new_run", "New run", tooltip="Start a run"),
+        Binding("n", "new_run", "New", tooltip="Start a run"),
         Binding("a", "alone", "Alone", show=False, tooltip="Triage the run alone, with no verdict"),
-        *workspace_keys("p", "h", "l"),
-        Binding("slash", "filter", "Filter", tooltip="Filter by name, suite or model"),
+        *workspace_keys("p", "G"),
+        Binding("f", "filter", "Filter", tooltip="Filter the runs by name, suite or model"),
+        Binding("slash", "search", "Search", tooltip="Search the traces of every run"),
         Binding("escape", "back", "Back", show=False),
     ]
 
@@ -51,8 +61,8 @@ class RunsScreen(WorkspacePage):
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
-        yield LineTable()
-        yield Lines("detail", "padded rule-above")
+        yield pane(LineTable(), "Runs")
+        yield pane(Lines("detail"), "")
         yield FilterInput("Filter runs")
         yield footer()
 
@@ -70,8 +80,11 @@ class RunsScreen(WorkspacePage):
     def run_folder(self) -> Path | None:
         return self._entry.run.folder if self._entry else None
 
-    def suite_name(self) -> str | None:
-        return self._entry.suite_name if self._entry else None
+    def runs_in_view(self) -> list[Run]:
+        entry = self._entry
+        if entry is None:
+            return []
+        return [open_folder(listed.folder).run for listed in (entry.run, entry.baseline) if listed]
 
     def _list(self, wanted: bool) -> RunList | None:
         listed = self._lister.list_runs(self._baseline_id)
@@ -81,26 +94,32 @@ class RunsScreen(WorkspacePage):
 
     def _show(self, listed: RunList) -> None:
         self._listed = listed
-        grid = run_grid(listed.matching(self._words), self._baseline_id)
+        shown = listed.matching(self._words)
+        grid = run_grid(shown, self._baseline_id)
         when_empty = "No run matches." if listed.entries else _FIRST_STEP
         self.query_one(LineTable).show(grid.saying(when_empty))
         title = Text.assemble(("Eval Workbench  ", f"bold {ACCENT}"), safe(self._workspace_name, "bold"))
-        self.query_one(TitleBar).show(title, self._status(listed))
+        self.query_one(TitleBar).show(title, self._status(listed, shown))
+        set_title(self.query_one(LineTable), f"Runs matching {self._words}" if self._words else "Runs")
 
-    def _status(self, listed: RunList) -> Text:
+    def _status(self, listed: RunList, shown: list[RunEntry]) -> Text:
         status = Text()
+        if are_all_simulated(shown):
+            status.append("all simulated · ", WARN)
         if listed.problems:
             status.append(f"{len(listed.problems)} unreadable · ", WARN)
         count = counted(len(listed.entries), "run")
         if self._words:
-            count = f"/{self._words} · {count}"
+            count = f"{len(shown)} of {count}"
         return status.append(safe(count, MUTED))
 
     def on_line_table_moved(self) -> None:
         lines = entry_lines(self._entry)[:2] if self._entry else []
         if self._listed and self._listed.problems:
             lines = [*lines[:1], safe(self._listed.problems[0], WARN)]
-        self.query_one("#detail", Lines).show(lines)
+        detail = self.query_one("#detail", Lines)
+        detail.show(lines)
+        set_title(detail, self._entry.run.manifest.name if self._entry else "")
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         self._open(event.item.run.id)
@@ -129,14 +148,17 @@ class RunsScreen(WorkspacePage):
     def action_new_run(self) -> None:
         with self.reporting_errors():
             agent = self._entry.run.manifest.agent if self._entry else None
-            self.app.push_screen(RunForm(self.workspace(), self.suite_name(), agent), self._start)
+            suite = self._entry.suite_name if self._entry else None
+            self.app.push_screen(RunForm(self.workspace(), suite, agent), self._follow)
 
-    def _start(self, choice: RunChoice | None) -> None:
-        if choice:
-            with self.reporting_errors():
-                background = BackgroundRun.start(self.workspace(), choice.suite, choice.agent, choice.flags)
-                follow(self, background, self._open)
-                self.say("Starting. It goes on if you close this app.")
+    def _follow(self, background: BackgroundRun | None) -> None:
+        if background:
+            follow(self, background, self._open)
+            self.say("It goes on if you close this app.")
+
+    def action_search(self) -> None:
+        with self.reporting_errors():
+            self.app.push_screen(SearchScreen(self.workspace()))
 
     def action_filter(self) -> None:
         self.query_one(FilterInput).open()

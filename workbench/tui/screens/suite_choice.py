@@ -1,0 +1,107 @@
+"""Asking which suite is to hold the rubrics, labels and scenarios of a run that has none."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.records.run import Run
+from workbench.tasks.suites import (
+    choose_suite,
+    describe_suite,
+    lend_judge,
+    name_for_new_suite,
+    new_suite_for,
+    own_suite_folder,
+)
+from workbench.tasks.workspaces import Workspace, load_workspace
+from workbench.tui.page import Page
+from workbench.tui.screens.dialogs import ChoiceDialog
+from workbench.tui.screens.forms import NameForm
+
+_Then = Callable[[Workspace, Path], object]
+
+
+def current(workspace: Workspace | None) -> Workspace:
+    """Read afresh, since workbench.toml may be edited while the app is open."""
+    if workspace is None:
+        raise WorkbenchError(
+            "This needs a workspace. Make one with `workbench init`, and import the file there."
+        )
+    return load_workspace(workspace.root)
+
+
+def with_suite(page: Page, workspace: Workspace | None, run: Run, then: _Then) -> None:
+    """Calls `then` with the folder of the run's suite. For a run that has none it asks, and only once."""
+    with page.reporting_errors():
+        workspace = current(workspace)
+        if folder := own_suite_folder(workspace, run):
+            then(workspace, folder)
+        else:
+            _ask(page, workspace, run, then)
+
+
+def with_any_suite(page: Page, workspace: Workspace, then: _Then) -> None:
+    """For when no run is in view."""
+    names = workspace.suite_names()
+    if len(names) < 2:
+        then(workspace, workspace.suite_folder(None))
+        return
+    choices = [(name, describe_suite(workspace, name)) for name in names]
+    pick(page, "Which suite?", choices, lambda index: then(workspace, workspace.suites / names[index]))
+
+
+def with_judge(page: Page, workspace: Workspace, folder: Path, then: _Then) -> None:
+    """Where every judge is kept for other suites, offers to let one of them grade this suite too."""
+    judges = workspace.config.judges
+    if not judges or workspace.config.for_suite(folder.name).judges:
+        then(workspace, folder)
+        return
+
+    def chosen(index: int) -> None:
+        if index < len(judges):
+            lend_judge(workspace, index, folder.name)
+        then(current(workspace), folder)
+
+    choices = [(judge.model, f"now grades {', '.join(judge.suites)}") for judge in judges]
+    choices.append(("None for now", "leaves workbench.toml as it is"))
+    pick(page, f"Which judge of workbench.toml may also grade {folder.name}?", choices, chosen)
+
+
+def pick(page: Page, question: str, choices: list[tuple[str, str]], then: Callable[[int], object]) -> None:
+    def chosen(index: int | None) -> None:
+        if index is not None:
+            with page.reporting_errors():
+                then(index)
+
+    page.app.push_screen(ChoiceDialog(question, choices), chosen)
+
+
+def _ask(page: Page, workspace: Workspace, run: Run, then: _Then) -> None:
+    names = workspace.suite_names()
+
+    def chosen(index: int) -> None:
+        if index == 0:
+            _create(page, workspace, run, then)
+            return
+        choose_suite(run, names[index - 1])
+        then(workspace, workspace.suites / names[index - 1])
+
+    choices = [("A new suite", "empty, for this run's rubrics and labels")]
+    choices += [(name, describe_suite(workspace, name)) for name in names]
+    pick(page, f"{run.name} belongs to no suite here. Which is to hold its rubrics?", choices, chosen)
+
+
+def _create(page: Page, workspace: Workspace, run: Run, then: _Then) -> None:
+    def created(folder: Path | None) -> None:
+        if folder:
+            with page.reporting_errors():
+                with_judge(page, workspace, folder, then)
+
+    form = NameForm(
+        "Name the new suite",
+        "It is a folder in suites/, with no scenarios yet.",
+        name_for_new_suite(workspace, run),
+        take=partial(new_suite_for, workspace, run),
+    )
+    page.app.push_screen(form, created)

@@ -21,7 +21,7 @@ class ClusterMap(LineView):
         Binding("left,h", "step(-1)", show=False),
         Binding("down,j", "row(1)", show=False),
         Binding("up,k", "row(-1)", show=False),
-        Binding("end,G", "step(100000000)", show=False),
+        Binding("end", "step(100000000)", show=False),
         Binding("home,g", "step(-100000000)", show=False),
         Binding("enter", "choose", "Its scenarios", tooltip="Filter the table to this cluster"),
     ]

@@ -17,7 +17,7 @@ MOVES = [
     Binding("up,k", "move(-1)", show=False),
     Binding("pagedown", "page(1)", show=False),
     Binding("pageup", "page(-1)", show=False),
-    Binding("end,G", "move(100000000)", show=False),
+    Binding("end", "move(100000000)", show=False),
     Binding("home,g", "move(-100000000)", show=False),
 ]
 """The keys of a widget that has `action_move` and `action_page`."""

@@ -106,16 +106,28 @@ def add_variant(folder: Path, scenario_id: str, turns: list[str]) -> Scenario:
     if not turns:
         del written["input"]  # The simulated user opens, if there is a goal.
     written["tags"] = list(dict.fromkeys([*original.tags, "regression"]))
+    validate(Scenario, written, "The variant")
+    return append_scenario(suite, written, original)
+
+
+def append_scenario(suite: Suite, written: Mapping[str, Any], original: Scenario | None = None) -> Scenario:
+    """Adds it to the regression scenarios, in its original's cluster. It never breaks the suite."""
     # With no fixture or group to share, the two would not be one cluster.
-    needs_group = not suite.links(original)
-    if needs_group:
-        written["variant_group"] = original.id
-    variant = validate(Scenario, written, "The variant")
-    if needs_group:
-        path, index = _toml_place(suite, scenario_id)
-        _set_in_scenarios(suite, path, [index], key="variant_group", value=original.id)
-    _append_scenario(folder / VARIANTS_FILE, written)
-    return variant
+    needs_group = original is not None and not suite.links(original)
+    if original and needs_group:
+        written = {**written, "variant_group": original.id}
+    scenario = validate(Scenario, written, "The scenario")
+    path = suite.folder / VARIANTS_FILE
+
+    def read_as_edited(file: Path) -> str:
+        return _with_scenario(path, written) if file == path else read_text(file)
+
+    load_suite(suite.folder, read_as_edited, {path, *suite.folder.rglob("*.toml")})
+    if original and needs_group:
+        file, index = _toml_place(suite, original.id)
+        _set_in_scenarios(suite, file, [index], key="variant_group", value=original.id)
+    write_whole(path, _with_scenario(path, written))
+    return scenario
 
 
 def _free_variant_id(suite: Suite, original: Scenario) -> str:
@@ -125,16 +137,20 @@ def _free_variant_id(suite: Suite, original: Scenario) -> str:
     return f"{original.id}-v{number}"
 
 
-def _append_scenario(path: Path, written: Mapping[str, Any]) -> None:
+def _with_scenario(path: Path, written: Mapping[str, Any]) -> str:
     existing = "# Scenarios added from triage.\n"
     if path.exists():
         existing = read_text(path)
     criteria = criteria_toml(written.get("expected", {}), "scenarios.expected.")
     # tomli_w would give these a header of their own, which would take them out of the scenario.
-    nested = {key: written[key] for key in ("history", "metadata") if key in written}
+    nested = {key: _inline(written[key]) for key in ("history", "metadata") if key in written}
+    if "history" in nested:
+        nested["history"].multiline(True)
     flat = {key: value for key, value in written.items() if key != "expected" and key not in nested}
-    other_keys = tomli_w.dumps(flat) + _key_lines(nested)
-    write_whole(path, f"{existing}\n[[scenarios]]\n{other_keys}\n[scenarios.expected]\n{criteria}")
+    other_keys = tomli_w.dumps(flat) + "".join(
+        f"{key} = {item.as_string()}\n" for key, item in nested.items()
+    )
+    return f"{existing}\n[[scenarios]]\n{other_keys}\n[scenarios.expected]\n{criteria}"
 
 
 def _set_in_scenarios(suite: Suite, path: Path, indexes: list[int], key: str, value: Any) -> None:

@@ -27,6 +27,8 @@ class Place:
     def find_line(self) -> int:
         if self.index is None:
             return self.line or 1
+        if not self.path.exists():  # An edit is checked before its file is first written.
+            return 1
         return find_line(read_text(self.path), ("scenarios", self.index)) or 1
 
     def __str__(self) -> str:

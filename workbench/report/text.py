@@ -146,7 +146,8 @@ def _state_lines(state: EndState) -> Iterator[Text]:
 
 
 def _step_line(step: Step) -> Text:
-    line = Text.assemble(step_title(step), "  ", step_body(step, _STEP_CHARACTERS))
+    number = Text(f"{step.number:>3} " if step.number else "", MUTED)
+    line = Text.assemble(number, step_title(step), "  ", step_body(step, _STEP_CHARACTERS))
     hidden = len(json_answer(step) or step.text) - _STEP_CHARACTERS
     if hidden > 0:
         line.append(f" … {hidden:,} more characters; --json has all", MUTED)

@@ -9,12 +9,14 @@ from rich.text import Text
 from workbench.records.trace import SIDE_CALL, ToolCall, Trace, as_text
 from workbench.records.trial import Criterion, Grade, Trial
 from workbench.report.safe import one_line, safe
-from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, OUTCOMES, WARN, verdict_sign
+from workbench.report.styles import ACCENT, MUTED, OUTCOMES, WARN, verdict_sign
 from workbench.triage.steps import Step
 
 STYLED_CHARACTERS = 20_000
 """Longer text is shown plain: highlighting and diffing it would hold up the screen."""
 _DIFFED_WORDS = 1500
+_ALIKE = 0.5
+_ALIKE_PROSE = 0.75
 _ONE_LINE_CALL = 120
 _ONE_LINE_RESULT = 200
 _ONE_LINE_ANSWER = 60
@@ -49,21 +51,31 @@ def outcome_line(grade: Grade) -> Text:
 def criterion_lines(grade: Grade, most: int = STYLED_CHARACTERS) -> list[Text]:
     """Failures first, passes too."""
     lines = []
-    undecided = [criterion for criterion in grade.criteria if criterion.passed is None]
-    is_said_below = any(criterion.reason in grade.error for criterion in undecided)
-    if grade.error and not is_said_below:
-        lines.append(Text.assemble(("! ", WARN), safe(grade.error[:most], lines=True)))
+    if error := unsaid_error(grade):
+        lines.append(Text.assemble(("! ", WARN), safe(error[:most], lines=True)))
     for criterion in sorted(grade.criteria, key=lambda criterion: criterion.passed is not False):
         lines.append(_criterion_line(criterion, most))
     return lines
 
 
-def _criterion_line(criterion: Criterion, most: int) -> Text:
-    said = criterion.reason
+def unsaid_error(grade: Grade) -> str:
+    """Its error, unless an undecided criterion says it already."""
+    undecided = [criterion for criterion in grade.criteria if criterion.passed is None]
+    if any(criterion.reason in grade.error for criterion in undecided):
+        return ""
+    return grade.error
+
+
+def criterion_reason(criterion: Criterion) -> str:
+    said = criterion.reason.rstrip("\r\n")
     if criterion.truth and criterion.kind != "value":
         said += f" (target: {as_text(criterion.truth)})"
+    return said
+
+
+def _criterion_line(criterion: Criterion, most: int) -> Text:
     style = "" if criterion.passed is False else MUTED
-    reason = safe(_set_in(said[:most]), style, lines=True)
+    reason = safe(_set_in(criterion_reason(criterion)[:most]), style, lines=True)
     return Text.assemble(verdict_sign(criterion.passed), " ", safe(criterion.name, "bold"), " ", reason)
 
 
@@ -178,8 +190,10 @@ def _indented(text: str) -> str:
         return text
 
 
-def underline_differences(before: Text, after: Text, styles: tuple[str, str] = (GOOD, BAD)) -> None:
-    """Underline, in place, the words that only one of the two has."""
+def underline_differences(
+    before: Text, after: Text, styles: tuple[str, str] = (ACCENT, ACCENT), *, is_prose: bool = False
+) -> None:
+    """Underline, in place, the words that only one has. By default, neither looks the right one."""
     before_style, after_style = styles
     old = _words(before)
     new = _words(after)
@@ -188,7 +202,8 @@ def underline_differences(before: Text, after: Text, styles: tuple[str, str] = (
     old_words = [word[0] for word in old]
     new_words = [word[0] for word in new]
     matcher = SequenceMatcher(None, old_words, new_words, autojunk=len(new) > 300)
-    if matcher.ratio() < 0.5:  # Two different texts: underlining nearly every word would say nothing.
+    # In two different texts, or two wordings of one thing, underlining would say nothing.
+    if matcher.ratio() < (_ALIKE_PROSE if is_prose else _ALIKE):
         return
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change != "equal":

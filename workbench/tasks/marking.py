@@ -18,9 +18,9 @@ from workbench.triage.places import scenario_named
 from workbench.triage.steps import steps_of
 from workbench.workspace.root import Workspace
 
-__all__ = ["MarkRequest", "Marked", "ModeBook", "Modes", "mark_run", "modes_of"]
+__all__ = ["LONGEST_MODE", "MarkRequest", "Marked", "ModeBook", "Modes", "mark_run", "modes_of"]
 
-_LONGEST_MODE = 80
+LONGEST_MODE = 80
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ class ModeBook:
 
     def spelled(self, name: str) -> str:
         spelling = clean_mode(name, self.names())
-        if len(spelling) > _LONGEST_MODE:
+        if len(spelling) > LONGEST_MODE:
             raise WorkbenchError(
-                f"A mode's name has at most {_LONGEST_MODE} characters. Put the rest in the note."
+                f"A mode's name has at most {LONGEST_MODE} characters. Put the rest in the note."
             )
         return spelling
 

@@ -16,8 +16,10 @@ from workbench.records.run import Run
 from workbench.stats.estimate import Estimate
 from workbench.tasks import exit_codes
 from workbench.tasks.open_run import OpenRun
+from workbench.triage.actions import telling_actions
+from workbench.triage.deviations import Action
 from workbench.triage.flips import Flips, flips_of
-from workbench.triage.places import scenario_named
+from workbench.triage.places import Place, scenario_named
 from workbench.workspace.root import Workspace
 
 __all__ = ["ChosenRuns", "RunReport"]
@@ -36,6 +38,7 @@ class ChosenRuns:
     options: CompareOptions = field(default_factory=CompareOptions)
     lost_its_pin: bool = False
     """The pin could not be read, as the note says."""
+    _telling: tuple[object, list[Action]] | None = field(default=None, init=False, repr=False)
 
     @property
     def baseline_run(self) -> Run | None:
@@ -45,6 +48,23 @@ class ChosenRuns:
     def opened(self) -> list[OpenRun]:
         """The candidate first."""
         return [each for each in (self.candidate, self.baseline) if each]
+
+    @property
+    def has_unsaved_marks(self) -> bool:
+        return any(each.marks.has_unsaved for each in self.opened if each.run.folder is None)
+
+    def is_in_baseline(self, place: Place) -> bool:
+        if self.baseline is None:
+            return False
+        return place.in_baseline or (place.run == self.baseline.run.id and place.run != self.candidate.run.id)
+
+    def telling_actions(self) -> list[Action]:
+        """The deviations that go with failing. A live run is read again each time it has doubled."""
+        runs = [each.run for each in self.opened]
+        state = [(run.grading_id, run.state, run.counts.graded.bit_length()) for run in runs]
+        if self._telling is None or self._telling[0] != state:
+            self._telling = (state, telling_actions(runs))
+        return self._telling[1]
 
     def poll(self) -> bool:
         """Bring both up to date. Returns whether either changed."""

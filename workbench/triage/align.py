@@ -1,7 +1,7 @@
 """Two traces as rows of steps that correspond."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
@@ -19,7 +19,6 @@ class StepPair:
 
     baseline: Step | None
     candidate: Step | None
-    first_differing_call: bool = False
 
     @property
     def steps(self) -> list[Step]:
@@ -35,21 +34,35 @@ class StepPair:
 def align(baseline: Trace | None, candidate: Trace | None) -> list[StepPair]:
     before = steps_of(baseline) if baseline else []
     after = steps_of(candidate) if candidate else []
-    pairs = _pair_steps(before, after)
-    if baseline and candidate and not (baseline.tool_calls_unknown or candidate.tool_calls_unknown):
-        for index, pair in enumerate(pairs):
-            if pair.differs and any(step.kind == "call" for step in pair.steps):
-                pairs[index] = replace(pair, first_differing_call=True)
-                break
+    if is_reworded(before, after) and max(len(before), len(after)) <= _MOST_ALIGNED_STEPS:
+        return [StepPair(old, new) for old, new in pair_by_likeness(before, after)]
+    pairs = []
+    for old_turn, new_turn in zip_longest(_turns(before), _turns(after)):
+        pairs += _pair_steps(old_turn or [], new_turn or [])
     return pairs
+
+
+def is_reworded(before: list[Step], after: list[Step]) -> bool:
+    """Whether the user said other things. A script that one trial cut short is still the same script."""
+    old_turns = [step.text for step in before if step.is_said_by("user")]
+    new_turns = [step.text for step in after if step.is_said_by("user")]
+    return any(old != new for old, new in zip(old_turns, new_turns, strict=False))
+
+
+def _turns(steps: list[Step]) -> list[list[Step]]:
+    """What comes before the user speaks, and then each of the user's turns with all that answers it."""
+    turns: list[list[Step]] = [[]]
+    for step in steps:
+        if step.is_said_by("user"):
+            turns.append([])
+        turns[-1].append(step)
+    return turns
 
 
 def _pair_steps(before: list[Step], after: list[Step]) -> list[StepPair]:
     """Equal steps are paired first, and then the similar ones between them."""
     if max(len(before), len(after)) > _MOST_ALIGNED_STEPS:  # Matching is quadratic.
         return _in_order(before, after)
-    if _is_reworded(before, after):
-        return [StepPair(baseline, candidate) for baseline, candidate in pair_by_likeness(before, after)]
     pairs = []
     for stretch in _stretches(before, after, exact=True):
         if stretch.matches:
@@ -57,13 +70,6 @@ def _pair_steps(before: list[Step], after: list[Step]) -> list[StepPair]:
         else:
             pairs += _pair_similar(stretch.before, stretch.after)
     return pairs
-
-
-def _is_reworded(before: list[Step], after: list[Step]) -> bool:
-    """Whether the user said other things. A script that one trial cut short is still the same script."""
-    old_turns = [step.text for step in before if step.is_said_by("user")]
-    new_turns = [step.text for step in after if step.is_said_by("user")]
-    return any(old != new for old, new in zip(old_turns, new_turns, strict=False))
 
 
 def _pair_similar(before: list[Step], after: list[Step]) -> list[StepPair]:

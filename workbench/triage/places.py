@@ -18,6 +18,8 @@ class Place:
     trial: int | None = None
     step: int | None = None
     """Counted from 1, as `steps_of` numbers them."""
+    in_baseline: bool = False
+    """Needed only where both runs have one id, as two files of one name do."""
 
 
 def scenario_named(name: str, runs: Sequence[Run]) -> str:

@@ -1,13 +1,12 @@
 """Finding the scenarios worth reading: their states, their orders, and the filter."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from math import inf
 
 from workbench.compare.pairing import Cluster, Pairing, ScenarioPair
-from workbench.records.run import Run
 from workbench.triage.failures import reasons_by_criterion
 
 _Test = Callable[[ScenarioPair], bool]
@@ -136,16 +135,6 @@ def cluster_holding(pairing: Pairing, scenario: str) -> Cluster | None:
     for cluster in pairing.clusters:
         if cluster.holds(scenario):
             return cluster
-    return None
-
-
-def next_failure(run: Run, order: Sequence[str], current: str, step: int) -> str | None:
-    """The next in `order` that needs triage, or with a `step` of -1 the one before. It wraps around."""
-    position = order.index(current)
-    others = [*order[position + 1 :], *order[:position]]
-    for name in others[::step]:
-        if name in run.results and ScenarioPair(run.results[name], None).needs_triage:
-            return name
     return None
 
 

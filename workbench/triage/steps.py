@@ -25,6 +25,9 @@ class Step:
     """Its place in its trace, from 1, by which screens, searches and marks name it."""
     message: int = 0
     """The index of the message that it is part of."""
+    remark: str = ""
+    """Why a reader should look at it."""
+    is_at_fault: bool = False
 
     def is_said_by(self, role: str) -> bool:
         return self.kind == "message" and self.title == role

@@ -14,11 +14,15 @@ class TraceOrProblem(NamedTuple):
     """Why there is no trace."""
 
 
-def first_to_read(result: ScenarioResult, *, is_baseline: bool) -> Grade | None:
-    """The difference shows best between a baseline's passing trial and a candidate's failing one."""
-    if is_baseline:
-        return result.first("passed") or result.worst
-    return result.worst
+def first_to_read(
+    baseline: ScenarioResult | None, candidate: ScenarioResult | None
+) -> tuple[Grade | None, Grade | None]:
+    """The difference shows best between a failure of the worse arm and a pass of the other."""
+    if baseline is None or candidate is None:
+        return baseline.worst if baseline else None, candidate.worst if candidate else None
+    if baseline.mean is not None and candidate.mean is not None and baseline.mean < candidate.mean:
+        return baseline.worst, candidate.first("passed") or candidate.worst
+    return baseline.first("passed") or baseline.worst, candidate.worst
 
 
 def goal_of(scenario: str, candidate: Run, baseline: Run | None) -> str | None:

@@ -23,6 +23,7 @@ from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.tasks.suites import suite_name_of
 from workbench.tasks.triaging import Marks, save_triage
 from workbench.triage.failures import FailureGroup
+from workbench.triage.places import Place
 from workbench.triage.scenarios import ORDERS, STATES, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.screens.dialogs import ChoiceDialog
@@ -221,9 +222,11 @@ class CompareScreen(WorkspacePage):
         elif isinstance(event.item, TagResult):
             self._select(_SCENARIOS_TAB, tag=event.item.tag)
         elif isinstance(event.item, ScenarioPair) and self._marks:
-            order = [pair.id for pair in event.table.items]
+            places = [Place(self._chosen_runs.candidate.run.id, pair.id) for pair in event.table.items]
             self.app.push_screen(
-                ScenarioScreen(self._chosen_runs, self._marks, order, event.item.id, self._open_run)
+                ScenarioScreen(
+                    places, event.table.cursor, lambda _: self._chosen_runs, open_run=self._open_run
+                )
             )
 
     def _open_run(self, run_id: str) -> None:

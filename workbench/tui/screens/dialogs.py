@@ -57,6 +57,22 @@ class ConfirmDialog(Dialog[bool]):
         self.query_one(TextView).show([safe(self._detail, lines=True)])
 
 
+class ReadingDialog(Dialog[None]):
+    """Text of any length."""
+
+    BINDINGS = [Binding("q,i", "dismiss", show=False)]
+
+    def __init__(self, heading: str, lines: list[Text]) -> None:
+        super().__init__(heading, "j/k, arrows or page keys scroll · esc closes")
+        self._lines = lines
+
+    def body(self) -> Iterator[Widget]:
+        yield TextView()
+
+    def on_mount(self) -> None:
+        self.query_one(TextView).show(self._lines)
+
+
 class PromptDialog(Dialog[str]):
     def __init__(self, question: str, value: str = "") -> None:
         super().__init__(question, "enter saves · esc cancels")

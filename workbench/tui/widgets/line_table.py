@@ -42,6 +42,7 @@ class LineTable(LineView):
         self.grid: Grid[Any] = _message_grid("Loading …")
         self.items: Sequence[Any] = []
         self.cursor = 0
+        self.shows_cursor = True
         self._was_moved = False
         self._rows: dict[tuple[int, int], Text] = {}
 
@@ -117,7 +118,7 @@ class LineTable(LineView):
         row = self._row_at(y)
         if row == _HEADER:
             return self.rich_style + self.get_component_rich_style("line-table--header")
-        if row == self.cursor:
+        if row == self.cursor and self.shows_cursor:
             return self.rich_style + self.get_component_rich_style("line-table--cursor")
         return self.rich_style
 
@@ -128,7 +129,7 @@ class LineTable(LineView):
         if row >= len(self.items):
             return Text()
         text = self._row_text(row)
-        if row == self.cursor:
+        if row == self.cursor and self.shows_cursor:
             return Text.assemble(("▸", ACCENT), text[1:])
         return text
 

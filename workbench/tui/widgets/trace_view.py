@@ -14,7 +14,7 @@ from workbench.tui.widgets.line_view import MOVES, LineView
 
 _OPENS_UNFOLDED_UNDER = 4000
 """In characters. A longer step starts folded, even when the others do not."""
-_TALL_SCREEN = 36
+_TALL_SCREEN = 40
 
 
 class TraceView(LineView):
@@ -22,8 +22,16 @@ class TraceView(LineView):
 
     BINDINGS = [
         *MOVES,
-        Binding("enter", "fold", "Unfold", tooltip="Unfold or fold the step under the cursor"),
+        Binding(
+            "enter", "fold", "Unfold", show=False, tooltip="Unfold or fold the step under the cursor (⏎)"
+        ),
         Binding("z", "fold_all", "Unfold all", show=False, tooltip="Unfold or fold every step"),
+        Binding(
+            "right_square_bracket", "turn(1)", "Next turn", show=False, tooltip="Go to the user's next turn"
+        ),
+        Binding(
+            "left_square_bracket", "turn(-1)", "Turn before", show=False, tooltip="Go to the turn before"
+        ),
     ]
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
@@ -33,71 +41,85 @@ class TraceView(LineView):
         self._pairs: Sequence[StepPair] = []
         self._paired = False
         self._unfolded: set[int] = set()
-        self._needle = ""
+        self._opened: set[int] = set()
+        self._words: Sequence[str] = ()
         self._opening_step: int | None = None
+        self._opens_on_a_match = False
         self._laid_out_for = 0
 
     @property
+    def step(self) -> int:
+        """The index of the pair under the cursor."""
+        if self._opening_step is not None:
+            return self._opening_step
+        return max(0, self.lines.step_at(self.cursor))
+
+    @property
     def current(self) -> StepPair | None:
-        if not len(self.lines):
+        if not self._pairs:
             return None
-        return self.lines.pairs[self.lines.step_at(self.cursor)]
+        return self._pairs[self.step]
 
     def show(
-        self, pairs: Sequence[StepPair], *, paired: bool, unfolded: bool = False, from_top: bool = False
+        self,
+        pairs: Sequence[StepPair],
+        *,
+        paired: bool,
+        unfolded: bool = False,
+        at: int | None = None,
+        words: Sequence[str] = (),
     ) -> None:
-        """Unless `from_top`, it opens on the first differing tool call, or else on the answer."""
+        """It opens on the pair `at`, or else on the answer. With `words`, that pair opens at the first."""
         self._pairs = pairs
         self._paired = paired
         self._laid_out_for = 0
         self._unfolded = set()
+        self._opened = set()
         if unfolded:
             self._unfolded = {step for step, pair in enumerate(pairs) if _is_short(pair)}
-        self._opening_step = self._first_difference()
-        if from_top:
-            self._opening_step = 0
-        elif self._opening_step is None:
-            self._opening_step = len(pairs) - 1
+        self._opening_step = max(0, len(pairs) - 1) if at is None else at
+        self._opens_on_a_match = bool(words and pairs)
+        if words:
+            self._words = [word.casefold() for word in words]
         self.on_resize()
 
     def on_resize(self) -> None:
         if not self.size.width or self._laid_out_for == self.line_width:
             return
-        step = self._opening_step
-        if step is None:
-            step = self.lines.step_at(self.cursor)
+        step = self.step
         self._opening_step = None
         self._laid_out_for = self.line_width
-        room = 1 + 2 * (self.screen.size.height // _TALL_SCREEN)
+        room = 1 + (self.screen.size.height >= _TALL_SCREEN)
         beside_pointer = self.line_width - 1
         self.lines = TraceLayout(self._pairs, width=beside_pointer, paired=self._paired, room=room)
-        self._refold(max(0, step))
+        self._refold(step)
+        if self._opens_on_a_match:
+            self._opens_on_a_match = False
+            self._unfold(step)
+            self._move_to(max(self.lines.lines_with(step, word)[0] for word in self._words))
         self.call_after_refresh(self._bring_up)
 
-    def go_to_first_difference(self) -> bool:
-        step = self._first_difference()
-        if step is None:
-            return False
-        self._move_to(self.lines.line_of(step))
+    def go_to(self, step: int) -> None:
+        if stretch := self.lines.hidden_in(step):
+            self._opened.add(stretch.start)
+        self._refold(step)
         self._bring_up()
-        return True
 
     def find(self, needle: str) -> bool:
         """Go to the next match after the cursor, unfolding its step. After the last comes the first."""
         needle = needle.casefold()
-        self._needle = needle
+        self._words = [needle] if needle else []
         self.repaint_changes()
         if not needle:
             return False
         steps = [step for step, pair in enumerate(self._pairs) if _mentions(pair, needle)]
-        here = self.lines.step_at(self.cursor)
+        here = self.step
         from_here = [step for step in steps if step >= here]
         for step in from_here + steps[:1]:
-            self._unfolded.add(step)
-            self.lines.unfold(self._unfolded)
-            self.repaint_changes(len(self.lines))
+            cursor_was_hidden = self.lines.hidden_in(step) is not None
+            self._unfold(step)
             matches = self.lines.lines_with(step, needle)
-            ahead = [line for line in matches if line > self.cursor or step != here]
+            ahead = [line for line in matches if line > self.cursor or step != here or cursor_was_hidden]
             if not ahead and len(steps) == 1:
                 ahead = matches
             if ahead:
@@ -110,22 +132,38 @@ class TraceView(LineView):
         self._move_to(self.cursor + lines)
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * max(1, self.size.height - 1))
+        lines = pages * max(1, self.size.height - 1)
+        self.scroll_to_line(self.top + lines)
+        self.action_move(lines)
+
+    def action_turn(self, direction: int) -> None:
+        end = len(self._pairs) if direction > 0 else -1
+        for step in range(self.step + direction, end, direction):
+            if self._pairs[step].steps[0].is_said_by("user"):
+                self.go_to(step)
+                return
 
     def action_fold(self) -> None:
-        if self._pairs:
-            step = self.lines.step_at(self.cursor)
+        if not self._pairs:
+            return
+        step = self.step
+        if stretch := self.lines.hidden_in(step):
+            self._opened.add(stretch.start)
+        else:
             self._unfolded ^= {step}
-            self._refold(step)
+        self._refold(step)
 
     def action_fold_all(self) -> None:
-        if self._pairs:
-            if self._unfolded:
-                self._unfolded = set()
-            else:
-                self._unfolded = set(range(len(self._pairs)))
-            self._refold(self.lines.step_at(self.cursor))
-            self.call_after_refresh(self._bring_up)
+        if not self._pairs:
+            return
+        step = self.step
+        if self._unfolded:
+            self._unfolded = set()
+        else:
+            self._unfolded = set(range(len(self._pairs)))
+        self._opened = set(self._unfolded)
+        self._refold(step)
+        self.call_after_refresh(self._bring_up)
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
@@ -137,19 +175,20 @@ class TraceView(LineView):
         if line >= len(self.lines):
             return Text()
         pointer = "▸" if line == self.cursor else " "
-        text = Text.assemble((pointer, ACCENT), as_styled(self.lines[line]))
-        if self._needle:
-            text.highlight_words([self._needle], f"reverse {WARN}", case_sensitive=False)
+        text = Text.assemble((pointer, f"bold {ACCENT}"), as_styled(self.lines[line]))
+        if self._words:
+            text.highlight_words(self._words, f"reverse {WARN}", case_sensitive=False)
         return text
 
-    def _first_difference(self) -> int | None:
-        for step, pair in enumerate(self._pairs):
-            if pair.first_differing_call:
-                return step
-        return None
+    def _unfold(self, step: int) -> None:
+        if stretch := self.lines.hidden_in(step):
+            self._opened.add(stretch.start)
+        self._unfolded.add(step)
+        self.lines.unfold(self._unfolded, self._opened)
+        self.repaint_changes(len(self.lines))
 
     def _refold(self, step: int) -> None:
-        self.lines.unfold(self._unfolded)
+        self.lines.unfold(self._unfolded, self._opened)
         self.repaint_changes(len(self.lines))
         self._move_to(self.lines.line_of(step))
 
@@ -159,8 +198,8 @@ class TraceView(LineView):
         self.repaint_changes()
 
     def _bring_up(self) -> None:
-        """Leave a little of what came before in view."""
-        self.scroll_to_line(self.cursor - self.size.height // 4)
+        """Leave what led up to it in view."""
+        self.scroll_to_line(self.cursor - self.size.height * 2 // 5)
 
 
 def _is_short(pair: StepPair) -> bool:

@@ -1,22 +1,14 @@
 """Finding the scenarios worth reading: their states, their orders, and the filter."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from math import inf
 
 from workbench.compare.pairing import Cluster, Pairing, ScenarioPair
 from workbench.triage.failures import reasons_by_criterion
+from workbench.triage.natural_order import natural_key
 
 _Test = Callable[[ScenarioPair], bool]
-_NUMBER = re.compile(r"[0-9]+")
-
-
-@lru_cache(maxsize=200_000)
-def natural_key(name: str) -> str:
-    """Sorts task-9 before task-10."""
-    return _NUMBER.sub(lambda number: number[0].zfill(20), name)
 
 
 def has_regressed(pair: ScenarioPair) -> bool:

@@ -8,7 +8,7 @@ from workbench.triage.actions import ActionCount, ArmCount
 from workbench.triage.behaviours import Behaviour
 from workbench.triage.changes import Change
 from workbench.triage.modes import FailuresRead
-from workbench.triage.scenarios import natural_key
+from workbench.triage.natural_order import natural_key
 
 
 def explanation_payload(explanation: Explanation) -> Json:

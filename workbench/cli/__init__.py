@@ -25,6 +25,7 @@ _COMMANDS = (
     "explain",
     "mark",
     "modes",
+    "search",
     "pin",
     "power",
     "import",

@@ -47,6 +47,13 @@ class Printer:
         # A pipe gets whole lines, so that a command in one can be copied.
         self._console.print(shown, soft_wrap=not self._console.is_terminal)
 
+    def unwrapped(self, text: Text) -> None:
+        """One line, which a terminal cuts at its edge. A pipe gets all of it."""
+        if self._console.is_terminal:
+            self._console.print(text, no_wrap=True, overflow="ellipsis")
+        else:
+            print(text.plain)
+
     def lines(self, texts: Iterable[Text | str]) -> None:
         for text in texts:
             self.line(text)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError, explain, suggest
+from workbench.files.documents import parse_json
 from workbench.files.records import read_record, write_record
-from workbench.files.text import slug
+from workbench.files.text import read_text, slug
 from workbench.records.fingerprint import fingerprint
 from workbench.records.manifest import Grading, Manifest
 from workbench.records.run import Run, RunState, Summary, is_simulated
@@ -155,18 +156,25 @@ def _runs_named(name: str, folders: list[Path]) -> list[_Namesake]:
         folder_name = layout.FolderName.of(folder)
         if wanted not in (folder_name.slug, folder_name.slug_without_number):
             continue
-        try:
-            manifest = layout.read_manifest(folder)
-        except WorkbenchError:
+        written = _name_and_time(folder)
+        if written is None:
             # It may be the run that is meant, so an older one must not silently stand in for it.
             if folder_name.slug == wanted:
                 found.append(_Namesake(folder_name.time, is_unreadable=True, created="", folder=folder))
             continue
-        if manifest.name == name:
-            found.append(
-                _Namesake(folder_name.time, is_unreadable=False, created=manifest.created, folder=folder)
-            )
+        if written[0] == name:
+            found.append(_Namesake(folder_name.time, is_unreadable=False, created=written[1], folder=folder))
     return found
+
+
+def _name_and_time(folder: Path) -> tuple[str, str] | None:
+    """None if they cannot be read. The rest is checked when the run is opened, which a search may not do."""
+    path = folder / layout.MANIFEST
+    with suppress(WorkbenchError):
+        match parse_json(read_text(path), path):
+            case {"name": str(name), "created": str(created)}:
+                return name, created
+    return None
 
 
 def no_such_run(runs: Path, reference: str) -> WorkbenchError:

@@ -99,6 +99,13 @@ def grading_folder(folder: Path, grading_id: str) -> Path:
     return folder / GRADINGS / grading_id
 
 
+def unlisted_scenario(folder: Path, scenario: str) -> WorkbenchError:
+    return WorkbenchError(
+        f"{folder} has a trial of {scenario!r}, which its {SCENARIOS} does not list. "
+        "Restore the folder from git or a backup."
+    )
+
+
 def stored_folder(run: Run) -> Path:
     if run.folder is None:
         raise WorkbenchError(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from workbench.errors import WorkbenchError
 from workbench.files.record_logs import Tail
 from workbench.files.records import read_record
 from workbench.program import owns_process
@@ -59,10 +58,7 @@ class RunReader:
         try:
             run.absorb(trials, grades)
         except KeyError as error:
-            raise WorkbenchError(
-                f"{self._folder} has a trial of {error}, which its {layout.SCENARIOS} does not list. "
-                "Restore the folder from git or a backup."
-            ) from None
+            raise layout.unlisted_scenario(self._folder, error.args[0]) from None
         changed = bool(grades or trials) or state != run.state
         run.manifest = manifest
         run.state = state

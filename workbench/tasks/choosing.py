@@ -8,7 +8,7 @@ from workbench.compare.gate import CompareOptions
 from workbench.errors import WorkbenchError
 from workbench.exchange.options import ImportOptions
 from workbench.records.config import DEFAULT_COVERAGE
-from workbench.tasks.open_run import OpenRun, choices, open_folder, open_run, open_runs
+from workbench.tasks.open_run import OpenRun, choices, open_folder, open_run, open_runs, refuse_import_flags
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.workspace.root import Workspace
 
@@ -41,12 +41,8 @@ def choose_runs(
         candidate = open_run(workspace, reference, imports)
         chosen_runs = with_baseline(workspace, candidate, open_run(workspace, baseline, imports), options)
     are_stored = all(opened.run.folder for opened in (chosen_runs.candidate, chosen_runs.baseline) if opened)
-    if are_stored and (imports.score or imports.cluster_by or imports.scale or imports.columns):
-        raise WorkbenchError(
-            f"--score, --cluster-by, --scale and --column say how to read a file, "
-            f"and {reference} is a stored run. "
-            "Import its file again with them."
-        )
+    if are_stored:
+        refuse_import_flags(reference, imports)
     return chosen_runs
 
 

@@ -24,6 +24,7 @@ __all__ = [
     "open_folder",
     "open_run",
     "open_runs",
+    "refuse_import_flags",
 ]
 
 _NUMBER_SIGN = "#"
@@ -101,6 +102,16 @@ def folder_named(runs: Path | None, reference: str) -> Path | None:
     if (Path(reference) / layout.MANIFEST).is_file():
         return Path(reference).resolve()
     return None
+
+
+def refuse_import_flags(reference: str, imports: ImportOptions) -> None:
+    """For a use that was given only stored runs, on which the flags would have no effect."""
+    if imports.score or imports.cluster_by or imports.scale or imports.columns:
+        raise WorkbenchError(
+            f"--score, --cluster-by, --scale and --column say how to read a file, "
+            f"and {reference} is a stored run. "
+            "Import its file again with them."
+        )
 
 
 def _open_file(path: Path, options: ImportOptions) -> list[OpenRun]:

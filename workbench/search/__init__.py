@@ -1,0 +1,1 @@
+"""Finding traces by what was said and done in them."""

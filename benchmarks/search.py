@@ -22,8 +22,8 @@ from workbench.records.trace import Message, ToolCall, Trace
 from workbench.records.trial import Call, Criterion, Grade, Trial
 
 TRACES = 50_000
-SHAPES = {"small": (1, 1), "many": (250, 1), "large": (1, 11)}
-"""The number of runs, and of turns in a trace."""
+SHAPES = {"small": (1, 10, 1), "single": (1, 1, 1), "many": (250, 10, 1), "large": (1, 10, 12)}
+"""The number of runs, of trials of a scenario, and of turns in a trace."""
 COMMON = [
     "the",
     "to",
@@ -90,15 +90,16 @@ class Talk:
         return messages
 
 
-def fill(root, runs, turns):
+def fill(root, runs, trials, turns):
     """The newest run is searched first, so the last trace to be searched is the oldest run's last."""
     talk = Talk(turns)
     each = TRACES // runs
     for run_number in range(runs):
-        run = SyntheticRun(root, f"run-{run_number}", each // 10, 10)
+        run = SyntheticRun(root, f"run-{run_number}", each // trials, trials)
         for number, (scenario, trial) in enumerate(run.left):
             planted = ""
-            if (run_number * each + number) % 1001 == 500:
+            searched_before = (runs - 1 - run_number) * each + number % (each // trials) * trials + trial
+            if searched_before % 1000 == 500:
                 planted = f" {RARE}"
             if run_number == 0 and number == each - 1:
                 planted = f" {ONLY_IN_THE_LAST}"
@@ -160,10 +161,10 @@ def figures(root):
 def main():
     columns = {}
     for shape in sys.argv[1:] or SHAPES:
-        runs, turns = SHAPES[shape]
+        runs, trials, turns = SHAPES[shape]
         with tempfile.TemporaryDirectory() as folder:
-            fill(Path(folder), runs, turns)
-            columns[f"{shape}: {runs} × {TRACES // runs:,}"] = figures(Path(folder))
+            fill(Path(folder), runs, trials, turns)
+            columns[f"{shape}: {runs} × {TRACES // runs // trials:,} × {trials}"] = figures(Path(folder))
     names = next(iter(columns.values()))
     print_table(
         ["Wall (CPU)", *columns], ([name, *(column[name] for column in columns.values())] for name in names)

@@ -49,5 +49,7 @@ def command(
             print_json(search_payload(search, matches))
         else:
             print_search(search, progress)
+        told = search.notes
+        warn_of(told)
         search.finish_index()
-    warn_of(search.notes)
+    warn_of(note for note in search.notes if note not in told)

@@ -57,12 +57,12 @@ class RunFiles:
         batches: list[Batch] = []
         room = 0
         for scenario in sorted(self._scenarios, key=lambda scenario: natural_key(scenario.id)):
-            trials = max(scenario.trials, self.trials.count(scenario.id))
+            trials = max(1, scenario.trials, self.trials.count(scenario.id))
             if trials > size:
                 batches += [Batch(self, [scenario], slice(at, at + size)) for at in range(0, trials, size)]
                 room = 0
                 continue
-            if trials >= room:
+            if trials > room:
                 batches.append(Batch(self, []))
                 room = size
             batches[-1].scenarios.append(scenario)

@@ -13,11 +13,23 @@ from workbench.errors import explain
 from workbench.files.text import write_whole
 from workbench.workspace.folders import CACHE_FOLDER, cache_folder
 
-_FORMAT = 1
-"""Raise it when a document, its steps' numbers, folding or a file of the index changes."""
-VERSION = f"{_FORMAT} {unicodedata.unidata_version} {sys.byteorder}"
+_MAKERS = ("search/*.py", "triage/steps.py", "triage/end_state.py", "state/describe.py", "state/cells.py")
+"""The code that decides what an index holds."""
 _FOLDER = "search"
 _CONTENTS = "contents"
+
+
+def _version() -> str:
+    """Taken from the code, since a number that someone forgot to raise would give wrong answers."""
+    package = Path(__file__).parents[1]
+    checksum = 0
+    for pattern in _MAKERS:
+        for path in sorted(package.glob(pattern)):
+            checksum = zlib.crc32(path.read_bytes(), checksum)
+    return f"{checksum:08x} {unicodedata.unidata_version} {sys.byteorder}"
+
+
+VERSION = _version()
 
 
 class Contents(NamedTuple):
@@ -76,6 +88,8 @@ class Index:
 
 
 def _remove_all_but(folder: Path, names: set[str]) -> None:
+    if folder.is_symlink():  # It leads to files that are not the index's to remove.
+        return
     with suppress(OSError):
         for path in folder.iterdir():
             if path.name in names:

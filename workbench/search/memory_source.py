@@ -11,8 +11,8 @@ from workbench.triage.natural_order import natural_key
 
 
 class MemorySource:
-    def __init__(self, run: Run, marks: Marks) -> None:
-        self.id = run.id
+    def __init__(self, run_id: str, run: Run, marks: Marks) -> None:
+        self.id = run_id
         self.name = run.name
         self.created = run.manifest.created
         self._run = run
@@ -23,10 +23,13 @@ class MemorySource:
     def has_changed(self) -> bool:
         return self._marks_now() != self._searched_marks
 
-    def search(self, tally: Tally) -> Iterator[Match]:
-        if self.has_changed():
+    def refresh(self) -> None:
+        marks = self._marks_now()
+        if marks != self._searched_marks:
             self._documents = {}
-        self._searched_marks = self._marks_now()
+            self._searched_marks = marks
+
+    def search(self, tally: Tally) -> Iterator[Match]:
         has_traces = not self._run.traces.is_missing
         if not has_traces:
             tally.note(no_traces_note(self.id))

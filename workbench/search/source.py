@@ -44,7 +44,10 @@ class Source(Protocol):
     created: str
 
     def has_changed(self) -> bool:
-        """Since it was last searched."""
+        """Since it was last refreshed."""
+
+    def refresh(self) -> None:
+        """Called before each search."""
 
     def search(self, tally: Tally) -> Iterator[Match]:
         """In the order of its scenarios and trials. Raises WorkbenchError or OSError if it is damaged."""

@@ -25,7 +25,6 @@ class StoredSource:
         self._folder = folder
         self._index = index
         self._saved = index.contents(self.id) if index else None
-        self._was_searched = False
         self.name = ""
         self.created = ""
         self._stamps: dict[str, str] = {}
@@ -34,15 +33,16 @@ class StoredSource:
         self._unindexed: set[int] = set()
         self._batches: list[Batch] | None = None
         """None unless the run had to be read."""
-        self._take_in(self._stamps_now())
 
     def has_changed(self) -> bool:
         return self._stamps_now() != self._stamps
 
-    def search(self, tally: Tally) -> Iterator[Match]:
-        if self._was_searched and (stamps := self._stamps_now()) != self._stamps:
+    def refresh(self) -> None:
+        stamps = self._stamps_now()
+        if stamps != self._stamps:
             self._take_in(stamps)
-        self._was_searched = True
+
+    def search(self, tally: Tally) -> Iterator[Match]:
         if not self._is_as_saved:
             self._read()
         tally.note(*self._notes)

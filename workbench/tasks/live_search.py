@@ -4,8 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from workbench.errors import WorkbenchError
 from workbench.tasks.choosing import ChosenRuns, choose_runs
 from workbench.tasks.open_run import OpenRun
 from workbench.tasks.searching import Match, Query, RunCount, Search, Searcher
@@ -35,11 +36,6 @@ class Findings:
     @property
     def traces(self) -> int:
         return sum(count.traces for count in self.counts)
-
-    @property
-    def places(self) -> list[Place]:
-        """Where to open each match, which for a mark is the step that was marked."""
-        return [Place(match.run, match.scenario, match.trial, match.passage.step) for match in self.matches]
 
 
 class _Cancelled(Exception):
@@ -94,6 +90,14 @@ class LiveSearch:
         with self._turn:
             return self._searcher.has_changed()
 
+    def place_of(self, match: Match) -> Place:
+        """For a mark, the step is the one that was marked."""
+        place = Place(match.run, match.scenario, match.trial, match.passage.step)
+        for opened in self._chosen:
+            if self._narrow.id_of(opened) == match.run:
+                return replace(place, run=opened.run.id, in_baseline=opened is not self._chosen[0])
+        return place
+
     def runs_of(self, run_id: str) -> ChosenRuns:
         """The runs among which to read a match: the chosen ones, or else its run and that run's baseline."""
         if self._chosen_runs and any(opened.run.id == run_id for opened in self._chosen):
@@ -104,6 +108,9 @@ class LiveSearch:
             chosen_runs = self._opened[run_id]
         # The search read the files, which may be ahead of what is open.
         chosen_runs.poll()
+        for opened in chosen_runs.opened:
+            with suppress(WorkbenchError):  # Damaged marks are the search's note, and no bar to reading.
+                opened.marks.poll()
         return chosen_runs
 
 

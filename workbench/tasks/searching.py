@@ -61,9 +61,11 @@ class Searcher:
         sources = []
         for run in self._searched:
             with _noting_damage(run.name if isinstance(run, Path) else run.run.id, tally):
-                if run not in self._sources:
-                    self._sources[run] = self._open(run)
-                sources.append(self._sources[run])
+                # One that cannot be read is forgotten, so that it does not count as changed for ever.
+                source = self._sources.pop(run, None) or self._open(run)
+                source.refresh()
+                self._sources[run] = source
+                sources.append(source)
         if self._with_all_stored:
             sources.sort(key=lambda source: (source.created, source.id), reverse=True)
         return Search(sources, tally, self._index)
@@ -73,6 +75,17 @@ class Searcher:
         if self._wanted(self._stored()) != self._searched:
             return True
         return any(_has_changed(self._sources[run]) for run in self._searched if run in self._sources)
+
+    def id_of(self, opened: OpenRun) -> str:
+        """What its matches give as their run: its id, or its file where two files have one name."""
+        run = opened.run
+        namesakes = [each for each in self._chosen if isinstance(each, OpenRun) and each.run.id == run.id]
+        if run.file is None or len(namesakes) < 2:
+            return run.id
+        path, position = run.file
+        if run.label:
+            return f"{path}#{position + 1}"
+        return str(path)
 
     def _stored(self) -> list[Path]:
         return sorted(layout.run_folders(self._runs)) if self._runs else []
@@ -89,7 +102,7 @@ class Searcher:
         folder = run.run.folder
         if folder and run.run.grading_id == layout.current_grading_id(folder):
             return self._open(folder)
-        return MemorySource(run.run, run.marks)
+        return MemorySource(self.id_of(run), run.run, run.marks)
 
 
 class Search:
@@ -189,11 +202,11 @@ def _noting_damage(run_id: str, tally: Tally) -> Iterator[None]:
 
 
 def _has_changed(source: Source) -> bool:
-    """A run that has become unreadable stays as it was last found, until something else changes."""
+    """Becoming unreadable is a change."""
     try:
         return source.has_changed()
     except (WorkbenchError, OSError):
-        return False
+        return True
 
 
 def _distinct_names(sources: list[Source]) -> dict[str, str]:

@@ -234,7 +234,8 @@ class SearchScreen(Page):
             # What is listed belongs to an earlier query.
             self._opens_first_match = True
         elif findings.matches:
+            places = [self._search.place_of(match) for match in findings.matches]
             start = self.query_one(LineTable).cursor
             self.app.push_screen(
-                ScenarioScreen(findings.places, start, self._search.runs_of, words=findings.query.words)
+                ScenarioScreen(places, start, self._search.runs_of, words=findings.query.words)
             )

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Write a run or a comparison as a table that imports back."""
     from workbench.cli.output import write_table
-    from workbench.report.markdown import triage_markdown
+    from workbench.report.triage_export import triage_markdown
     from workbench.tasks.choosing import choose_runs
     from workbench.tasks.exporting import exported_files, score_table, table_form
     from workbench.tasks.workspaces import find_workspace
@@ -44,7 +44,7 @@ def command(
     form = table_form(output, form)
     if form == "triage":
         report = choose_runs(workspace, run, baseline, imports).report()
-        text = triage_markdown(report, report.chosen_runs.candidate.marks)
+        text = triage_markdown(report)
     else:
         text = score_table(workspace, run, baseline, imports, form)
     write_table(text, form, output, exported_files(run, baseline))

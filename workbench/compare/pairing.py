@@ -181,10 +181,10 @@ class Pairing:
 
     @cached_property
     def worst_clusters(self) -> list[Cluster]:
-        """By how much of the delta each carries; for one run alone, by its mean."""
+        """By the delta that each carries; for a run alone, by its mean. Those with no data are last."""
         if self.scored:
-            return sorted(self.clusters, key=lambda cluster: (cluster.total, cluster.key))
-        return sorted(self.clusters, key=_mean_or_full_score)
+            return sorted(self.clusters, key=lambda cluster: (not cluster.scored, cluster.total, cluster.key))
+        return sorted(self.clusters, key=lambda cluster: (cluster.mean is None, cluster.mean or 0.0))
 
     def carried_by(self, cluster: Cluster) -> float:
         """The points of the overall delta that come from this cluster."""
@@ -233,10 +233,6 @@ def _members(
         if pair.delta is not None or is_alone or (with_pending and pair.candidate and pair.baseline):
             members[pair.id] = pair
     return members
-
-
-def _mean_or_full_score(cluster: Cluster) -> float:
-    return FULL_SCORE if cluster.mean is None else cluster.mean
 
 
 def _alarms(pairs: Iterable[ScenarioPair]) -> Iterator[Alarm]:

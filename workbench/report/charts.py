@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rich.text import Text
 
-from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, signed
+from workbench.report.styles import ACCENT, MUTED, signed, tone
 from workbench.stats.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def distribution_chart(estimate: Estimate, width: int, height: int) -> list[Text
             if column == zero and block == " ":
                 line.append("┊", MUTED)
             else:
-                line.append(block, _column_style(column, zero, inside))
+                line.append(block, _column_style(column, inside, estimate))
         lines.append(line)
     lines.append(_bar(axis, estimate.low, estimate.delta, estimate.high, "bold"))
     lines.append(_labels(axis))
@@ -95,14 +95,13 @@ def spread_evenly(items: Sequence[Item], count: int) -> list[Item]:
     return [items[round(step * last / steps)] for step in range(count)]
 
 
-def _column_style(column: int, zero: int, inside: range) -> str:
+def _column_style(column: int, inside: range, estimate: Estimate) -> str:
+    """Neutral while the interval spans 0, since a lean to one side is no finding."""
     if column not in inside:
         return MUTED
-    if column < zero:
-        return BAD
-    if column > zero:
-        return GOOD
-    return ACCENT
+    if estimate.verdict == "no-reliable-change":
+        return ACCENT
+    return tone(estimate.delta)
 
 
 def _density(estimate: Estimate, axis: _Axis) -> list[float]:

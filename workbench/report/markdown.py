@@ -1,4 +1,4 @@
-"""Markdown for a pull request, and for triage notes."""
+"""Markdown for a pull request."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +13,6 @@ from workbench.report.safe import one_line
 from workbench.report.sections import MOST_ROWS, SECTIONS, Scope, Section
 from workbench.report.styles import counts_text
 from workbench.tasks.run_report import RunReport
-from workbench.tasks.triaging import Marks
-from workbench.triage.progress import failing_or_marked, progress_of
 from workbench.triage.scenarios import changed
 
 # Markdown's own signs, and the places where a bare "https://" or "www." would become a link.
@@ -37,20 +35,7 @@ def comparison_markdown(report: RunReport) -> str:
     scope = Scope(report, changed(report.pairing))
     for section in SECTIONS:
         blocks += _section_blocks(section, scope)
-    return _document(blocks)
-
-
-def triage_markdown(report: RunReport, marks: Marks) -> str:
-    pairs = failing_or_marked(report.pairing, marks)
-    progress = progress_of(pairs, marks)
-    rows = [[pair.id, marks.cause(pair.id) or "", marks.note(pair.id), pair.reason] for pair in pairs]
-    blocks = [
-        f"## Triage: {escape(verdict.title(report))}",
-        escape(verdict.headline(report)),
-        f"{progress.triaged} of {progress.total} triaged.",
-        _table(["Scenario", "Cause", "Note", "First failing reason"], rows),
-    ]
-    return _document(blocks)
+    return document(blocks)
 
 
 def _verdict_blocks(report: RunReport) -> Iterator[str]:
@@ -75,7 +60,7 @@ def _arm_table(report: RunReport) -> str:
         [role, verdict.provenance(run.manifest).plain, counts_text(run.counts, run.planned).plain]
         for role, run in arms_of(report, alone=CANDIDATE)
     ]
-    return _table(["", "Run", "Trials"], rows)
+    return table(["", "Run", "Trials"], rows)
 
 
 def _section_blocks(section: Section, scope: Scope) -> list[str]:
@@ -106,12 +91,12 @@ def _grid_blocks(grid: Grid[Any]) -> Iterator[str]:
     for item in grid.items[:MOST_ROWS]:
         cells = grid.cells(item)
         rows.append([cells[index].plain for index in titled])
-    yield _table([grid.columns[index].title for index in titled], rows)
+    yield table([grid.columns[index].title for index in titled], rows)
     if len(grid.items) > MOST_ROWS:
         yield f"… and {len(grid.items) - MOST_ROWS:,} more."
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header)]
     for row in rows:
         lines.append([escape(cell) for cell in row])
@@ -122,5 +107,5 @@ def _bullets(escaped_lines: list[str]) -> str:
     return "\n".join(f"- {line}" for line in escaped_lines)
 
 
-def _document(blocks: list[str]) -> str:
+def document(blocks: list[str]) -> str:
     return "\n\n".join(blocks) + "\n"

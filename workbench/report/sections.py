@@ -29,10 +29,6 @@ MOST_ROWS = 15
 """Of a table in the text or the Markdown report. A tab has no limit."""
 
 
-def _no_cause(scenario: str) -> None:
-    return None
-
-
 def _see_json(report: RunReport) -> str:
     return "--json has all."
 
@@ -50,8 +46,8 @@ class Scope:
     report: RunReport
     pairs: Sequence[ScenarioPair]
     """The scenarios that this output lists, in its order."""
-    cause_of: Callable[[str], str | None] = _no_cause
-    """The triage mark of a scenario, for an output that shows marks."""
+    why_of: Callable[[ScenarioPair], Text] | None = None
+    """For an output that can say more of a scenario than its first failing reason."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +100,7 @@ class Section:
 
 
 def _scenarios(scope: Scope) -> Content:
-    return Content(table=scenario_grid(scope.report, scope.pairs, scope.cause_of))
+    return Content(table=scenario_grid(scope.report, scope.pairs, scope.why_of))
 
 
 def _failures(scope: Scope) -> Content:

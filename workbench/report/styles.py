@@ -20,6 +20,7 @@ OUTCOMES = {
     "unscored": ("○", MUTED),
 }
 """Each outcome's sign and style."""
+GUARDRAIL_SIGN = "▣"
 _MOST_SIGNS = 5
 
 

@@ -11,6 +11,7 @@ from workbench.report.styles import (
     ACCENT,
     BAD,
     GOOD,
+    GUARDRAIL_SIGN,
     MUTED,
     WARN,
     chance,
@@ -119,7 +120,7 @@ def method_line(comparison: Comparison) -> str:
 
 def alarm_line(alarm: Alarm) -> Text:
     return Text.assemble(
-        badge("! GUARDRAIL", BAD),
+        badge(f"{GUARDRAIL_SIGN} GUARDRAIL", BAD),
         " ",
         safe(f"{alarm.scenario} {alarm.score:.0f}", f"bold {BAD}"),
         "  ",

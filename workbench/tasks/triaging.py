@@ -1,18 +1,31 @@
-"""What a person does about a run's failures."""
+"""Writing down what triage found."""
 
 from pathlib import Path
 
 from workbench.files.text import slug, write_whole
-from workbench.records.run import Run
-from workbench.store.marks import Marks
+from workbench.tasks.run_report import ChosenRuns
 
-__all__ = ["Marks", "save_triage"]
+__all__ = ["save_triage"]
 
 
-def save_triage(run: Run, markdown: str) -> Path:
+def save_triage(chosen_runs: ChosenRuns, markdown: str) -> Path:
     """Beside a stored run's files, or else in the current folder. Returns the file."""
-    path = Path(f"{slug(run.name)}-triage.md")
+    run = chosen_runs.candidate.run
     if run.folder:
         path = run.folder / "triage.md"
+    else:
+        path = _free_path(f"{slug(run.name)}-triage")
     write_whole(path, markdown)
+    for opened in chosen_runs.opened:
+        opened.marks.has_unsaved = False
+    return path
+
+
+def _free_path(stem: str) -> Path:
+    """An earlier export is the only copy of the marks that were made on a file then."""
+    path = Path(f"{stem}.md")
+    number = 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}.md")
     return path

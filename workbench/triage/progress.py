@@ -1,10 +1,10 @@
-"""How far triage has come. A scenario is triaged once it is marked with a cause; a note is not enough."""
+"""How far triage has come. A scenario is triaged once it has a cause or a mode; a note is not enough."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from workbench.compare.pairing import Pairing, ScenarioPair
 from workbench.store.marks import Marks
+from workbench.triage.modes import modes_on
 from workbench.triage.scenarios import worst_first
 
 
@@ -12,14 +12,15 @@ class TriageProgress(NamedTuple):
     triaged: int
     total: int
 
-
-def progress_of(pairs: Sequence[ScenarioPair], marks: Marks) -> TriageProgress:
-    triaged = sum(marks.cause(pair.id) is not None for pair in pairs)
-    return TriageProgress(triaged=triaged, total=len(pairs))
+    def __str__(self) -> str:
+        return f"{self.triaged:,} of {self.total:,} triaged"
 
 
-def needing_triage(pairing: Pairing) -> list[ScenarioPair]:
-    return [pair for pair in pairing.pairs if pair.needs_triage]
+def progress_of(pairing: Pairing, marks: Marks) -> TriageProgress:
+    """Of the scenarios in which the candidate failed or errored."""
+    names = [pair.id for pair in pairing.pairs if pair.needs_triage]
+    triaged = sum(bool(marks.cause(name) or modes_on(name, marks)) for name in names)
+    return TriageProgress(triaged=triaged, total=len(names))
 
 
 def failing_or_marked(pairing: Pairing, marks: Marks) -> list[ScenarioPair]:

@@ -45,15 +45,16 @@ STATES: dict[str, _Test] = {
 }
 
 
-def _by_worst(pair: ScenarioPair) -> tuple[bool, float, float, str]:
-    """Breached guardrails, then the largest loss, then the lowest score."""
+def _by_worst(pair: ScenarioPair) -> tuple[bool, bool, float, float, str]:
+    """Breached guardrails, the largest loss, the lowest score. What passed and did not move comes last."""
     if pair.mean is not None:
         score = pair.mean
     elif landed_without_score(pair):
         score = -1
     else:
         score = inf
-    return not _is_breached_guardrail(pair), pair.delta or 0.0, score, natural_key(pair.id)
+    is_quiet = not (pair.delta or pair.needs_triage or landed_without_score(pair))
+    return not _is_breached_guardrail(pair), is_quiet, pair.delta or 0.0, score, natural_key(pair.id)
 
 
 def _by_best(pair: ScenarioPair) -> tuple[float, float, str]:

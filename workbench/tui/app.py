@@ -16,7 +16,9 @@ from workbench.tasks.labelling import LabelQueue
 from workbench.tasks.run_report import ChosenRuns
 from workbench.tasks.workspaces import Workspace
 from workbench.tui import themes
+from workbench.tui.page import Page
 from workbench.tui.screens.compare import CompareScreen
+from workbench.tui.screens.dialogs import confirm
 from workbench.tui.screens.help import HelpDialog, described_keys
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.runs import RunsScreen
@@ -78,6 +80,13 @@ class WorkbenchApp(App[None]):
             run = partial(self.run_action, binding.action, node)
             about = f"{binding.tooltip} ({self.get_key_display(binding)})"
             yield SystemCommand(binding.description, about, run)
+
+    async def action_quit(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, Page) and (unsaved := screen.unsaved_work()):
+                confirm(self.screen, "Quit, and lose unsaved work?", unsaved, self.exit)
+                return
+        self.exit()
 
     def action_help(self) -> None:
         self.push_screen(HelpDialog(self.screen))

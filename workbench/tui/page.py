@@ -18,6 +18,11 @@ Result = TypeVar("Result")
 _SLOW_WORK = "slow"
 
 
+def key(keys: str, action: str, name: str, about: str, *, show: bool = False) -> Binding:
+    """It is always in the help, and in the footer only with `show`."""
+    return Binding(keys, action, name, show=show, tooltip=about)
+
+
 class Page(Screen[None]):
     """A screen that fills the terminal, as against a dialog."""
 
@@ -32,8 +37,16 @@ class Page(Screen[None]):
         if self.is_working:
             self.workers.cancel_group(self, _SLOW_WORK)
             self.work_failed("Cancelled.")
-        elif len(self.app.screen_stack) > 2:
+        elif self.has_page_below:
             self.app.pop_screen()
+
+    @property
+    def has_page_below(self) -> bool:
+        return len(self.app.screen_stack) > 2
+
+    def unsaved_work(self) -> str | None:
+        """What closing this page would lose, and how to keep it."""
+        return None
 
     @property
     def is_working(self) -> bool:

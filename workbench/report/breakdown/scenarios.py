@@ -7,33 +7,40 @@ from rich.text import Text
 from workbench.compare.pairing import ScenarioPair
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
-from workbench.report.styles import ACCENT, BAD, MUTED, WARN, delta_text, number, trial_signs
+from workbench.report.styles import BAD, GUARDRAIL_SIGN, MUTED, WARN, delta_text, number, trial_signs
 from workbench.tasks.run_report import RunReport
 from workbench.triage.failures import FailureGroup
 from workbench.triage.scenarios import has_regressed
 
-_GUARDRAIL_SIGN = "! "
 _MEASURED_NAMES = 500
+_QUESTION_CHARACTERS = 400
 
 
 def scenario_grid(
-    report: RunReport, pairs: Sequence[ScenarioPair], cause_of: Callable[[str], str | None]
+    report: RunReport, pairs: Sequence[ScenarioPair], why_of: Callable[[ScenarioPair], Text] | None
 ) -> Grid[ScenarioPair]:
     columns = [Column("Scenario", _name_column_width(report))]
+    last = "First failing reason" if why_of is None else "Why"
+    has_tags = any(pair.tags for pair in report.pairing.pairs[:_MEASURED_NAMES])
     if report.has_deltas:
         columns += [Column("Base", 6, right=True), Column("Cand", 6), Column("Δ", 4, right=True)]
+    elif report.run.is_unscored:
+        last = "Opening question"
     else:
         columns += [Column("Trials", 6), Column("Mean", 4, right=True)]
-    columns += [Column("Tags", 22, from_width=140), Column("First failing reason", 10, grow=1)]
+    if has_tags:
+        columns.append(Column("Tags", 22, from_width=140))
+    columns.append(Column(last, 10, grow=1))
 
     def cells(pair: ScenarioPair) -> list[Text]:
         row = [Text.assemble((_sign(pair), WARN), safe(pair.id))]
         if report.has_deltas:
             row += [trial_signs(pair.baseline), trial_signs(pair.candidate), delta_text(pair.delta, 0)]
-        else:
+        elif not report.run.is_unscored:
             row += [trial_signs(pair.candidate), Text(number(pair.mean, 0))]
-        row += [safe(", ".join(pair.tags), MUTED), _reason(report, pair, cause_of(pair.id))]
-        return row
+        if has_tags:
+            row.append(safe(", ".join(pair.tags), MUTED))
+        return [*row, why_of(pair) if why_of else _reason(report, pair)]
 
     empty = "No scenario matches. Escape clears the filter."
     return Grid(columns, pairs, cells, key=lambda pair: pair.id, empty=empty)
@@ -66,14 +73,19 @@ def _name_column_width(report: RunReport) -> int:
 
 def _sign(pair: ScenarioPair) -> str:
     if pair.guardrail:
-        return _GUARDRAIL_SIGN
+        return f"{GUARDRAIL_SIGN} "
     return ""
 
 
-def _reason(report: RunReport, pair: ScenarioPair, cause: str | None) -> Text:
-    cell = Text()
-    if cause:
-        cell.append(f"[{cause}] ", ACCENT)
+def _reason(report: RunReport, pair: ScenarioPair) -> Text:
+    if report.run.is_unscored:
+        return opening_question(pair)
     if report.has_deltas and not has_regressed(pair):
-        return cell.append(safe(pair.reason, MUTED))
-    return cell.append(safe(pair.reason))
+        return safe(pair.reason, MUTED)
+    return safe(pair.reason)
+
+
+def opening_question(pair: ScenarioPair) -> Text:
+    """Or the error, for a conversation that has one."""
+    asked = " ".join(pair.scenario.input)[:_QUESTION_CHARACTERS]
+    return safe(pair.reason or " ".join(asked.split()))

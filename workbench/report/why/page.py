@@ -14,8 +14,11 @@ from workbench.report.why.summary import summary_of
 from workbench.report.why.tables import action_grid, behaviour_grid, mode_grid, read_sentence
 from workbench.tasks.explaining import Explanation
 from workbench.triage.changes import Change, Changes
+from workbench.triage.flips import Flips
+from workbench.triage.natural_order import natural_key
 
-_MOST_ACTIONS = 8
+_MOST_ACTIONS = 10
+_FEW_ACTIONS = 3
 _MOST_DIFF_LINES = 60
 
 
@@ -23,6 +26,11 @@ class Row(NamedTuple):
     text: Text
     about: object = None
     """The finding that it stands for, if that leads to traces."""
+    is_heading: bool = False
+
+
+class Flipped(NamedTuple):
+    scenarios: list[str]
 
 
 def why_rows(explanation: Explanation, width: int) -> Iterator[Row]:
@@ -43,10 +51,21 @@ def why_rows(explanation: Explanation, width: int) -> Iterator[Row]:
         yield _remark(read_sentence(modes))
     if explanation.changes:
         yield from _changes(explanation.changes)
-    flips = explanation.report.flips
-    if flips and flips.in_part:
-        yield from _heading("Fixed and broke", "any gain or loss in a scenario's score")
-        yield _remark(f"{flips.in_part:,} of them moved only in part. Luck alone moves some scenarios so.")
+    if explanation.report.flips:
+        yield from _flips(explanation.report.flips, width)
+
+
+def _flips(flips: Flips, width: int) -> Iterator[Row]:
+    yield from _heading("Flips", "any gain in a scenario's score is fixed, and any loss broke")
+    for flip, names in flips.scenarios.items():
+        if names and flip != "still_passing":
+            names = sorted(names, key=natural_key)
+            line = Text.assemble(
+                f" {len(names):>4,} {flip.replace('_', ' '):<14}", safe(listed(names, 40), MUTED)
+            )
+            yield Row(_within(line, width), Flipped(names))
+    if flips.in_part:
+        yield _remark(f"{flips.in_part:,} of the flips are only partial. Luck alone gives some of those.")
 
 
 def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
@@ -55,7 +74,11 @@ def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
         return
     yield from _heading("Expected actions", "scenarios in which a call departs; counted, not tested")
     telling = [count for count in findings.actions if count.goes_with_failing]
-    shown = telling[:_MOST_ACTIONS]
+    recurring = [count for count in telling if count.baseline.trials + count.candidate.trials > 1]
+    shown = telling
+    if len(recurring) >= _FEW_ACTIONS:
+        shown = recurring
+    shown = shown[:_MOST_ACTIONS]
     if shown:
         yield from _table(action_grid(shown, is_paired=explanation.report.has_deltas), width)
     elif findings.actions:
@@ -63,10 +86,10 @@ def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
     else:
         yield _remark("No trace that was read departs from the expected calls.")
     remarks = []
-    if rest := telling[_MOST_ACTIONS:]:
-        remarks.append(f"{len(rest):,} rarer are left out.")
-    if harmless := len(findings.actions) - len(telling):
-        remarks.append(f"Left out as common in passes too: {counted(harmless, 'kind')}.")
+    if len(shown) < len(findings.actions):
+        remarks.append(
+            f"Left out as rare, or as common in passes too: {len(findings.actions) - len(shown):,}."
+        )
     if findings.expecting < findings.scenarios:
         remarks.append(
             f"Only {findings.expecting:,} of {findings.scenarios:,} scenarios say which calls they expect."
@@ -133,7 +156,7 @@ def _what_became_of_a_tool(change: Change) -> str:
 
 def _heading(title: str, about: str) -> Iterator[Row]:
     yield Row(Text())
-    yield Row(Text.assemble(" ", (title, f"bold {ACCENT}"), ("  " + about, MUTED)))
+    yield Row(Text.assemble(" ", (title, f"bold {ACCENT}"), ("  " + about, MUTED)), is_heading=True)
 
 
 def _remark(words: str) -> Row:
@@ -142,7 +165,7 @@ def _remark(words: str) -> Row:
 
 def _table(grid: Grid[Any], width: int) -> Iterator[Row]:
     widths = fit(grid.columns, width)
-    yield Row(_within(header_text(grid.columns, widths, f"bold {MUTED}"), width))
+    yield Row(_within(header_text(grid.columns, widths, f"bold {MUTED}"), width), is_heading=True)
     for item in grid.items:
         yield Row(_within(row_text(grid.columns, widths, grid.cells(item)), width), item)
 

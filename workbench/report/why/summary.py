@@ -32,7 +32,7 @@ class Sentence(NamedTuple):
     about: Behaviour | SharedAction | ActionCount | None = None
 
 
-def flips_line(flips: Flips, *, with_passing: bool = True) -> Text:
+def flips_line(flips: Flips) -> Text:
     """Only the counts that are not 0."""
     styles = {
         "fixed": f"bold {GOOD}",
@@ -42,7 +42,7 @@ def flips_line(flips: Flips, *, with_passing: bool = True) -> Text:
     }
     parts = []
     for flip, names in flips.scenarios.items():
-        if names and (with_passing or flip != "still_passing"):
+        if names:
             parts.append(Text(f"{len(names):,} {flip.replace('_', ' ')}", styles[flip]))
     return dotted(*parts)
 

@@ -1,5 +1,6 @@
-"""Compare: the verdict, the interval, the cluster map, and the scenarios worst first."""
+"""Compare: the verdict, the scenarios worst first, and why the runs differ."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,101 +8,130 @@ from typing import Any
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
+from textual.widget import Widget
 from textual.widgets import Input, Static, Tab, Tabs
 
 from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
+from workbench.records.run import Run
 from workbench.report import verdict
-from workbench.report.markdown import triage_markdown
 from workbench.report.safe import safe
 from workbench.report.sections import SECTIONS
-from workbench.report.styles import MUTED, WARN
+from workbench.report.styles import MUTED
+from workbench.report.triage_export import triage_markdown
+from workbench.report.why.page import Row, why_rows
 from workbench.tasks.choosing import open_alone
+from workbench.tasks.explaining import Explanation, explain_report
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import ChosenRuns, RunReport
-from workbench.tasks.suites import suite_name_of
-from workbench.tasks.triaging import Marks, save_triage
+from workbench.tasks.triaging import save_triage
 from workbench.triage.failures import FailureGroup
+from workbench.triage.modes import ModeCount
 from workbench.triage.places import Place
 from workbench.triage.scenarios import ORDERS, STATES, ScenarioFilter
 from workbench.tui.live import Refresher
-from workbench.tui.screens.dialogs import ChoiceDialog
+from workbench.tui.page import key
+from workbench.tui.screens import mode_actions
+from workbench.tui.screens.dialogs import ChoiceDialog, confirm
+from workbench.tui.screens.remedy import apply_remedy, remedy_label
 from workbench.tui.screens.scenario import ScenarioScreen
-from workbench.tui.screens.workspace_page import WorkspacePage, workspace_keys
-from workbench.tui.views.cluster_layout import LEGEND, LEGEND_ALONE
-from workbench.tui.views.compare_view import TABS, CompareView, compare_view
+from workbench.tui.screens.search import SearchScreen
+from workbench.tui.screens.workspace_page import WORKSPACE_KEY_GROUPS, WorkspacePage, workspace_keys
+from workbench.tui.views.compare_view import (
+    MODES_TAB,
+    SCENARIOS_TAB,
+    TABS,
+    WHY_TAB,
+    CompareView,
+    compare_view,
+)
+from workbench.tui.views.findings import places_behind, places_of_mode
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
-from workbench.tui.widgets.chart import DistributionChart
 from workbench.tui.widgets.cluster_map import ClusterMap
 from workbench.tui.widgets.line_table import LineTable
+from workbench.tui.widgets.overview import Overview
+from workbench.tui.widgets.panes import pane
+from workbench.tui.widgets.preview import Preview
 from workbench.tui.widgets.text_view import TextView
+from workbench.tui.widgets.why_view import WhyView
 
-_SCENARIOS_TAB = TABS[0]
 _FILTERED_TABS = [section.tab for section in SECTIONS if section.follows_filter]
+_CHART_FROM_ROWS = 30
+_PREVIEW_FROM_COLUMNS = 160
+_UNSAVED = "A file's marks are kept nowhere. Press w on Compare to write them as Markdown."
 
 
 class CompareScreen(WorkspacePage):
     """The report on the chosen runs, worked out again on a thread whenever a trial lands."""
 
+    CRUMB = "Compare"
     AUTO_FOCUS = "LineTable"
     BINDINGS = [
-        Binding("c", "clusters", "Clusters", tooltip="Walk the cluster map, worst first"),
+        key("2", "why", "Why", "See why the runs differ, and what is only noise", show=True),
         Binding(
-            "right",
-            "next_tab(1)",
-            "Tabs",
-            key_display="←→",
-            tooltip=f"Next tab; 1 to {len(TABS)} go straight to one",
+            "right", "next_tab(1)", "Tabs", key_display="←→", tooltip="Change the tab; a digit goes to one"
         ),
         Binding("left", "next_tab(-1)", show=False),
-        *(Binding(str(at + 1), f"tab({at})", show=False) for at in range(len(TABS))),
-        Binding(
-            "f",
-            "choose_state",
-            "Filter",
-            tooltip="Only the regressed, fixed, failing, flaky, errored or skipped",
-        ),
-        Binding("slash", "search", "Search", tooltip="Filter by text, tag:NAME or cluster:NAME"),
-        Binding("o", "order", "Order", show=False, tooltip="Sort the scenarios"),
-        Binding("w", "write_triage", "Export", show=False, tooltip="Write the marks and notes as Markdown"),
-        *workspace_keys("h"),
+        *(Binding(str(at + 1), f"tab({at})", show=False) for at, tab in enumerate(TABS) if tab != WHY_TAB),
+        key("e", "rename_mode", "Rename", "Rename this mode, or merge it into another", show=True),
+        key("u", "make_rubric", "Make rubric", "Turn this mode into a rubric, with its labels", show=True),
+        key("X", "remedy", "Mend", "Mend what stands in the way of a verdict", show=True),
+        key("slash", "search", "Search", "Search the traces, reasons and notes of these runs", show=True),
+        key("f", "choose_state", "Filter", "List only the regressed, fixed, failing, flaky, …", show=True),
+        key("F", "filter_text", "Filter by text", "Filter the list by text, tag:NAME or cluster:NAME"),
+        key("o", "order", "Order", "Sort the scenarios"),
+        key("c", "clusters", "Clusters", "Walk the cluster map, worst first"),
+        key("z", "fold", "Chart", "Show or fold the chart and the cluster map", show=True),
+        key("w", "write_triage", "Export", "Write the modes, marks and notes as Markdown"),
+        *workspace_keys(),
     ]
+    KEY_GROUPS = {
+        "Look": (
+            "choose",
+            "why",
+            "next_tab",
+            "search",
+            "choose_state",
+            "filter_text",
+            "order",
+            "clusters",
+            "fold",
+        ),
+        "Findings": ("rename_mode", "make_rubric", "write_triage", "remedy"),
+        **WORKSPACE_KEY_GROUPS,
+    }
 
     def __init__(self, chosen_runs: ChosenRuns) -> None:
         super().__init__(chosen_runs.workspace)
         self._chosen_runs = chosen_runs
-        self._marks: Marks | None = None
         self._pace = Pace()
         self._filter = ScenarioFilter()
-        self._tab = _SCENARIOS_TAB
+        self._tab = SCENARIOS_TAB
+        self._wants_chart: bool | None = None
         self._report: RunReport | None = None
+        self._remedy: str | None = None
+        self._offered: object = None
+        self._explaining: RunReport | None = None
+        self.explanation: Explanation | None = None
         self.view: CompareView | None = None
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
-        yield Lines("summary")
-        with Horizontal(id="panels"):
-            yield DistributionChart()
-            yield TextView("problems")
-            with Vertical(id="map-panel"):
-                yield Lines("legend", "")
-                yield ClusterMap()
-        yield Lines("cluster")
-        yield Lines("counts")
-        yield Static(id="advice", classes="padded")
-        with Horizontal(id="tab-row"):
-            yield Tabs(*(Tab(name, id=name) for name in TABS))
-            yield Lines("progress", "right")
+        yield Overview()
+        yield Tabs(*(Tab(name, id=name) for name in TABS))
         yield Static(id="caption", classes="padded")
-        yield LineTable()
-        yield TextView("notes")
+        with Horizontal(id="body"):
+            yield LineTable()
+            yield WhyView()
+            yield TextView("notes")
+            yield pane(Preview(self._chosen_runs), "Trace")
         yield FilterInput("Text, tag:NAME, cluster:NAME or is:flaky")
         yield footer()
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False
-        for hidden in self.query("#problems, #notes, #advice, #caption"):
+        for hidden in self.query("#notes, #caption, WhyView, Preview"):
             hidden.display = False
         self._refresher = Refresher(self, self._compute, self._show, seconds=0.25)
 
@@ -111,83 +141,139 @@ class CompareScreen(WorkspacePage):
     def run_folder(self) -> Path | None:
         return self._chosen_runs.candidate.run.folder
 
-    def suite_name(self) -> str | None:
-        return suite_name_of(self._chosen_runs.candidate.run)
+    def runs_in_view(self) -> list[Run]:
+        return [each.run for each in self._chosen_runs.opened]
+
+    def unsaved_work(self) -> str | None:
+        return _UNSAVED if self._chosen_runs.has_unsaved_marks else None
 
     def work_failed(self, message: str) -> None:
         super().work_failed(message)
         if self.view is None:
             self.query_one(LineTable).say(message)
+        elif self._tab == WHY_TAB and self.explanation is None:
+            self._say_why(f"{message} Press 2 to try again.")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("rename_mode", "make_rubric"):
+            return self._mode is not None
+        if action == "remedy":
+            return self._remedy is not None
+        if action in ("fold", "clusters"):
+            return self._mode is None and self.query_one(Overview).has_panels
+        if action == "choose_state":
+            return self._tab != MODES_TAB
+        return True
+
+    @property
+    def _mode(self) -> ModeCount | None:
+        current = self.query_one(LineTable).current
+        return current if self._tab == MODES_TAB and isinstance(current, ModeCount) else None
 
     def _compute(self, wanted: bool) -> CompareView | None:
-        self._marks = self._chosen_runs.candidate.marks
-        if self._chosen_runs.poll() or self._report is None:
-            self._report = self._chosen_runs.report(watching=True, earlier=self._report)
-            self._pace.record(self._report)
-        elif not wanted:
+        were_marked = [each.marks.poll() for each in self._chosen_runs.opened]
+        report = self._report
+        if self._chosen_runs.poll() or report is None:
+            report = self._chosen_runs.report(watching=True, earlier=report)
+            self._report = report
+            self._remedy = remedy_label(report)
+            self._pace.record(report)
+        elif not (wanted or any(were_marked)):
             return None
-        return compare_view(self._report, self._tab, self._filter, self._marks, self._pace)
+        return compare_view(report, self._tab, self._filter, self._pace)
 
     def _show(self, view: CompareView) -> None:
         before = self.view
         self.view = view
         if before is None or before.report is not view.report:
             self._show_report(view)
-        self.query_one("#progress", Lines).show([view.progress])
+        self.query_one("#counts", Lines).show(view.counts)
         restart = before is None or before.tab != view.tab or before.scenario_filter != view.scenario_filter
         if restart or _caption_differs(before, view):
             self._show_caption(view, restart=restart)
-        self._show_table(view, restart=restart)
-
-    def _show_caption(self, view: CompareView, *, restart: bool) -> None:
-        """Above the table, or in its place on a tab that has none."""
-        notes = self.query_one("#notes", TextView)
-        if view.grid:
-            self._set_text("#caption", view.caption)
-            notes.show([], restart=restart)
-        else:
-            self._set_text("#caption", [])
-            notes.show(view.caption, restart=restart)
-
-    def _show_table(self, view: CompareView, *, restart: bool) -> None:
-        table = self.query_one(LineTable)
-        notes = self.query_one("#notes", TextView)
-        has_table = bool(view.grid)
-        if table.display != has_table:
-            table.display = has_table
-            notes.display = not has_table
-            if has_table:
-                table.focus()
-            else:
-                notes.focus()
-        if view.grid:
-            table.show(view.grid, restart=restart, hold_order=True)
+        self._show_body(view, restart=restart)
+        self._arrange()
 
     def _show_report(self, view: CompareView) -> None:
-        report = view.report
-        problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(report)]
-        self.query_one(TitleBar).show(verdict.title(report), view.status)
-        self.query_one("#summary", Lines).show(view.summary)
-        self.query_one("#counts", Lines).show(view.under_chart)
-        self.query_one("#legend", Lines).show([LEGEND if report.has_deltas else LEGEND_ALONE])
-        self.query_one(DistributionChart).display = not problems
-        self.query_one("#problems").display = bool(problems)
-        # A refusal replaces the verdict, and needs the room for its reasons.
-        self.query_one("#map-panel").display = report.has_deltas or report.comparison is None
-        self.query_one(DistributionChart).show(report.estimate)
-        self.query_one("#problems", TextView).show(problems, restart=False)
-        self.query_one(ClusterMap).show(report.pairing.worst_clusters)
-        self._set_text("#advice", view.advice)
+        self.query_one(TitleBar).show(verdict.title(view.report), view.status)
+        self.query_one(Overview).show(view, self._remedy)
         notes_tab = self.query_one("#Notes", Tab)
         label = f"Notes ({view.notes})" if view.notes else "Notes"
         if notes_tab.label_text != label:
             notes_tab.label = label
 
-    def _set_text(self, selector: str, lines: list[Text]) -> None:
-        widget = self.query_one(selector, Static)
-        if lines or widget.display:
-            widget.update(Text("\n").join(lines))
-            widget.display = bool(lines)
+    def _show_caption(self, view: CompareView, *, restart: bool) -> None:
+        """Above the table, or in its place on a tab that has none."""
+        above = view.caption if view.grid else []
+        caption = self.query_one("#caption", Static)
+        caption.update(Text("\n").join(above))
+        caption.display = bool(above)
+        self.query_one("#notes", TextView).show([] if view.grid else view.caption, restart=restart)
+
+    def _show_body(self, view: CompareView, *, restart: bool) -> None:
+        table = self.query_one(LineTable)
+        body: Widget = self.query_one("#notes")
+        if view.tab == WHY_TAB:
+            body = self.query_one(WhyView)
+            self._explain(view.report)
+        elif view.grid:
+            body = table
+            table.show(view.grid, restart=restart, hold_order=True)
+        if not body.display:
+            for widget in self.query("LineTable, WhyView, #notes"):
+                widget.display = widget is body
+            body.focus()
+
+    def _arrange(self) -> None:
+        """Gives the room to what the tab and the terminal's size call for, and offers the keys that apply."""
+        if self.view is None:
+            return
+        is_listing = self.view.tab == SCENARIOS_TAB
+        is_unfolded = self._wants_chart
+        if is_unfolded is None:
+            is_unfolded = is_listing and (self.size.height >= _CHART_FROM_ROWS or self.view.report.is_live)
+        self.query_one(Overview).fold(is_unfolded=is_unfolded, is_brief=not (is_listing or is_unfolded))
+        self.query_one(Preview).display = is_listing and self.size.width >= _PREVIEW_FROM_COLUMNS
+        self.on_line_table_moved()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_line_table_moved(self) -> None:
+        offer = [
+            self.check_action(action, ()) for action in ("rename_mode", "remedy", "fold", "choose_state")
+        ]
+        if offer != self._offered:  # The footer is built anew for it.
+            self._offered = offer
+            self.refresh_bindings()
+        preview = self.query_one(Preview)
+        pair = self.query_one(LineTable).current
+        if preview.display and isinstance(pair, ScenarioPair):
+            preview.follow(pair.id, (pair.candidate, pair.baseline))
+        elif preview.display:
+            preview.follow(None, None)
+
+    def _explain(self, report: RunReport) -> None:
+        why = self.query_one(WhyView)
+        if report.is_live:
+            self._say_why(
+                "This is worked out when the run has ended. Looking again and again would find noise."
+            )
+        elif (explanation := self.explanation) and explanation.report is report:
+            why.show(lambda width: why_rows(explanation, width))
+        elif self._explaining is not report:
+            self._explaining = report
+            self.explanation = None
+            self._say_why("Reading the traces …")
+            progress = self.progress_to(lambda status: self._say_why(f"Reading the traces: {status}"))
+            self.await_in_background(lambda: explain_report(report, progress), self._explained)
+
+    def _explained(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+        self._refresher.request()
+
+    def _say_why(self, words: str) -> None:
+        self.query_one(WhyView).show(lambda _: [Row(safe(words, MUTED))])
 
     def _select(self, tab: str | None = None, **change: Any) -> None:
         """Change the filter, and go to the given tab, or else to one where the filter shows."""
@@ -195,39 +281,41 @@ class CompareScreen(WorkspacePage):
         if tab is not None:
             self._tab = tab
         elif self._tab not in _FILTERED_TABS:
-            self._tab = _SCENARIOS_TAB
+            self._tab = SCENARIOS_TAB
         self.query_one(Tabs).active = self._tab
+        if not self.is_working:
+            self._explaining = None
         self._refresher.request()
-
-    def on_cluster_map_moved(self) -> None:
-        cluster_map = self.query_one(ClusterMap)
-        if self.view and (cluster := cluster_map.current) and self.query_one("#map-panel").display:
-            label = "Cluster " if cluster_map.cursor else "Worst cluster "
-            line = verdict.cluster_line(self.view.report.pairing, cluster)
-            self.query_one("#cluster", Lines).show([Text.assemble((label, MUTED), line)])
-        else:
-            self.query_one("#cluster", Lines).show([])
 
     def on_cluster_map_chosen(self, event: ClusterMap.Chosen) -> None:
-        self._select(_SCENARIOS_TAB, cluster=event.cluster.key)
-        self.query_one(LineTable).focus()
+        self._select(SCENARIOS_TAB, cluster=event.cluster.key)
+        self._focus_body()
 
     def on_tabs_tab_activated(self) -> None:
-        self._tab = self.query_one(Tabs).active
-        self._refresher.request()
+        self._select(self.query_one(Tabs).active)
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
         if isinstance(event.item, FailureGroup):
-            self._select(_SCENARIOS_TAB, criterion=event.item.criterion)
+            self._select(SCENARIOS_TAB, criterion=event.item.criterion)
         elif isinstance(event.item, TagResult):
-            self._select(_SCENARIOS_TAB, tag=event.item.tag)
-        elif isinstance(event.item, ScenarioPair) and self._marks:
-            places = [Place(self._chosen_runs.candidate.run.id, pair.id) for pair in event.table.items]
+            self._select(SCENARIOS_TAB, tag=event.item.tag)
+        elif isinstance(event.item, ModeCount) and self.view:
+            self._read(places_of_mode(event.item, self.view.report))
+        elif isinstance(event.item, ScenarioPair):
+            run_id = self._chosen_runs.candidate.run.id
+            self._read([Place(run_id, pair.id) for pair in event.table.items], event.table.cursor)
+
+    def on_why_view_chosen(self, event: WhyView.Chosen) -> None:
+        if self.explanation:
+            self._read(places_behind(event.about, self.explanation))
+
+    def _read(self, places: Sequence[Place], start: int = 0) -> None:
+        if places:
             self.app.push_screen(
-                ScenarioScreen(
-                    places, event.table.cursor, lambda _: self._chosen_runs, open_run=self._open_run
-                )
+                ScenarioScreen(places, start, lambda _: self._chosen_runs, open_run=self._open_run)
             )
+        else:
+            self.say("This line leads to no trace.")
 
     def _open_run(self, run_id: str) -> None:
         """Alone, since one scenario can give no verdict."""
@@ -239,32 +327,54 @@ class CompareScreen(WorkspacePage):
             self._select(text=event.value)
 
     def on_input_submitted(self) -> None:
-        self.query_one(LineTable).focus()
+        self._focus_body()
+
+    def _focus_body(self) -> None:
+        next(widget for widget in self.query("LineTable, WhyView, #notes") if widget.display).focus()
 
     def action_back(self) -> None:
         if self.query_one(ClusterMap).has_focus:
-            self.query_one(LineTable).focus()
+            self._focus_body()
+        elif self.is_working:
+            super().action_back()
         elif self._filter.narrows:
             self._filter = ScenarioFilter(order=self._filter.order)
             self.query_one(FilterInput).value = ""
             self._refresher.request()
+        elif self._tab != SCENARIOS_TAB:
+            self._select(SCENARIOS_TAB)
+        elif (unsaved := self.unsaved_work()) and self.has_page_below:
+            confirm(self, "Leave, and lose the marks?", unsaved, super().action_back)
         else:
             super().action_back()
 
     def action_clusters(self) -> None:
         cluster_map = self.query_one(ClusterMap)
         if cluster_map.has_focus:
-            self.query_one(LineTable).focus()
-        else:
-            cluster_map.focus()
+            self._focus_body()
+            return
+        if not self.query_one("#panels").display:
+            self.action_fold()
+        cluster_map.focus()
+
+    def action_fold(self) -> None:
+        self._wants_chart = not self.query_one("#panels").display
+        self._focus_body()
+        self._arrange()
 
     def action_tab(self, index: int) -> None:
         self._select(TABS[index % len(TABS)])
+
+    def action_why(self) -> None:
+        self._select(WHY_TAB)
 
     def action_next_tab(self, step: int) -> None:
         self.action_tab(TABS.index(self._tab) + step)
 
     def action_search(self) -> None:
+        self.app.push_screen(SearchScreen(self._chosen_runs.workspace, self._chosen_runs))
+
+    def action_filter_text(self) -> None:
         self.query_one(FilterInput).open()
 
     def action_choose_state(self) -> None:
@@ -274,7 +384,9 @@ class CompareScreen(WorkspacePage):
             if index is not None:
                 self._select(state=states[index])
 
-        dialog = ChoiceDialog("Show only", [(state or "everything", "") for state in states])
+        dialog = ChoiceDialog(
+            "Show only (F filters by text)", [(state or "everything", "") for state in states]
+        )
         self.app.push_screen(dialog, chosen)
 
     def action_order(self) -> None:
@@ -285,12 +397,29 @@ class CompareScreen(WorkspacePage):
 
         self.app.push_screen(ChoiceDialog("Sort", [(order, "") for order in ORDERS]), chosen)
 
+    def action_rename_mode(self) -> None:
+        if mode := self._mode:
+            with self.reporting_errors():
+                mode_actions.ask_to_rename(self, self._chosen_runs, mode.name, self._refresher.request)
+
+    def action_make_rubric(self) -> None:
+        if mode := self._mode:
+            mode_actions.make_rubric(self, self._chosen_runs, mode.name)
+
+    def action_remedy(self) -> None:
+        def start_over() -> None:
+            self._report = None
+            self._refresher.request()
+
+        if self.view:
+            with self.reporting_errors():
+                apply_remedy(self, self.view.report, start_over)
+
     def action_write_triage(self) -> None:
-        if self.view and self._marks:
+        if self.view:
             report = self.view.report
             with self.reporting_errors():
-                path = save_triage(report.run, triage_markdown(report, self._marks))
-                self.say(f"Wrote {path}.")
+                self.say(f"Wrote {save_triage(self._chosen_runs, triage_markdown(report))}.")
 
 
 def _caption_differs(before: CompareView | None, view: CompareView) -> bool:

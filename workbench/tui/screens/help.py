@@ -9,7 +9,7 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widget import Widget
 
-from workbench.report.styles import ACCENT, MUTED, OUTCOMES
+from workbench.report.styles import ACCENT, GUARDRAIL_SIGN, MUTED, OUTCOMES
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import Dialog
 from workbench.tui.widgets.text_view import TextView
@@ -53,7 +53,9 @@ def _help_lines(screen: Screen[Any]) -> Iterator[Text]:
             yield Text.assemble((f"{key:>5}  ", f"bold {ACCENT}"), binding.tooltip)
     signs = [f"{sign} {outcome}" for outcome, (sign, _) in OUTCOMES.items()]
     yield Text("Signs", "bold")
-    yield Text("  ".join([*signs, "· to run"]), MUTED)
+    yield Text(
+        "  ".join([*signs, "· to run", f"{GUARDRAIL_SIGN} guardrail", "◆ mode", "⚑ telling call"]), MUTED
+    )
 
 
 def _grouped(screen: Screen[Any]) -> dict[str, list[Binding]]:

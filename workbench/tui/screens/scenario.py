@@ -18,7 +18,7 @@ from workbench.tasks.suites import load_suite, suite_of
 from workbench.tasks.workspaces import Workspace
 from workbench.triage.places import Place
 from workbench.triage.steps import Step
-from workbench.tui.page import Page
+from workbench.tui.page import Page, key
 from workbench.tui.screens import trial_actions
 from workbench.tui.screens.dialogs import ReadingDialog
 from workbench.tui.screens.new_scenario import scenario_from_trace
@@ -39,37 +39,33 @@ _OUTLINE_FROM = 170
 _AROUND_THE_TRACES = 4
 
 
-def _key(key: str, action: str, name: str, about: str, *, show: bool = False) -> Binding:
-    return Binding(key, action, name, show=show, tooltip=about)
-
-
 class ScenarioScreen(Page):
     """One place at a time, out of the list that led here and in its order."""
 
     CRUMB = "Scenario"
     AUTO_FOCUS = "TraceView"
     BINDINGS = [
-        _key("n", "walk(1)", "Next", "Go to the next in the list that you came from", show=True),
-        _key("N", "walk(-1)", "Previous", "Go to the one before"),
-        _key("t,right", "next_trial(1)", "Trial", "Show the marked side's next trial"),
+        key("n", "walk(1)", "Next", "Go to the next in the list that you came from", show=True),
+        key("N", "walk(-1)", "Previous", "Go to the one before"),
+        key("t,right", "next_trial(1)", "Trial", "Show the marked side's next trial"),
         Binding("left", "next_trial(-1)", show=False),
-        _key("b", "next_other_trial", "Other trial", "Show the other side's next trial"),
-        _key("d", "turning_point", "Difference", "Go to the call that made the difference (▲)"),
-        _key("w", "next_side", "Side", "Show one side at full width, then the other, then both", show=True),
-        _key("o", "outline", "Outline", "Jump by turns and calls", show=True),
-        _key("i", "task", "Task", "Read the whole task, the expected calls and the policy", show=True),
-        _key("s", "show_state", "State", "Show what the trials changed in their fixtures", show=True),
-        _key("s", "show_traces", "Traces", "Go back from the end states to the traces", show=True),
-        _key("m", "mark", "Mark", "Name the failure mode at this step, or give the cause", show=True),
-        _key("M", "note", "Note", "Write a note on this scenario"),
-        _key("slash", "search", "Find", "Find text in these traces"),
-        _key("full_stop", "search_again", "Next match", "Go to the next match"),
-        _key("y", "copy", "Copy", "Copy the step under the cursor"),
-        _key("l", "label", "Label", "Send this trial to the label queue"),
-        _key("r", "rerun", "Rerun", "Rerun this scenario as a new run"),
-        _key("e", "edit", "Edit", "Open the scenario in $EDITOR"),
-        _key("a", "add_scenario", "Add scenario", "Make a scenario of the conversation up to this step"),
-        _key("v", "variant", "Variant", "Add a reworded copy as a regression scenario"),
+        key("b", "next_other_trial", "Other trial", "Show the other side's next trial"),
+        key("d", "turning_point", "Difference", "Go to the call that made the difference (⚑)"),
+        key("w", "next_side", "Side", "Show one side at full width, then the other, then both", show=True),
+        key("o", "outline", "Outline", "Jump by turns and calls", show=True),
+        key("i", "task", "Task", "Read the whole task, the expected calls and the policy", show=True),
+        key("s", "show_state", "State", "Show what the trials changed in their fixtures", show=True),
+        key("s", "show_traces", "Traces", "Go back from the end states to the traces", show=True),
+        key("m", "mark", "Mark", "Name the failure mode at this step, or give the cause", show=True),
+        key("M", "note", "Note", "Write a note on this scenario"),
+        key("slash", "search", "Find", "Find text in these traces"),
+        key("full_stop", "search_again", "Next match", "Go to the next match"),
+        key("y", "copy", "Copy", "Copy the step under the cursor"),
+        key("l", "label", "Label", "Send this trial to the label queue"),
+        key("r", "rerun", "Rerun", "Rerun this scenario as a new run"),
+        key("e", "edit", "Edit", "Open the scenario in $EDITOR"),
+        key("a", "add_scenario", "Add scenario", "Make a scenario of the conversation up to this step"),
+        key("v", "variant", "Variant", "Add a reworded copy as a regression scenario"),
     ]
     KEY_GROUPS = {
         "Move": ("walk", "turning_point", "outline", "turn", "search", "search_again"),
@@ -196,7 +192,10 @@ class ScenarioScreen(Page):
 
     def _show_grades(self) -> None:
         view = self.shown
-        title = dotted(safe(view.scenario, f"bold {ACCENT}"), safe(", ".join(view.tags), MUTED))
+        title = dotted(
+            Text.assemble(("Scenario ", "bold"), safe(view.scenario, f"bold {ACCENT}")),
+            safe(", ".join(view.tags), MUTED),
+        )
         status = []
         if self._shows_state:
             status.append(Text("end state", f"bold {ACCENT}"))
@@ -221,6 +220,8 @@ class ScenarioScreen(Page):
 
     def _place_outline(self) -> None:
         outline = self.query_one(LineTable)
+        outline.shows_cursor = outline.has_focus
+        outline.refresh()
         outline.display = outline.has_focus or self.size.width >= _OUTLINE_FROM
         self.call_after_refresh(self._show_trace_title)
 

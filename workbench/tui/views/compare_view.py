@@ -14,13 +14,20 @@ from workbench.report.grid import Grid
 from workbench.report.safe import safe
 from workbench.report.sections import SECTIONS, Content, Scope
 from workbench.report.styles import ACCENT, GOOD, MUTED, WARN, counts_text, dotted, duration
+from workbench.report.why.summary import flips_line
+from workbench.report.why.tables import mode_grid, read_sentence
+from workbench.tasks.marking import modes_of
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import RunReport
-from workbench.tasks.triaging import Marks
-from workbench.triage.progress import needing_triage, progress_of
+from workbench.triage.progress import progress_of
 from workbench.triage.scenarios import DEFAULT_ORDER, ScenarioFilter, cluster_holding, select
+from workbench.tui.views.scenario_rows import WhyColumn
 
-TABS = tuple(section.title for section in SECTIONS if section.joins_tab is None)
+SCENARIOS_TAB, *_OTHER_TABS = (section.title for section in SECTIONS if section.joins_tab is None)
+# These two read traces and marks, which a printed verdict never waits for. So they are no sections of it.
+WHY_TAB = "Why"
+MODES_TAB = "Modes"
+TABS = (SCENARIOS_TAB, WHY_TAB, MODES_TAB, *_OTHER_TABS)
 _NOTES_TAB = "Notes"
 _MOST_ALARMS = 2
 
@@ -34,8 +41,7 @@ class CompareView:
     tab: str
     status: Text
     summary: list[Text]
-    under_chart: list[Text]
-    progress: Text
+    counts: list[Text]
     advice: list[Text]
     notes: int
     """How many there are, for the label of their tab."""
@@ -44,11 +50,9 @@ class CompareView:
     """Above the table, or in its place."""
 
 
-def compare_view(
-    report: RunReport, tab: str, scenario_filter: ScenarioFilter, marks: Marks, pace: Pace
-) -> CompareView:
+def compare_view(report: RunReport, tab: str, scenario_filter: ScenarioFilter, pace: Pace) -> CompareView:
     report.pairing.worst_clusters  # noqa: B018 - cached here, so that the screen need not sort
-    scope = Scope(report, select(report.pairing, scenario_filter), cause_of=marks.cause)
+    scope = Scope(report, select(report.pairing, scenario_filter), why_of=WhyColumn(report))
     content = _tab_content(tab, scope, scenario_filter)
     return CompareView(
         report=report,
@@ -56,8 +60,7 @@ def compare_view(
         tab=tab,
         status=_status(report, pace),
         summary=list(_summary(report, pace)),
-        under_chart=list(_under_chart(report)),
-        progress=_progress(report, marks),
+        counts=list(_counts(report)),
         advice=_advice(report),
         notes=len(report.notes),
         grid=content.table,
@@ -67,6 +70,9 @@ def compare_view(
 
 def _tab_content(tab: str, scope: Scope, scenario_filter: ScenarioFilter) -> Content:
     """The table of the tab's own section, and the lines of all the sections that it shows."""
+    if tab == MODES_TAB:
+        modes = modes_of(scope.report)
+        return Content(mode_grid(modes), [Text(read_sentence(modes), MUTED)] if modes.counts else [])
     table = None
     lines = []
     for section in SECTIONS:
@@ -89,6 +95,7 @@ def _notes_tab(report: RunReport, notes: list[Text]) -> Iterator[Text]:
     points = [safe(problem) for problem in verdict.problems(report)]
     if report.comparison:
         points.append(safe(verdict.method_line(report.comparison)))
+    points += _advice(report)
     for point in points + notes:
         if point:
             yield Text.assemble(("• ", MUTED), point)
@@ -138,14 +145,23 @@ def _summary(report: RunReport, pace: Pace) -> Iterator[Text]:
     if len(pace.half_widths) > 1 and report.is_live:
         headline.append(trail(pace.half_widths, width=10))
     yield headline
+    if report.flips and report.pairing.scored:
+        yield flips_line(report.flips)
     if report.comparison and report.comparison.estimate:
         yield verdict.figures(report.comparison)
     elif report.is_live:
         yield meter(report.counts.landed / max(1, report.run.planned), width=40, style=ACCENT)
 
 
-def _under_chart(report: RunReport) -> Iterator[Text]:
-    yield counts_text(report.counts, report.run.planned)
+def _counts(report: RunReport) -> Iterator[Text]:
+    if not report.run.is_unscored or report.counts.errored:
+        counts = Text.assemble(("trials: ", MUTED), counts_text(report.counts, report.run.planned))
+        yield dotted(counts, _progress(report))
+    else:
+        marked = {mark.scenario for mark in report.chosen_runs.candidate.marks.trace_marks}
+        yield dotted(
+            Text(counted(report.counts.unscored, "trace")), Text(f"{len(marked):,} marked" if marked else "")
+        )
     baseline = report.baseline
     if baseline and baseline.counts.graded < baseline.planned:
         yield Text.assemble(("baseline: ", MUTED), counts_text(baseline.counts, baseline.planned))
@@ -155,11 +171,11 @@ def _under_chart(report: RunReport) -> Iterator[Text]:
         yield Text(f"… and {counted(len(more), 'more alarm')}, at the top of the table", WARN)
 
 
-def _progress(report: RunReport, marks: Marks) -> Text:
-    progress = progress_of(needing_triage(report.pairing), marks)
+def _progress(report: RunReport) -> Text:
+    progress = progress_of(report.pairing, report.chosen_runs.candidate.marks)
     if not progress.total:
         return Text()
-    return Text(f"{progress.triaged:,} of {progress.total:,} triaged", MUTED)
+    return Text(str(progress), MUTED)
 
 
 def _advice(report: RunReport) -> list[Text]:

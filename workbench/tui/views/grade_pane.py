@@ -55,20 +55,20 @@ def grade_title(view: TrialView) -> str:
 def trace_title(view: TrialView, width: int, *, both: bool) -> Text:
     """Side by side, each arm's heading stands over its column."""
     if not both:
-        title = _heading(view.lead, is_lead=True, with_name=True)
+        title = side_heading(view.lead, is_lead=True, with_name=True)
         if len(view.sides) > 1:
             title.append("  w: other side", MUTED)
         return title
     is_wide = width >= SIDE_BY_SIDE_FROM
-    left = _heading(view.baseline, is_lead=view.lead is view.baseline, with_name=is_wide)
-    right = _heading(view.candidate, is_lead=view.lead is view.candidate, with_name=is_wide)
+    left = side_heading(view.baseline, is_lead=view.lead is view.baseline, with_name=is_wide)
+    right = side_heading(view.candidate, is_lead=view.lead is view.candidate, with_name=is_wide)
     if not is_wide:
         return Text.assemble(left, (" │ ", MUTED), right)
-    left.truncate(column_width(width) - 2, overflow="ellipsis")
-    return Text.assemble(left, (f" {'─' * (column_width(width) - left.cell_len)} ", MUTED), right)
+    left.truncate(column_width(width) - 3, overflow="ellipsis")
+    return Text.assemble(left, (f" {'─' * (column_width(width) - left.cell_len - 1)} ", MUTED), right)
 
 
-def _heading(side: Side, *, is_lead: bool, with_name: bool) -> Text:
+def side_heading(side: Side, *, is_lead: bool, with_name: bool) -> Text:
     heading = Text.assemble((f"{side.role} ", f"bold {ACCENT}" if is_lead else f"not bold {MUTED}"))
     if side.run and with_name:
         heading.append(safe(f"{side.run.name} "))
@@ -130,7 +130,7 @@ def _faults(view: TrialView, side: Side, *, is_folded: bool) -> Iterator[_Entry]
         if fault is shown[-1] and (rest := side.faults[len(shown) :]):
             text.append(f" (and {counted(len(rest), 'other')})", MUTED)
         text.append(safe(f": {fault.deviation.detail}"))
-        yield _Entry(Text.assemble(("▲ ", BAD), _arm(view, side)), text, folded_lines=2)
+        yield _Entry(Text.assemble(("⚑ ", BAD), _arm(view, side)), text, folded_lines=2)
 
 
 def _criterion(view: TrialView, pair: CriterionPair, name_width: int, *, is_folded: bool) -> Iterator[_Entry]:

@@ -29,5 +29,5 @@ def _cells(step: Step) -> list[Text]:
         style = ACCENT if step.is_said_by("user") else "magenta"
         return [number, safe(" ".join(step.text[:_CHARACTERS].split()), style)]
     if step.remark:
-        return [number, safe(f"▲ {step.title}", f"bold {BAD if step.is_at_fault else ACCENT}")]
+        return [number, safe(f"⚑ {step.title}", f"bold {BAD if step.is_at_fault else ACCENT}")]
     return [number, safe(f"  {step.title}", WARN)]

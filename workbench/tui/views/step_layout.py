@@ -68,7 +68,7 @@ class StepLayout:
             lines = _folded(lines, most, width)
         if step.remark:
             style = f"bold {BAD if step.is_at_fault else ACCENT}"
-            lines += wrap(safe(f"▲ {step.remark}", style), width)
+            lines += wrap(safe(f"⚑ {step.remark}", style), width)
         return _beside(label, lines)
 
     def summary(self, step: Step | None) -> Line:
@@ -77,7 +77,7 @@ class StepLayout:
             return ""
         if step.kind == "change":
             return diff_heading(step)
-        sign = Text("▲ ", f"bold {BAD if step.is_at_fault else ACCENT}") if step.remark else ""
+        sign = Text("⚑ ", f"bold {BAD if step.is_at_fault else ACCENT}") if step.remark else ""
         return Text.assemble(gutter(step), sign, _lead(step), safe(step.text[:_SUMMARY_CHARACTERS], MUTED))
 
     def _folded_lines(self, step: Step, is_answer: bool) -> int:

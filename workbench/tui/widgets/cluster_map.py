@@ -72,18 +72,24 @@ class ClusterMap(LineView):
 
     def watch_has_focus(self, has_focus: bool) -> None:
         self.repaint_changes()
+        self.call_later(self.post_message, self.Moved())
 
     def action_step(self, clusters: int) -> None:
         if self._clusters:
-            self.cursor = max(0, min(self.cursor + clusters, len(self._clusters) - 1))
-            self.reveal(self._places.spots[self.cursor].row, self.size.height)
-            self.repaint_changes()
-            self.post_message(self.Moved())
+            order = self._places.order
+            position = order.index(self.cursor) + clusters
+            self._move_to(order[max(0, min(position, len(order) - 1))])
 
     def action_row(self, rows: int) -> None:
         if self._clusters:
             spot = self._places.spots[self.cursor]
-            self.action_step(self._places.nearest(spot.row + rows, spot.column) - self.cursor)
+            self._move_to(self._places.nearest(spot.row + rows, spot.column))
+
+    def _move_to(self, index: int) -> None:
+        self.cursor = index
+        self.reveal(self._places.spots[index].row, self.size.height)
+        self.repaint_changes()
+        self.post_message(self.Moved())
 
     def action_choose(self) -> None:
         if self.current:
@@ -91,7 +97,7 @@ class ClusterMap(LineView):
 
     def on_click(self, event: events.Click) -> None:
         if self._clusters and (offset := event.get_content_offset(self)):
-            self.action_step(self._places.nearest(self.top + offset.y, offset.x) - self.cursor)
+            self._move_to(self._places.nearest(self.top + offset.y, offset.x))
             self.action_choose()
 
     def text_at(self, y: int) -> Text:

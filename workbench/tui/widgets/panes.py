@@ -20,4 +20,4 @@ def set_title(widget: Widget, title: str | Text) -> None:
     """Textual would read a plain string as markup."""
     if isinstance(title, str):
         title = safe(title)
-    widget.border_title = title
+    widget.border_title = Text.assemble(" ", title, " ")

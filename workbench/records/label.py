@@ -44,6 +44,11 @@ class Example:
         # By scenario, because its trials are near copies and would leak across the split.
         return int(fingerprint(self.scenario or self.id), 16) % 100 < HELD_OUT_PERCENT
 
+    @property
+    def is_test_case(self) -> bool:
+        """Whether it is behind the held-out figure. A picked one is behind none."""
+        return self.held_out and self.selection != "picked"
+
 
 @dataclass(slots=True)
 class Label:

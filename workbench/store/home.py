@@ -23,7 +23,11 @@ _OF_FILES: dict[Path | tuple[Path, int] | None, str] = {}
 def chosen_suite(run: Run) -> str | None:
     if run.folder is None:
         return _OF_FILES.get(run.origin)
-    path = run.folder / layout.HOME
+    return suite_chosen_for(run.folder)
+
+
+def suite_chosen_for(folder: Path) -> str | None:
+    path = folder / layout.HOME
     if not path.exists():
         return None
     return read_record(path, _Home).suite

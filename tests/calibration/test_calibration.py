@@ -347,8 +347,8 @@ def test_a_reviewer_calls_the_judge_only_after_a_plan_and_cannot_discard_what_wa
     accepted = reviewer.accept(review)
     assert (accepted.runs_regraded, accepted.pins_moved) == (2, 1)
     assert reviewer.commit_offer(review) is None
-    with pytest.raises(WorkbenchError, match="No edit was made"):
-        reviewer.discard()
+    with pytest.raises(WorkbenchError, match="No edit made in Review"):
+        reviewer.files_to_restore()
 
 
 def test_a_calibrator_makes_the_calls_that_it_planned_and_no_others(space):

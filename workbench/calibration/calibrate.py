@@ -1,31 +1,34 @@
 """How far each judge can be trusted on each rubric."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import hypot
 
 from workbench.calibration.correction import Corrected, correct
 from workbench.calibration.evidence import (
     JudgedExample,
+    Labelled,
     as_stored,
     consensus,
     judge_examples,
     measure,
+    verdict_on,
 )
-from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise
+from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise, traces_to_repeat
 from workbench.calibration.scope import chosen_rubrics, pinned_and_newest
 from workbench.grading.judge import judge_settings
-from workbench.grading.judge_choice import named_judge
+from workbench.grading.judge_choice import choose_judge, named_judge
 from workbench.grading.judge_code import judge_code
 from workbench.grading.resources import Resources, open_resources
 from workbench.providers.base import has_key
+from workbench.providers.families import families, shared_families
 from workbench.records.config import DEFAULT_COVERAGE, JudgeConfig
 from workbench.records.label import Label, rubric_version
 from workbench.records.run import Run, covers
 from workbench.stats.agreement import Agreement, Interval, simple_agreement
-from workbench.store.labels import read_labels
+from workbench.store.labels import read_answers, standing
 from workbench.system.loop import Progress, no_progress
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
@@ -58,6 +61,15 @@ class FamilyLean:
 
 
 @dataclass(frozen=True)
+class RunCount:
+    """How many of one run's traces the judge failed, under the rubric's present wording."""
+
+    run: str
+    failed: int
+    judged: int
+
+
+@dataclass(frozen=True)
 class JudgeReport:
     """One judge on one rubric, against the labels."""
 
@@ -73,6 +85,32 @@ class JudgeReport:
     by_family: dict[str, Agreement]
     noise: JudgeNoise | None
     corrected: Corrected | None
+    text: str
+    """The rubric's wording."""
+    labelled: list[Labelled]
+    as_changed: Agreement | None
+    """With the labels as they now stand. None unless some that count were changed."""
+    counts: list[RunCount]
+    noise_traces: int
+    """How many traces its noise would be measured on."""
+    cannot_ask: str
+    """Why the judge cannot be called. Empty if it can."""
+    fault: str
+    """Why the judge gave no verdict on some example that it was asked about."""
+    own_family: list[str]
+    """The families that it shares with the agents of the labelled traces."""
+
+    @property
+    def sampled(self) -> list[Labelled]:
+        return [each for each in self.labelled if each.example.selection != "picked"]
+
+    @property
+    def picked(self) -> list[JudgedExample]:
+        return [each for each in self.judged if each.example.selection == "picked"]
+
+    @property
+    def tuning_labels(self) -> int:
+        return sum(each.stands and not each.example.held_out for each in self.sampled)
 
     @property
     def for_gate(self) -> Agreement | None:
@@ -83,7 +121,12 @@ class JudgeReport:
 
     @property
     def disagreements(self) -> list[JudgedExample]:
-        return [each for each in self.judged if not each.agrees]
+        return [each for each in self.judged if each.labelled.stands and not each.agrees]
+
+    @property
+    def held_out_disagreements(self) -> list[JudgedExample]:
+        """Reading these while rewording the rubric would spoil the held-out figure."""
+        return [each for each in self.disagreements if each.example.is_test_case]
 
     @property
     def lean(self) -> FamilyLean | None:
@@ -105,14 +148,14 @@ async def calibrate(
 ) -> list[JudgeReport]:
     """Here alone a judge may see its own family's traces: that is how self-preference shows."""
     rubrics = chosen_rubrics(suite, request.rubric)
-    labels = read_labels(suite.folder)
+    labels = read_answers(suite.folder)
     runs = pinned_and_newest(workspace, suite)
     reports = []
     async with open_resources(workspace, "normal" if request.may_call else "only") as resources:
         for rubric in rubrics:
             calibration = _RubricCalibration(resources, suite, rubric, labels, runs)
             for name, config in calibration.judges(request.judges).items():
-                reports.append(await calibration.report(name, config, request.repeats, progress))
+                reports.append(await calibration.report(name, config, request, progress))
     return reports
 
 
@@ -127,12 +170,13 @@ class _RubricCalibration:
         self._suite = suite
         self._rubric = rubric
         self._text = suite.rubrics[rubric].text
-        self._labels = [label for label in labels if label.example.rubric == rubric]
+        self._labels = [label for label in standing(labels) if label.example.rubric == rubric]
         self._examples = consensus(labels, rubric)
+        self._families = {family for each in self._examples for family in each.example.families}
         self._runs = runs
 
     def judges(self, asked_for: Sequence[str]) -> dict[str, JudgeConfig | None]:
-        """Those asked for, or else the ones that graded the runs, or the labelled examples, or the first.
+        """Those asked for, or else the ones that graded the runs, or the labelled examples, or that would.
 
         A judge that has left workbench.toml has None for its settings.
         """
@@ -143,54 +187,80 @@ class _RubricCalibration:
         if not names:
             names = [each.example.judge for each in self._examples if each.example.judge]
         if not names and config.judges:
-            names = [config.judges[0].model]
+            allowed = choose_judge(config, sorted(self._families)).judge
+            names = [(allowed or config.judges[0]).model]
         # Reversed, so that the first of two entries for one model wins.
         configured = {judge.model: judge for judge in reversed(config.judges)}
         return {name: configured.get(name) for name in names}
 
     async def report(
-        self, name: str, config: JudgeConfig | None, repeats: int, progress: Progress
+        self, name: str, config: JudgeConfig | None, request: CalibrationRequest, progress: Progress
     ) -> JudgeReport:
         if config is None:
-            return self._summarise(name, as_stored(self._examples, name, self._text))
+            report = self._summarise(name, as_stored(self._examples, name, self._text))
+            return replace(report, cannot_ask=f"workbench.toml has no [[judges]] entry for {name} any more")
         workspace = self._workspace
         provider = workspace.config.providers[config.provider]
         noise = saved_noise(workspace, self._suite, self._rubric, config)
+        faults: list[str] = []
+        cannot_ask = ""
         if has_key(provider.api_key_env):
-            judged = await judge_examples(self._examples, self._resources.judge(config), self._text, progress)
-            if repeats:
+            judge = self._resources.judge(config)
+            judged = await judge_examples(self._examples, judge, self._text, progress, faults)
+            if request.repeats:
                 noise = await measure_noise(
-                    workspace, self._suite, self._rubric, config, self._runs, repeats, progress
+                    workspace, self._suite, self._rubric, config, self._runs, request.repeats, progress
                 )
         else:
             code = judge_code(workspace, config).digest
             judged = as_stored(self._examples, name, self._text, judge_settings(workspace, config), code)
-        return self._summarise(name, judged, noise, simulated=provider.simulated)
+            cannot_ask = f"{name} has no key. Export {provider.api_key_env}, and start the workbench again"
+        return replace(
+            self._summarise(name, judged),
+            simulated=provider.simulated,
+            noise=noise,
+            cannot_ask=cannot_ask,
+            fault=faults[0] if faults and request.may_call else "",
+            own_family=shared_families(families(config.model, config.family), self._families),
+        )
 
-    def _summarise(
-        self,
-        name: str,
-        judged: list[JudgedExample],
-        noise: JudgeNoise | None = None,
-        *,
-        simulated: bool = False,
-    ) -> JudgeReport:
+    def _summarise(self, name: str, judged: list[JudgedExample]) -> JudgeReport:
+        """All that can be said without the judge's settings."""
         version = rubric_version(self._text)
         own_runs = [run for run in self._runs if run.grading.judge == name]
+        agreement = measure(judged)
+        is_changed = any(each.labelled.is_changed for each in judged)
         return JudgeReport(
             rubric=self._rubric,
             judge=name,
-            simulated=simulated,
+            simulated=False,
             judged=judged,
             unjudged=len(self._examples) - len(judged),
             stale_labels=sum(label.rubric_version != version for label in self._labels),
-            agreement=measure(judged),
+            agreement=agreement,
             held_out=measure(each for each in judged if each.example.held_out),
             between_labellers=_between_labellers(self._labels),
             by_family=_by_family(judged),
-            noise=noise,
-            corrected=correct(own_runs, self._rubric, self._examples),
+            noise=None,
+            corrected=correct(own_runs, self._rubric, self._examples) if agreement else None,
+            text=self._text,
+            labelled=self._examples,
+            as_changed=measure(judged, as_changed=True) if is_changed else None,
+            counts=list(self._counts(own_runs)),
+            noise_traces=traces_to_repeat(self._runs, self._rubric),
+            cannot_ask="",
+            fault="",
+            own_family=[],
         )
+
+    def _counts(self, runs: Sequence[Run]) -> Iterator[RunCount]:
+        for run in runs:
+            stored = run.grading.rubrics.get(self._rubric)
+            if stored is None or rubric_version(stored.text) != rubric_version(self._text):
+                continue
+            verdicts = Counter(verdict_on(grade, self._rubric) for grade in run.grades())
+            if judged := verdicts[True] + verdicts[False]:
+                yield RunCount(run.name, failed=verdicts[False], judged=judged)
 
 
 def _half_width(interval: Interval) -> float:
@@ -201,7 +271,7 @@ def _half_width(interval: Interval) -> float:
 def _between_labellers(labels: Sequence[Label]) -> Agreement | None:
     by_example: defaultdict[str, list[bool]] = defaultdict(list)
     for label in sorted(labels, key=lambda label: label.author):
-        by_example[label.example.id].append(bool(label.passed))
+        by_example[label.example.id].append(bool(label.first_answer))
     pairs: list[tuple[bool, bool]] = []
     for given in by_example.values():
         pairs.extend(combinations(given, 2))

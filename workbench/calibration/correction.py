@@ -8,6 +8,7 @@ from statistics import fmean
 from workbench.calibration.evidence import Labelled, verdict_on
 from workbench.records.label import example_id
 from workbench.records.run import Run
+from workbench.stats.agreement import FEW_LABELS
 from workbench.stats.calibrated import cluster_interval
 from workbench.stats.clusters import find_clusters
 from workbench.stats.correction import JudgedTrial, corrected_scores
@@ -41,7 +42,7 @@ class _RunRates:
 
 
 def correct(runs: Sequence[Run], rubric: str, examples: Sequence[Labelled]) -> Corrected | None:
-    """The first run is the baseline and the last the candidate. Each needs a label on both verdicts."""
+    """The first run is the baseline and the last the candidate. Each needs labels on both verdicts."""
     sampled = {each.example.id: each for each in examples if each.example.selection == "queue"}
     corrected_runs = []
     rates = []
@@ -78,10 +79,11 @@ def _run_rates(run: Run, rubric: str, sampled: Mapping[str, Labelled]) -> _RunRa
             continue
         names.append(grade.scenario)
         if labelled := sampled.get(example_id(run.address(grade.scenario, grade.trial), rubric)):
-            trials.append(JudgedTrial(verdict, labelled.passed, labelled.example.probability or 1.0))
+            trials.append(JudgedTrial(verdict, labelled.blind, labelled.example.probability or 1.0))
         else:
             trials.append(JudgedTrial(verdict))
-    if not trials or (result := corrected_scores(trials)) is None:
+    labels = sum(trial.label is not None for trial in trials)
+    if labels < FEW_LABELS or (result := corrected_scores(trials)) is None:
         return None
     scores, added_variance = result
     return _RunRates(

@@ -1,8 +1,8 @@
 """Labelled examples beside a judge's verdicts, weighted by how they were sampled."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -30,8 +30,16 @@ class Labelled:
 
     example: Example
     passed: bool
-    """By the majority of its labellers."""
+    """By the majority of its labellers. Unless it `stands`, by that of their first answers."""
     labels: list[Label]
+    blind: bool | None
+    """By the majority of their first answers. None for a tie."""
+    stands: bool
+    """False once its labels were taken back, or changed to a tie."""
+
+    @property
+    def is_changed(self) -> bool:
+        return not self.stands or self.passed != self.blind
 
     @property
     def trace(self) -> Trace:
@@ -73,13 +81,20 @@ def consensus(labels: Iterable[Label], rubric: str) -> list[Labelled]:
             by_example[label.example.id].append(label)
     examples = []
     for given in by_example.values():
-        passes = sum(bool(label.passed) for label in given)
-        fails = len(given) - passes
-        if passes != fails:
+        now = _majority([label.passed for label in given])
+        blind = _majority([label.first_answer for label in given])
+        passed = blind if now is None else now
+        if passed is not None:
             # One labeller may have picked the trace that another drew.
             example = min((label.example for label in given), key=lambda each: each.selection == "picked")
-            examples.append(Labelled(example, passed=passes > fails, labels=given))
+            examples.append(Labelled(example, passed, given, blind, stands=now is not None))
     return examples
+
+
+def _majority(answers: list[bool | None]) -> bool | None:
+    if answers.count(True) == answers.count(False):
+        return None
+    return answers.count(True) > answers.count(False)
 
 
 def as_stored(
@@ -111,12 +126,13 @@ async def judge_examples(
     judge: Judge,
     text: str,
     progress: Progress = no_progress,
+    faults: list[str] | None = None,
 ) -> list[JudgedExample]:
     """Asks only about those that do not carry this judge's verdict. Any that get none are left out."""
     stored = as_stored(examples, judge.config.model, text, judge.settings, judge.code)
     judged = {each.example.id: each for each in stored}
     missing = [each for each in examples if each.example.id not in judged]
-    verdicts = await ask_all(judge, text, [each.trace for each in missing], progress)
+    verdicts = await ask_all(judge, text, [each.trace for each in missing], progress, faults)
     for each, verdict in zip(missing, verdicts, strict=True):
         if verdict:
             judged[each.example.id] = JudgedExample(each, verdict.passed, verdict.reason)
@@ -124,16 +140,18 @@ async def judge_examples(
 
 
 async def ask_all(
-    judge: Judge, text: str, traces: Sequence[Trace], progress: Progress
+    judge: Judge, text: str, traces: Sequence[Trace], progress: Progress, faults: list[str] | None = None
 ) -> list[Verdict | None]:
-    """In the order of the traces, with None where the judge gave no verdict."""
+    """In the order of the traces, with None where the judge gave no verdict. `faults` is told why."""
     verdicts: dict[int, Verdict | None] = {}
 
     async def ask(index: int) -> None:
         try:
             passed, reason = await judge.verdict(text, traces[index], JudgeUsage())
-        except JudgeError:
+        except JudgeError as error:
             verdicts[index] = None
+            if faults is not None:
+                faults.append(str(error))
         else:
             verdicts[index] = Verdict(passed, reason)
         progress(len(verdicts), len(traces))
@@ -145,11 +163,17 @@ async def ask_all(
     return [verdicts[index] for index in range(len(traces))]
 
 
-def measure(judged: Iterable[JudgedExample], *, within_family: bool = False) -> Agreement | None:
-    """Hand-picked examples stay out: they were chosen for being odd."""
+def measure(
+    judged: Iterable[JudgedExample], *, within_family: bool = False, as_changed: bool = False
+) -> Agreement | None:
+    """Hand-picked examples stay out: they were chosen for being odd.
+
+    Unless `as_changed`, first answers count. People look again only where the judge differs, so their
+    changes all go its way.
+    """
     plain = []
     by_verdict: defaultdict[bool, list[JudgedExample]] = defaultdict(list)
-    for each in judged:
+    for each in _as_answered(judged, as_changed=as_changed):
         example = each.example
         if example.selection == "queue" and example.judge_passed is not None:
             by_verdict[example.judge_passed].append(each)
@@ -160,6 +184,16 @@ def measure(judged: Iterable[JudgedExample], *, within_family: bool = False) -> 
         strata.append(Stratum(share=len(plain), judged=_verdicts_and_labels(plain)))
     strata += _balanced_strata(by_verdict, within_family=within_family)
     return agreement(strata) if strata else None
+
+
+def _as_answered(judged: Iterable[JudgedExample], *, as_changed: bool) -> Iterator[JudgedExample]:
+    for each in judged:
+        labelled = each.labelled
+        if as_changed:
+            if labelled.stands:
+                yield each
+        elif labelled.blind is not None:
+            yield replace(each, labelled=replace(labelled, passed=labelled.blind))
 
 
 def _balanced_strata(by_verdict: dict[bool, list[JudgedExample]], *, within_family: bool) -> list[Stratum]:

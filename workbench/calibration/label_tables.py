@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from workbench.calibration.changes import keeping_first_answer
 from workbench.errors import WorkbenchError, suggest
 from workbench.files.cells import bad_cell, read_boolean
 from workbench.files.documents import parse_json
@@ -19,12 +20,14 @@ from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.trace import Message, Trace, as_text
 from workbench.stats.agreement import Agreement, simple_agreement
-from workbench.store.labels import add_labels, read_labels
+from workbench.store.labels import add_labels, read_answers, read_labels
+from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 ROLES = ("rubric", "label", "author", "note", "at", "rubric_version", "scenario", "model", "input", "answer")
-_EXPORTED = (*ROLES, "example")
-"""`example` holds the whole record, so that an export reads back unchanged."""
+_EXPORTED = (*ROLES, "example", "blind", "changed_by")
+"""The last three hold the rest of the record, so that an export reads back unchanged."""
+_WORDS = {True: "pass", False: "fail", None: ""}
 
 
 @dataclass(frozen=True)
@@ -65,14 +68,19 @@ def export_labels(suite: Suite, form: str) -> str:
 
 
 def import_labels(
-    suite: Suite, path: Path, author: str, rubric: str | None, columns: Mapping[str, str]
+    workspace: Workspace,
+    suite: Suite,
+    path: Path,
+    author: str,
+    rubric: str | None,
+    columns: Mapping[str, str],
 ) -> ImportedLabels:
     """All rows or none. `author` and `rubric` are for the rows that name none."""
     rows = _rows_by_role(path, columns)
     if not rubric:
         rubric = _only_rubric(suite)
     labels = [_label(suite, row, author, rubric) for row in rows if read_boolean(row, "label") is not None]
-    new = _new_or_changed(labels, stored=read_labels(suite.folder))
+    new = _new_or_changed(workspace, suite, labels)
     if new:
         add_labels(suite.folder, new)
     return ImportedLabels(added=len(new), left_out=len(rows) - len(new))
@@ -102,15 +110,16 @@ def _rows_by_role(path: Path, columns: Mapping[str, str]) -> list[TableRow]:
     return rows
 
 
-def _new_or_changed(labels: Sequence[Label], stored: Sequence[Label]) -> list[Label]:
-    held = {(label.example.id, label.author): label for label in stored}
+def _new_or_changed(workspace: Workspace, suite: Suite, labels: Sequence[Label]) -> list[Label]:
+    held = {(label.example.id, label.author): label for label in read_answers(suite.folder)}
     new = []
     for label in labels:
         earlier = held.get((label.example.id, label.author))
         if earlier is None:
             new.append(label)
         elif earlier.passed != label.passed or earlier.note != label.note:
-            new.append(replace(label, at=now()))  # An author's latest label is the one that counts.
+            latest = replace(label, at=now())  # An author's latest label is the one that counts.
+            new.append(keeping_first_answer(workspace, suite, earlier, latest))
     return new
 
 
@@ -118,7 +127,7 @@ def _exported(label: Label) -> dict[str, Any]:
     example = label.example
     return {
         "rubric": example.rubric,
-        "label": "pass" if label.passed else "fail",
+        "label": _WORDS[label.passed],
         "author": label.author,
         "note": label.note,
         "at": label.at,
@@ -128,6 +137,8 @@ def _exported(label: Label) -> dict[str, Any]:
         "input": "\n".join(message.content for message in example.messages if message.role == "user"),
         "answer": Trace("", 0, example.messages).answer,
         "example": plain(example),
+        "blind": _WORDS[label.blind],
+        "changed_by": label.changed_by,
     }
 
 
@@ -150,6 +161,8 @@ def _label(suite: Suite, row: TableRow, author: str, default_rubric: str | None)
         rubric_version=row.text("rubric_version") or rubric_version(suite.rubrics[rubric].text),
         passed=read_boolean(row, "label"),
         note=row.text("note"),
+        blind=read_boolean(row, "blind"),
+        changed_by=row.text("changed_by") or None,
     )
 
 

@@ -106,6 +106,10 @@ async def measure_noise(
     return noise
 
 
+def traces_to_repeat(runs: Sequence[Run], rubric: str) -> int:
+    return min(MOST_TRACES, sum(len(_judged(run, rubric)) for run in runs))
+
+
 def saved_noise(workspace: Workspace, suite: Suite, rubric: str, config: JudgeConfig) -> JudgeNoise | None:
     with suppress(WorkbenchError):
         return read_record(_path(workspace, suite, rubric, config), JudgeNoise)

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from workbench.calibration.changes import is_past_blind, is_stale, keeping_first_answer
 from workbench.calibration.evidence import as_stored, consensus, measure
 from workbench.calibration.sampling import Pool, Sources, example_of
 from workbench.calibration.scope import chosen_rubrics
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, explain
 from workbench.records.label import Example, Label, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
 from workbench.records.trial import Grade
 from workbench.stats.agreement import Agreement
-from workbench.store.labels import add_labels, add_picked, read_labels, read_picked
+from workbench.store.labels import LABELS_FILE, add_labels, add_picked, read_answers, read_picked, standing
 from workbench.system.git import ask_git
+from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
@@ -30,6 +32,15 @@ class RunningAgreement:
     agreeing: int
     judged: int
     agreement: Agreement | None
+
+
+@dataclass(frozen=True)
+class RubricProgress:
+    """How many traces have a label on one rubric."""
+
+    rubric: str
+    sampled: int
+    picked: int
 
 
 def default_author(workspace: Workspace) -> str:
@@ -72,10 +83,16 @@ class LabelQueue:
         self.author = author
         self.mode = mode
         self.rubrics = chosen_rubrics(suite, rubric)
-        self.labels = read_labels(suite.folder)
+        self._workspace = workspace
+        self._stamp = _stamp(suite)
+        self._answers = read_answers(suite.folder)
+        self.problem = ""
+        """Why the suite's files, as they now are, cannot be read."""
         self.given: list[Label] = []
         # For each label in `given`, the author's earlier one that it replaced.
         self._replaced: list[Label | None] = []
+        # An undo may bring back a label that knows nothing of the first answer, so that is held here.
+        self._undone: dict[str, Label] = {}
         self._random = random.Random(seed)
         # These examples come first, in order. Then the pools are drawn from.
         self._front: list[Example] = []
@@ -86,9 +103,10 @@ class LabelQueue:
     def _fill(self, workspace: Workspace) -> None:
         labels = [label for label in self.labels if label.example.rubric in self.rubrics]
         own_labels = [label for label in labels if label.author == self.author]
-        labelled = {label.example.id for label in own_labels}
+        own_answers = [label for label in self._answers if label.author == self.author]
+        labelled = {label.example.id for label in own_answers}
         if self.mode == "reconfirm":
-            self._front = [label.example for label in own_labels if self._is_stale(label)]
+            self._front = [label.example for label in own_labels if is_stale(self.suite, label)]
         elif self.mode == "second-opinion":
             examples = {label.example.id: label.example for label in labels}
             self._front = [example for example in examples.values() if example.id not in labelled]
@@ -97,10 +115,71 @@ class LabelQueue:
             picked = read_picked(workspace.cache(), self.suite.name)
             self._front = [each for each in picked if each.id not in labelled and each.rubric in self.rubrics]
             # A picked trace may still be drawn. Without those, the sample would hold too few failures.
-            taken = {label.example.id for label in own_labels if label.example.selection != "picked"}
+            taken = {label.example.id for label in own_answers if label.example.selection != "picked"}
             sources = Sources(workspace, self.suite, only=self.runs, in_view=self.in_view)
             for rubric in self.rubrics:
                 self._pools += sources.pools(rubric, taken, self._random)
+
+    def refresh(self) -> bool:
+        """Take in what was done to the suite and its labels elsewhere. Returns whether there was any."""
+        stamp = _stamp(self.suite)
+        if stamp == self._stamp:
+            return False
+        self._stamp = stamp
+        try:
+            suite = load_suite(self.suite.folder)
+            self._answers = read_answers(suite.folder)
+        except (WorkbenchError, OSError) as error:
+            self.problem = explain(error)
+            return True
+        self.problem = ""
+        self.suite = suite
+        self._forget_what_has_gone()
+        return True
+
+    def _forget_what_has_gone(self) -> None:
+        rubrics = self.suite.rubrics
+        self._front = [example for example in self._front if example.rubric in rubrics]
+        self._pools = [pool for pool in self._pools if pool.rubric in rubrics]
+        # Undoing a label that was changed since would silently undo that change too.
+        times = {(label.example.id, label.author): label.at for label in self._answers}
+        kept = [
+            index
+            for index, label in enumerate(self.given)
+            if label.example.rubric in rubrics and times.get((label.example.id, label.author)) == label.at
+        ]
+        self.given = [self.given[index] for index in kept]
+        self._replaced = [self._replaced[index] for index in kept]
+        if self.current and self.current.rubric not in rubrics:
+            self.current = self._next()
+
+    @property
+    def labels(self) -> list[Label]:
+        return standing(self._answers)
+
+    @property
+    def progress(self) -> list[RubricProgress]:
+        """For each of the suite's rubrics, by all labellers."""
+        rows = []
+        for rubric in self.suite.rubrics:
+            examples = [each.example for each in consensus(self.labels, rubric)]
+            picked = sum(example.selection == "picked" for example in examples)
+            rows.append(RubricProgress(rubric, sampled=len(examples) - picked, picked=picked))
+        return rows
+
+    @property
+    def is_asking_again(self) -> bool:
+        """Whether the trace in view was drawn at random, though the author has a picked label on it."""
+        if self.current is None or self.current.selection == "picked":
+            return False
+        earlier = self._own_label(self.current)
+        return earlier is not None and earlier.example.selection == "picked"
+
+    @property
+    def keeps_first_answer(self) -> bool:
+        """Whether the trace in view was answered and undone too late for the figures to forget that."""
+        undone = self._undone.get(self.current.id) if self.current else None
+        return undone is not None and is_past_blind(self._workspace, self.suite, undone)
 
     @property
     def waiting(self) -> int:
@@ -113,7 +192,7 @@ class LabelQueue:
     @property
     def stale(self) -> int:
         """How many of the author's labels were given under an older wording."""
-        return sum(label.author == self.author and self._is_stale(label) for label in self.labels)
+        return sum(label.author == self.author and is_stale(self.suite, label) for label in self.labels)
 
     def answer(self, passed: bool, note: str = "") -> None:
         example = self.current
@@ -129,8 +208,7 @@ class LabelQueue:
             passed=passed,
             note=note,
         )
-        self._save(label)
-        self.given.append(label)
+        self.given.append(self._save(label))
         self._replaced.append(replaced)
         self.current = self._next()
 
@@ -144,6 +222,7 @@ class LabelQueue:
         last = self.given[-1]
         restored = self._replaced[-1] or replace(last, passed=None)
         self._save(replace(restored, at=now()))
+        self._undone[last.example.id] = last
         self.given.pop()
         self._replaced.pop()
         if self.current:
@@ -153,32 +232,46 @@ class LabelQueue:
 
     def running_agreement(self, example: Example) -> RunningAgreement:
         """Of this example's judge on its rubric, from the verdicts that the labels carry."""
-        labelled = consensus(self.labels, example.rubric)
+        labelled = consensus(self._answers, example.rubric)
         text = self.suite.rubrics[example.rubric].text
         judged = as_stored(labelled, example.judge, text, example.judge_settings, example.judge_code)
-        return RunningAgreement(
-            agreeing=sum(each.agrees for each in judged), judged=len(judged), agreement=measure(judged)
-        )
+        agreeing = sum(each.passed == each.labelled.blind for each in judged)
+        return RunningAgreement(agreeing=agreeing, judged=len(judged), agreement=measure(judged))
 
     def _own_label(self, example: Example) -> Label | None:
-        for label in self.labels:
+        for label in self._answers:
             if label.example.id == example.id and label.author == self.author:
                 return label
         return None
 
-    def _save(self, label: Label) -> None:
-        add_labels(self.suite.folder, [label])
+    def _save(self, label: Label) -> Label:
         earlier = self._own_label(label.example)
-        self.labels = [each for each in self.labels if each is not earlier]
-        if label.passed is not None:
-            self.labels.append(label)
-
-    def _is_stale(self, label: Label) -> bool:
-        rubric = self.suite.rubrics.get(label.example.rubric)
-        return rubric is not None and label.rubric_version != rubric_version(rubric.text)
+        if answered := self._undone.pop(label.example.id, earlier):
+            label = keeping_first_answer(self._workspace, self.suite, answered, label)
+        is_up_to_date = self._stamp == _stamp(self.suite)
+        add_labels(self.suite.folder, [label])
+        if is_up_to_date:
+            self._stamp = _stamp(self.suite)
+        self._answers = [each for each in self._answers if each is not earlier]
+        if label.first_answer is not None:
+            self._answers.append(label)
+        return label
 
     def _next(self) -> Example | None:
         if self._front:
             return self._front.pop(0)
         pools = [pool for pool in self._pools if pool.waiting]
         return self._random.choice(pools).draw() if pools else None
+
+
+def _stamp(suite: Suite) -> list[tuple[int, int] | None]:
+    """It changes when a file of the suite does, or its labels do."""
+    stamps: list[tuple[int, int] | None] = []
+    for path in (*suite.files, suite.folder / LABELS_FILE):
+        try:
+            status = path.stat()
+        except OSError:
+            stamps.append(None)
+        else:
+            stamps.append((status.st_mtime_ns, status.st_size))
+    return stamps

@@ -3,6 +3,7 @@
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.store.catalog import Catalog, ListedRun
+from workbench.store.home import suite_chosen_for
 from workbench.store.pins import pinned_ids, read_pins
 from workbench.store.reader import load_run
 from workbench.workspace.root import Workspace
@@ -21,9 +22,12 @@ def pinned_and_newest(workspace: Workspace, suite: Suite) -> list[Run]:
 
 
 def runs_of(workspace: Workspace, suite: Suite) -> list[ListedRun]:
-    """Those that ran the suite, were imported into it or were graded by it. Newest first."""
-    listed = Catalog(workspace.runs).list().runs
-    return [run for run in listed if suite.name in (run.summary.graded_by, run.manifest.suite)]
+    """Those that ran the suite, were graded by it, or were given to it as imports. Newest first."""
+    return [
+        run
+        for run in Catalog(workspace.runs).list().runs
+        if suite.name in (run.summary.graded_by, run.manifest.suite, suite_chosen_for(run.folder))
+    ]
 
 
 def chosen_rubrics(suite: Suite, name: str | None) -> list[str]:

@@ -8,10 +8,9 @@ from workbench.grading.judge import cached_verdicts
 from workbench.records.label import Label
 from workbench.records.manifest import Grading
 from workbench.records.run import Run
+from workbench.stats.agreement import GOOD_KAPPA, kappa_in_words
 from workbench.store.labels import read_sound_labels
 from workbench.workspace.root import Workspace
-
-POOR_KAPPA = 0.6
 
 
 def trust_notes(workspace: Workspace | None, run: Run) -> Iterator[str]:
@@ -47,10 +46,11 @@ def _rubric_notes(workspace: Workspace, grading: Grading, labels: Sequence[Label
             unlabelled.append(name)
         elif result is None or result.kappa is None:
             unmeasured.append(name)
-        elif result.kappa < POOR_KAPPA:
+        elif round(result.kappa, 2) < GOOD_KAPPA:
             yield (
-                f"This rests on the judge {judge}, whose agreement with the labels on {name} is poor "
-                f"(kappa {result.kappa:.2f}, {result.n} labels). See `workbench calibrate {suite}`."
+                f"This rests on the judge {judge}, whose agreement with the labels on {name} is "
+                f"{kappa_in_words(result.kappa)} (kappa {result.kappa:.2f}, {result.n} labels). "
+                f"See `workbench calibrate {suite}`."
             )
     if unlabelled:
         yield (

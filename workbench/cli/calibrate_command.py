@@ -28,6 +28,7 @@ from workbench.cli import options
     help="Take verdicts and labels from this file.",
 )
 @click.option("--human", metavar="COLUMN", help="With --table: the column of labels.")
+@click.option("--held-out", is_flag=True, help="List the disagreements on held-out labels too.")
 @options.as_json
 def command(
     suite: str | None,
@@ -37,6 +38,7 @@ def command(
     min_kappa: float | None,
     table: Path | None,
     human: str | None,
+    held_out: bool,
     as_json: bool,
 ) -> int:
     """Measure the judge against the labels."""
@@ -65,7 +67,7 @@ def command(
         if as_json:
             print_json(suite_calibration_payload(of_suite))
         else:
-            print_reports(of_suite.reports)
+            print_reports(of_suite, with_held_out=held_out)
     if exit_code:
         warn(gate_warning(exit_code, min_kappa))
     return exit_code

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--second-opinion", "mode", flag_value="second-opinion", help="Label what others have labelled."
 )
+@click.option("--list", "listing", is_flag=True, help="Print the labels, newest first.")
 @click.option(
     "--import",
     "source",
@@ -42,19 +43,32 @@ def command(
     author: str | None,
     runs: tuple[str, ...],
     mode: "QueueMode | None",
+    listing: bool,
     source: Path | None,
     target: Path | None,
     columns: dict[str, str],
     as_json: bool,
 ) -> None:
     """Label traces by hand, blind to the judge's verdict."""
-    from workbench.report.payloads.grading import imported_labels_payload
+    from workbench.report.labels import label_grid
+    from workbench.report.payloads.grading import imported_labels_payload, labels_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.tasks.labelling import Labeller
     from workbench.tasks.workspaces import require_workspace
 
+    if listing and (source or target or mode or runs):
+        raise click.UsageError("--list goes with --rubric, --author and --json alone.")
     workspace = require_workspace()
     labeller = Labeller(workspace, workspace.suite_folder(suite), author)
+    if listing:
+        labels = labeller.listed(rubric, author)
+        if as_json:
+            print_json(labels_payload(labels))
+        elif labels:
+            Printer().grid(label_grid(labels))
+        else:
+            Printer().line(label_grid(labels).empty)
+        return
     if source:
         imported = labeller.import_table(source, rubric, columns, exporting_to=target)
         if as_json:
@@ -71,5 +85,5 @@ def command(
         from workbench.tui.app import WorkbenchApp
 
         queue = labeller.queue(rubric, mode or "new", runs)
-        options.require_terminal("--import and --export")
+        options.require_terminal("--list, --import and --export")
         WorkbenchApp.labelling(workspace, queue).launch()

@@ -1,6 +1,5 @@
 """A judge's agreement with labels, as lines of text."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.text import Text
@@ -9,8 +8,9 @@ from workbench.calibration.calibrate import FamilyLean, JudgeReport
 from workbench.calibration.correction import Corrected
 from workbench.calibration.evidence import JudgedExample
 from workbench.calibration.noise import JudgeNoise
-from workbench.errors import counted
+from workbench.errors import counted, listed
 from workbench.report.grid import Column, Grid, name_width
+from workbench.report.labels import set_text
 from workbench.report.printer import Printer
 from workbench.report.safe import safe
 from workbench.report.styles import (
@@ -24,11 +24,12 @@ from workbench.report.styles import (
     points_interval,
     signed,
 )
-from workbench.stats.agreement import FEW_LABELS, Agreement, Interval
+from workbench.stats.agreement import ENOUGH_LABELS, FEW_LABELS, Agreement, Interval, kappa_in_words
 from workbench.tasks import exit_codes
-from workbench.tasks.calibrating import TableCalibration
+from workbench.tasks.calibrating import SuiteCalibration, TableCalibration
 
 _SHOWN_DISAGREEMENTS = 10
+_REPEAT = "`calibrate --repeats 3` grades the same traces again"
 
 
 def rate_text(value: float | None, bounds: Interval | None, digits: int = 2) -> Text:
@@ -54,7 +55,8 @@ def _agreement_lines(result: Agreement, digits: int = 2) -> Iterator[Text]:
     """The counts of verdicts against labels, with a figure beside each row, and what they mean."""
 
     def with_figure(row: Text, name: str, value: float | None, bounds: Interval | None) -> Text:
-        return Text.assemble(row, (f"    {name:<6}", "bold"), rate_text(value, bounds, digits))
+        weighted = (" weighted" if result.weighted else "", MUTED)
+        return Text.assemble(row, (f"    {name:<6}", "bold"), rate_text(value, bounds, digits), weighted)
 
     size = f"n {result.n:,}"
     header = Text(f"{size:<10}{'label pass':>12}{'label fail':>12}", MUTED)
@@ -63,10 +65,9 @@ def _agreement_lines(result: Agreement, digits: int = 2) -> Iterator[Text]:
     yield with_figure(header, "kappa", result.kappa, result.kappa_ci)
     yield with_figure(passes, "TPR", result.tpr, result.tpr_ci)
     yield with_figure(fails, "TNR", result.tnr, result.tnr_ci)
-    said = _agreement_in_words(result)
+    yield Text(_agreement_in_words(result))
     if result.weighted:
-        said += " Rates are weighted for the balanced queue."
-    yield Text(said)
+        yield Text("Weighted: each verdict counts by its share of the runs, not of this table.", MUTED)
 
 
 def _agreeing(count: int) -> Text:
@@ -82,13 +83,16 @@ def _agreement_in_words(result: Agreement) -> str:
     if result.kappa is None or result.kappa_ci is None:
         return "Kappa is undefined: every verdict and label is the same. Label examples of the other kind."
     if result.n < FEW_LABELS:
-        return "These are too few labels to read anything from. Label 50 or more."
-    at_worst = _kappa_in_words(result.kappa_ci[0])
-    at_best = _kappa_in_words(result.kappa_ci[1])
+        return f"These are too few labels to read anything from. Label {ENOUGH_LABELS} or more."
+    if result.tpr is None or result.tnr is None:
+        lacking = "pass" if result.tpr is None else "fail"
+        return f"No label is a {lacking}, so kappa says nothing yet. Label until some are."
+    at_worst = kappa_in_words(result.kappa_ci[0])
+    at_best = kappa_in_words(result.kappa_ci[1])
     if at_worst == at_best:
         said = f"Agreement is {at_worst}."
     else:
-        said = f"Agreement looks {_kappa_in_words(result.kappa)}, and could be {at_worst} to {at_best}."
+        said = f"Agreement looks {kappa_in_words(result.kappa)}, and could be {at_worst} to {at_best}."
     low, high = result.leniency_ci
     if low > 0 or high < 0:
         way = "lenient" if result.leniency > 0 else "strict"
@@ -98,27 +102,21 @@ def _agreement_in_words(result: Agreement) -> str:
     return said
 
 
-def _kappa_in_words(kappa: float) -> str:
-    if kappa < 0.4:
-        return "poor"
-    if kappa < 0.6:
-        return "moderate"
-    if kappa < 0.8:
-        return "good"
-    return "very good"
-
-
-def report_lines(report: JudgeReport) -> Iterator[Text]:
+def report_lines(report: JudgeReport, ask: str = "", repeat: str = _REPEAT) -> Iterator[Text]:
+    """`ask` says how to have the judge asked, and `repeat` how to measure its noise."""
     if report.agreement:
         yield from _agreement_lines(report.agreement)
     else:
-        yield Text("Agreement is unmeasured: it needs sampled labels on both of the judge's verdicts.", WARN)
-    yield from _label_warnings(report)
-    if report.held_out:
-        yield _kappa_line("Held out", report.held_out, "labels")
-    if report.between_labellers:
-        yield _kappa_line("Labellers", report.between_labellers, "pairs: the ceiling for any judge")
-    yield from _noise_lines(report.noise)
+        yield Text(f"Agreement is unmeasured: {_why_unmeasured(report)}", WARN)
+    for warning in _warnings(report, ask):
+        yield safe(warning, WARN)
+    yield from _other_labels_lines(report)
+    for count in report.counts:
+        yield _line("Fails", f"{count.failed:,} of {counted(count.judged, 'trace')} of ", safe(count.run))
+    if report.noise:
+        yield from _noise_lines(report.noise)
+    elif report.noise_traces:
+        yield _line("Own noise", (f"unmeasured; {repeat}", MUTED))
     for family, result in report.by_family.items():
         leniency = f"{signed(result.leniency)} {interval(*result.leniency_ci)} to "
         yield _line("Leniency", leniency, safe(family), (f" ({result.n:,} labels)", MUTED))
@@ -128,21 +126,64 @@ def report_lines(report: JudgeReport) -> Iterator[Text]:
         yield from _corrected_lines(report.corrected)
 
 
-def _label_warnings(report: JudgeReport) -> Iterator[Text]:
-    origins = Counter(each.example.selection for each in report.judged)
-    counts = {
-        "without this judge's verdict, so left out": report.unjudged,
-        "given under an older wording; `label --reconfirm` asks again": report.stale_labels,
-        "picked in triage, so kept out of the estimates": origins["picked"],
-        "imported, and taken as a random sample": origins["imported"],
-    }
-    for said, count in counts.items():
-        if count:
-            yield Text(f"{counted(count, 'label')} {said}.", WARN)
+def _other_labels_lines(report: JudgeReport) -> Iterator[Text]:
+    if report.held_out:
+        yield _kappa_line("Held out", report.held_out, "label")
+    yield from _changed_lines(report)
+    if picked := report.picked:
+        agreeing = f"the judge agrees on {sum(each.agrees for each in picked):,} of {len(picked):,}"
+        yield _line("Picked", agreeing, (" (chosen by hand, so in no other figure)", MUTED))
+    if report.between_labellers:
+        ceiling = (": the ceiling for any judge", MUTED)
+        yield Text.assemble(_kappa_line("Labellers", report.between_labellers, "pair"), ceiling)
+
+
+def _why_unmeasured(report: JudgeReport) -> str:
+    if not report.labelled:
+        return "this rubric has no labels yet."
+    if not report.sampled:
+        return "its labels were all picked by hand, and are no sample. Label some that the queue draws."
+    if len(report.judged) == len(report.picked):
+        return "no sampled label has this judge's verdict yet."
+    return "it needs sampled labels on both of the judge's verdicts."
+
+
+def _warnings(report: JudgeReport, ask: str) -> Iterator[str]:
+    if report.unjudged:
+        said = f"{counted(report.unjudged, 'label')} without this judge's verdict, so left out"
+        remedy = report.cannot_ask or report.fault or ask
+        yield f"{said}: {remedy.rstrip('.')}." if remedy else f"{said}."
+    if report.stale_labels:
+        stale = counted(report.stale_labels, "label")
+        yield f"{stale} given under an older wording; `label --reconfirm` asks again."
+    if imported := sum(each.example.selection == "imported" for each in report.judged):
+        yield f"{counted(imported, 'label')} imported, and taken as a random sample."
+    if report.own_family:
+        yield f"The judge is of an agent's family ({listed(report.own_family)}), and may not grade its runs."
+    if not report.counts and any(each.example.run and not each.example.families for each in report.labelled):
+        yield "The agent's model family is unknown, so the judge may be of it. Grading a run asks for it."
+    if report.sampled and not report.tuning_labels:
+        yield "No tuning labels: all are held out, so no rewording can be tried on them. Label more."
+
+
+def _changed_lines(report: JudgeReport) -> Iterator[Text]:
+    changed = sum(each.labelled.is_changed for each in report.judged)
+    if not changed:
+        return
+    yield _line("Changed", f"{counted(changed, 'label')}, past the judge's verdict. The first answers count.")
+    if result := report.as_changed:
+        flatters = (", which is not blind", MUTED)
+        yield _line("", "With the changes, ", kappa_text(result), flatters)
+
+
+def kappa_text(result: Agreement) -> Text:
+    return Text.assemble(
+        "weighted " if result.weighted else "", "kappa ", rate_text(result.kappa, result.kappa_ci)
+    )
 
 
 def _kappa_line(name: str, result: Agreement, counted_in: str) -> Text:
-    return _line(name, "kappa ", rate_text(result.kappa, result.kappa_ci), f" on {result.n:,} {counted_in}")
+    return _line(name, kappa_text(result), f" on {counted(result.n, counted_in)}")
 
 
 def _lean_line(lean: FamilyLean) -> Text:
@@ -165,10 +206,7 @@ def _corrected_lines(corrected: Corrected) -> Iterator[Text]:
         yield _line("Corrected", said, (" (a diagnostic, never the gate)", MUTED))
 
 
-def _noise_lines(noise: JudgeNoise | None) -> Iterator[Text]:
-    if noise is None:
-        yield _line("Own noise", ("unmeasured; `calibrate --repeats 3` grades the same traces again", MUTED))
-        return
+def _noise_lines(noise: JudgeNoise) -> Iterator[Text]:
     low, high = noise.flip_rate_ci
     yield _line(
         "Own noise",
@@ -183,36 +221,33 @@ def _line(name: str, *parts: str | Text | tuple[str, str]) -> Text:
     return Text.assemble((f"{name:<11}", MUTED), *parts)
 
 
-def print_reports(reports: Sequence[JudgeReport]) -> None:
+def print_reports(calibration: SuiteCalibration, *, with_held_out: bool) -> None:
     out = Printer()
-    overview = report_grid(reports)
-    if reports:
-        out.grid(overview)
-    else:
-        out.line(overview.empty)
-    for report in reports:
+    if not calibration.reports:
+        out.line(safe(calibration.why_none))
+        return
+    out.grid(report_grid(calibration.reports))
+    for report in calibration.reports:
         out.line()
         out.line(Text.assemble(safe(report.rubric, "bold"), (" judged by ", MUTED), safe(report.judge)))
         out.lines(report_lines(report))
-        out.grid(disagreement_grid(report), _SHOWN_DISAGREEMENTS, "The Calibration screen opens each.")
+        grid = disagreement_grid(report, with_held_out=with_held_out)
+        out.grid(grid, _SHOWN_DISAGREEMENTS, "The Calibration screen opens each.")
+        if not with_held_out and (hidden := len(report.held_out_disagreements)):
+            out.line(Text(f"{counted(hidden, 'held-out disagreement')} not shown without --held-out.", MUTED))
 
 
 def report_grid(reports: Sequence[JudgeReport]) -> Grid[JudgeReport]:
     columns = [
-        Column("Rubric", name_width([report.rubric for report in reports], most=18)),
+        Column("Rubric", name_width([report.rubric for report in reports], most=30)),
         Column("Judge", 16, grow=1),
         Column("n", 5, right=True),
         Column("Kappa", 19),
         Column("TPR", 4),
         Column("TNR", 4),
+        Column("Agreement", 20, from_width=110),
     ]
-    return Grid(
-        columns,
-        reports,
-        _report_cells,
-        key=lambda report: (report.rubric, report.judge),
-        empty="There is nothing to calibrate: it takes a rubric and a judge.",
-    )
+    return Grid(columns, reports, _report_cells, key=lambda report: (report.rubric, report.judge))
 
 
 def _report_cells(report: JudgeReport) -> list[Text]:
@@ -222,30 +257,34 @@ def _report_cells(report: JudgeReport) -> list[Text]:
     names = [safe(report.rubric, "bold"), judge]
     result = report.agreement
     if result is None:
-        unknown = number(None)
-        return [
-            *names,
-            Text(f"{len(report.judged):,}"),
-            Text("unmeasured", MUTED),
-            Text(unknown),
-            Text(unknown),
-        ]
+        unknown = Text(number(None))
+        sampled = Text(f"{len(report.judged) - len(report.picked):,}")
+        return [*names, sampled, Text("unmeasured", MUTED), unknown, unknown, Text()]
     return [
         *names,
         Text(f"{result.n:,}"),
         rate_text(result.kappa, result.kappa_ci),
         Text(number(result.tpr, 2)),
         Text(number(result.tnr, 2)),
+        _in_a_word(result),
     ]
 
 
-def disagreement_grid(report: JudgeReport | None) -> Grid[JudgedExample]:
+def _in_a_word(result: Agreement) -> Text:
+    if result.kappa is None or result.n < FEW_LABELS or None in (result.tpr, result.tnr):
+        return Text("too few labels", MUTED)
+    return Text.assemble(kappa_in_words(result.kappa), (", weighted" if result.weighted else "", MUTED))
+
+
+def disagreement_grid(report: JudgeReport | None, *, with_held_out: bool) -> Grid[JudgedExample]:
     judged = report.disagreements if report else []
+    if not with_held_out:
+        judged = [each for each in judged if not each.example.is_test_case]
     columns = [
         Column("Disagreement", name_width([each.example.scenario for each in judged], least=12, most=22)),
         Column("Label", 6),
         Column("Judge", 6),
-        Column("", 8, from_width=100),
+        Column("Set", 8),
         Column("The judge's reason", 10, grow=1),
     ]
 
@@ -254,11 +293,13 @@ def disagreement_grid(report: JudgeReport | None) -> Grid[JudgedExample]:
             safe(each.example.scenario),
             pass_or_fail(each.labelled.passed),
             pass_or_fail(each.passed),
-            Text("held out" if each.example.held_out else "", MUTED),
+            set_text(each.example),
             safe(each.reason),
         ]
 
-    if report and report.judged:
+    if report and report.disagreements:
+        empty = "The only disagreements are on held-out labels."
+    elif report and report.judged:
         empty = f"No disagreement in {counted(len(report.judged), 'label')} with this judge's verdict."
     else:
         empty = "No label has this judge's verdict yet, so none can be compared."

@@ -17,6 +17,8 @@ Judged = tuple[bool, bool]
 
 WANTED_HALF_WIDTH = 0.1
 FEW_LABELS = 10
+ENOUGH_LABELS = 50
+GOOD_KAPPA = 0.6
 _CELLS: tuple[Judged, ...] = ((True, True), (True, False), (False, True), (False, False))
 """The four cells of the table of verdicts by labels, in the order tp, fp, fn, tn."""
 _DRAWS = 10_000
@@ -119,6 +121,18 @@ def agreement(strata: Sequence[Stratum]) -> Agreement:
         leniency_ci=_percentiles(drawn.leniency, seen.leniency),
         weighted=weighted,
     )
+
+
+def kappa_in_words(kappa: float) -> str:
+    """Of kappa as it is shown, to two places, so that the word fits the number."""
+    shown = round(kappa, 2)
+    if shown < 0.4:
+        return "poor"
+    if shown < GOOD_KAPPA:
+        return "moderate"
+    if shown < 0.8:
+        return "good"
+    return "very good"
 
 
 def simple_agreement(judged: Iterable[Judged]) -> Agreement:

@@ -32,7 +32,16 @@ def _add_merge_rule(attributes: Path) -> None:
 
 
 def read_labels(suite_folder: Path) -> list[Label]:
-    """For work on the labels themselves, which must not go on without some of them."""
+    """Those that stand."""
+    return standing(read_answers(suite_folder))
+
+
+def standing(labels: Iterable[Label]) -> list[Label]:
+    return [label for label in labels if label.passed is not None]
+
+
+def read_answers(suite_folder: Path) -> list[Label]:
+    """With those that were taken back but keep a blind answer. Work on labels must not go on without some."""
     labels, faults = read_sound_labels(suite_folder)
     if faults:
         raise faults[0]
@@ -40,7 +49,7 @@ def read_labels(suite_folder: Path) -> list[Label]:
 
 
 def read_sound_labels(suite_folder: Path) -> tuple[list[Label], list[WorkbenchError]]:
-    """The labels of the lines that can be read, and the fault of each line that cannot."""
+    """As `read_answers`, of the lines that can be read, and the fault of each line that cannot."""
     labels = []
     faults = []
     for place, line in shared_lines(suite_folder / LABELS_FILE):
@@ -61,7 +70,7 @@ def _latest(labels: list[Label]) -> list[Label]:
         key = (label.example.id, label.author)
         latest.pop(key, None)  # So that the result is in the order of time too.
         latest[key] = label
-    return [label for label in latest.values() if label.passed is not None]
+    return [label for label in latest.values() if label.first_answer is not None]
 
 
 def add_picked(cache: Path, suite: str, example: Example) -> None:

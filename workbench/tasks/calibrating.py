@@ -7,12 +7,12 @@ from pathlib import Path
 from workbench.calibration.calibrate import CalibrationRequest, JudgeReport, calibrate
 from workbench.calibration.evidence import JudgedExample
 from workbench.calibration.label_tables import table_agreement
-from workbench.calibration.noise import MOST_TRACES
 from workbench.stats.agreement import Agreement
 from workbench.system.loop import Progress, run_to_end
 from workbench.tasks import exit_codes
 from workbench.workspace.load_suite import load_suite
-from workbench.workspace.root import Workspace
+from workbench.workspace.root import Workspace, load_workspace
+from workbench.workspace.suite import Suite
 
 __all__ = [
     "CalibrationRequest",
@@ -35,11 +35,15 @@ class PlannedCalls:
 
     request: CalibrationRequest
     calls: int
+    why_none: str
+    """What to say where there are no calls to make."""
 
 
 @dataclass(frozen=True)
 class SuiteCalibration:
     reports: list[JudgeReport]
+    why_none: str
+    """What to say where there are no reports."""
     exit_code: int
 
 
@@ -59,9 +63,18 @@ class Calibrator:
         self.folder = folder
         self.free_request = CalibrationRequest(may_call=False)
         """It calls no judge, so it may be measured without asking."""
+        self.why_no_reports = ""
+
+    @property
+    def could_borrow_a_judge(self) -> bool:
+        return _has_only_others_judges(self.workspace, self.folder.name)
 
     async def measure(self, request: CalibrationRequest, progress: Progress) -> list[JudgeReport]:
-        return await calibrate(self.workspace, load_suite(self.folder), request, progress)
+        self.workspace = load_workspace(self.workspace.root)  # A judge may have been added meanwhile.
+        suite = load_suite(self.folder)
+        reports = await calibrate(self.workspace, suite, request, progress)
+        self.why_no_reports = "" if reports else _why_no_reports(self.workspace, suite)
+        return reports
 
     def toggle_all_judges(self) -> None:
         """Between every judge that the suite may use, and those that graded its runs."""
@@ -73,13 +86,40 @@ class Calibrator:
 
     def plan_unseen(self, reports: Sequence[JudgeReport]) -> PlannedCalls:
         """To have each judge grade the labelled examples that it has not seen."""
-        calls = sum(report.unjudged for report in reports)
-        return PlannedCalls(replace(self.free_request, may_call=True), calls)
+        calls = sum(report.unjudged for report in reports if not report.cannot_ask)
+        why_none = "The judge has seen every labelled trace."
+        if not any(report.labelled for report in reports):
+            why_none = "There are no labels yet to ask the judge about."
+        request = replace(self.free_request, may_call=True)
+        return PlannedCalls(request, calls, self._obstacle(reports) or why_none)
 
     def plan_noise(self, reports: Sequence[JudgeReport]) -> PlannedCalls:
         """To measure each judge's own noise."""
-        calls = MOST_TRACES * _NOISE_REPEATS * len(reports)
-        return PlannedCalls(replace(self.free_request, repeats=_NOISE_REPEATS), calls)
+        calls = _NOISE_REPEATS * sum(report.noise_traces for report in reports if not report.cannot_ask)
+        request = replace(self.free_request, repeats=_NOISE_REPEATS)
+        why_none = "Noise is measured on the traces that a rubric has graded, and there are none yet."
+        return PlannedCalls(request, calls, self._obstacle(reports) or why_none)
+
+    def _obstacle(self, reports: Sequence[JudgeReport]) -> str:
+        return next((f"{report.cannot_ask}." for report in reports if report.cannot_ask), self.why_no_reports)
+
+
+def _has_only_others_judges(workspace: Workspace, suite: str) -> bool:
+    return bool(workspace.config.judges) and not workspace.config.for_suite(suite).judges
+
+
+def _why_no_reports(workspace: Workspace, suite: Suite) -> str:
+    if not suite.rubrics:
+        return f"{suite.name} has no rubric. In Label, N writes one."
+    if _has_only_others_judges(workspace, suite.name):
+        return (
+            f"Every judge in workbench.toml is kept for other suites. Add {suite.name} to the suites of one. "
+            "In Calibration, a does that."
+        )
+    return (
+        f"No judge is set up for {suite.name}. Add [[judges]] to workbench.toml, with a provider and a model "
+        "of another family than the agent's. In Calibration, e opens that file."
+    )
 
 
 def calibrate_suite(
@@ -91,7 +131,9 @@ def calibrate_suite(
 ) -> SuiteCalibration:
     calibrator = Calibrator(workspace, workspace.suite_folder(suite_name))
     reports = run_to_end(calibrator.measure(request, progress))
-    return SuiteCalibration(reports, _gate([report.for_gate for report in reports], min_kappa))
+    return SuiteCalibration(
+        reports, calibrator.why_no_reports, _gate([report.for_gate for report in reports], min_kappa)
+    )
 
 
 def calibrate_table(path: Path, human: str, judge: str, min_kappa: float | None) -> TableCalibration:

@@ -1,33 +1,53 @@
 """Labelling traces, to measure the judge: by hand from a queue, or from and to tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from workbench.calibration.changes import is_past_blind, is_stale, replace_labels
 from workbench.calibration.label_tables import ImportedLabels, export_labels, import_labels
 from workbench.calibration.queue import (
     LabelQueue,
     QueueMode,
+    RubricProgress,
     RunningAgreement,
     default_author,
     pick_for_labelling,
 )
+from workbench.calibration.scope import chosen_rubrics
+from workbench.records.label import Label
 from workbench.records.run import Run
+from workbench.stats.agreement import ENOUGH_LABELS
+from workbench.store.labels import read_labels
 from workbench.tasks.exporting import save_table, table_form
 from workbench.tasks.open_run import open_run
 from workbench.tasks.own_files import check_output
 from workbench.workspace.load_suite import load_suite
 from workbench.workspace.root import Workspace
+from workbench.workspace.suite import Suite
 
 __all__ = [
+    "ENOUGH_LABELS",
     "ImportedLabels",
     "LabelQueue",
     "Labeller",
+    "ListedLabel",
     "QueueMode",
+    "RubricProgress",
     "RunningAgreement",
+    "Suite",
     "open_label_queue",
     "pick_for_labelling",
     "switch_mode",
+    "switch_rubric",
 ]
+
+
+@dataclass(frozen=True)
+class ListedLabel:
+    label: Label
+    is_stale: bool
+    """It was given under an older wording."""
 
 
 class Labeller:
@@ -44,6 +64,40 @@ class Labeller:
         runs = [open_run(self._workspace, name).run for name in run_names]
         return LabelQueue(self._workspace, self._suite, self._author, rubric=rubric, mode=mode, runs=runs)
 
+    @property
+    def suite(self) -> Suite:
+        return self._suite
+
+    def listed(self, rubric: str | None = None, author: str | None = None) -> list[ListedLabel]:
+        """Newest first."""
+        chosen_rubrics(self._suite, rubric)  # Raises if there is no such rubric.
+        return [
+            ListedLabel(label, is_stale(self._suite, label))
+            for label in reversed(read_labels(self._suite.folder))
+            if rubric in (None, label.example.rubric) and author in (None, label.author)
+        ]
+
+    def others_among(self, labels: Sequence[Label]) -> list[str]:
+        return sorted({label.author for label in labels} - {self._author})
+
+    def own_or_first(self, labels: Sequence[Label]) -> Label:
+        return next((label for label in labels if label.author == self._author), labels[0])
+
+    def keeps_first_answer(self, labels: Sequence[Label]) -> bool:
+        """Whether the figures would go on counting these as they were first given."""
+        return any(is_past_blind(self._workspace, self._suite, label) for label in labels)
+
+    def change(self, labels: Sequence[Label], passed: bool | None) -> list[Label]:
+        """None takes them back. Returns them as they then are."""
+        return self._replace(labels, [replace(label, passed=passed) for label in labels])
+
+    def set_note(self, label: Label, note: str) -> Label:
+        (changed,) = self._replace([label], [replace(label, note=note)])
+        return changed
+
+    def _replace(self, labels: Sequence[Label], wanted: Sequence[Label]) -> list[Label]:
+        return replace_labels(self._workspace, self._suite, self._author, labels, wanted)
+
     def import_table(
         self, source: Path, rubric: str | None, columns: Mapping[str, str], exporting_to: Path | None = None
     ) -> ImportedLabels:
@@ -51,7 +105,7 @@ class Labeller:
         if exporting_to:
             table_form(exporting_to)
             check_output(exporting_to, [source])
-        return import_labels(self._suite, source, self._author, rubric, columns)
+        return import_labels(self._workspace, self._suite, source, self._author, rubric, columns)
 
     def export_table(self, target: Path) -> None:
         form = table_form(target)
@@ -67,6 +121,19 @@ def switch_mode(workspace: Workspace, queue: LabelQueue, mode: QueueMode) -> Lab
     """Asking for the mode that the queue has leads back to new examples."""
     if mode == queue.mode:
         mode = "new"
-    return LabelQueue(
-        workspace, queue.suite, queue.author, queue.rubric, mode, queue.runs, in_view=queue.in_view
-    )
+    return _like(workspace, queue, queue.rubric, mode)
+
+
+def switch_rubric(
+    workspace: Workspace, queue: LabelQueue, rubric: str | None, mode: QueueMode | None = None
+) -> LabelQueue:
+    """None is for all of the suite's rubrics, and for the mode that the queue has."""
+    return _like(workspace, queue, rubric, mode or queue.mode)
+
+
+def _like(workspace: Workspace, queue: LabelQueue, rubric: str | None, mode: QueueMode) -> LabelQueue:
+    """On the same runs, and on the suite as its files now are."""
+    suite = load_suite(queue.suite.folder)
+    if rubric not in suite.rubrics:
+        rubric = None
+    return LabelQueue(workspace, suite, queue.author, rubric, mode, queue.runs, in_view=queue.in_view)

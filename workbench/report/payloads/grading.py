@@ -19,10 +19,36 @@ if TYPE_CHECKING:
     from workbench.review.labels import AgreementChange, LabelEffect
     from workbench.stats.agreement import Agreement
     from workbench.tasks.calibrating import SuiteCalibration, TableCalibration
+    from workbench.tasks.labelling import ListedLabel
 
 
 def imported_labels_payload(imported: "ImportedLabels") -> Json:
     return {"added": imported.added, "left_out": imported.left_out}
+
+
+def labels_payload(labels: "list[ListedLabel]") -> Json:
+    return {"labels": [_label(each) for each in labels]}
+
+
+def _label(listed: "ListedLabel") -> Json:
+    label = listed.label
+    example = label.example
+    return {
+        "id": example.id,
+        "rubric": example.rubric,
+        "run": example.run,
+        "scenario": example.scenario,
+        "trial": example.trial,
+        "label": label.passed,
+        "blind": label.first_answer,
+        "note": label.note,
+        "author": label.author,
+        "changed_by": label.changed_by,
+        "at": label.at,
+        "selection": example.selection,
+        "held_out": example.is_test_case,
+        "stale": listed.is_stale,
+    }
 
 
 def table_calibration_payload(table: "TableCalibration") -> Json:
@@ -49,6 +75,10 @@ def report_payload(report: "JudgeReport") -> Json:
         "stale_labels": report.stale_labels,
         "agreement": agreement_payload(report.agreement),
         "held_out": agreement_payload(report.held_out),
+        "as_changed": agreement_payload(report.as_changed),
+        "tuning_labels": report.tuning_labels,
+        "picked": {"n": len(report.picked), "agreeing": sum(each.agrees for each in report.picked)},
+        "counts": [{"run": each.run, "failed": each.failed, "judged": each.judged} for each in report.counts],
         "between_labellers": agreement_payload(report.between_labellers),
         "by_family": {family: _agreement(result) for family, result in report.by_family.items()},
         "lean": _lean(report.lean),
@@ -148,6 +178,7 @@ def _disagreement(judged: "JudgedExample") -> Json:
         "trial": judged.example.trial,
         "label": judged.labelled.passed,
         "reason": judged.reason,
+        "held_out": judged.example.is_test_case,
     }
 
 

@@ -9,6 +9,7 @@ from workbench.report.styles import ACCENT
 from workbench.triage.align import align
 from workbench.tui.page import Page
 from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.panes import pane
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
 
@@ -24,8 +25,8 @@ class ExampleScreen(Page):
 
     def compose(self) -> ComposeResult:
         yield TitleBar()
-        yield TextView("verdicts")
-        yield TraceView(classes="rule-above")
+        yield pane(TextView("verdicts"), "Verdicts")
+        yield pane(TraceView(), "Trace")
         yield footer()
 
     def on_mount(self) -> None:

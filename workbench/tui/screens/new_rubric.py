@@ -7,14 +7,12 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Checkbox, Input, Static, TextArea
 
-from workbench.errors import WorkbenchError, explain
 from workbench.report.safe import clean, safe
-from workbench.report.styles import MUTED, WARN
 from workbench.tasks.open_run import OpenRun
 from workbench.tasks.rubrics import NewRubric, RubricDraft, draft_from_mode, queue_on
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import Dialog
+from workbench.tui.screens.forms import Form
 from workbench.tui.views.new_rubric import (
     heading,
     marks_lines,
@@ -34,16 +32,14 @@ class _Choice(Checkbox):
         return "✓" if self.value else " "
 
 
-class RubricDialog(Dialog[NewRubric]):
-    """Stays open, with the text, when saving fails."""
-
+class RubricDialog(Form[NewRubric]):
     BINDINGS = [Binding("ctrl+s", "save", show=False, priority=True)]
 
     def __init__(self, draft: RubricDraft) -> None:
         super().__init__(heading(draft), "ctrl+s saves · tab next field · space ticks · esc cancels")
         self._draft = draft
 
-    def body(self) -> Iterator[Widget]:
+    def fields(self) -> Iterator[Widget]:
         draft = self._draft
         name = Input(draft.name, placeholder="such as no-early-refund", compact=True, select_on_focus=False)
         yield pane(name, "Name")
@@ -53,10 +49,8 @@ class RubricDialog(Dialog[NewRubric]):
         if draft.suite.scenarios:
             yield _Choice("Grade every scenario with it", compact=True)
         yield Static(id="effect")
-        yield Static(id="problem")
 
     def on_mount(self) -> None:
-        self.query_one("#problem").display = False
         if self._draft.mode:
             self.query_one("#marks", TextView).show(marks_lines(self._draft))
             self.query_one(TextArea).focus()
@@ -67,11 +61,10 @@ class RubricDialog(Dialog[NewRubric]):
         return any(choice.value for choice in self.query(Checkbox))
 
     def on_checkbox_changed(self) -> None:
-        if self._grades_every_scenario:
-            effect = safe(what_grading_changes(self._draft.suite), WARN)
-        else:
-            effect = safe(only_labelled(self._draft.suite), MUTED)
-        self.query_one("#effect", Static).update(effect)
+        describe = what_grading_changes if self._grades_every_scenario else only_labelled
+        effect = self.query_one("#effect", Static)
+        effect.update(safe(describe(self._draft.suite)))
+        effect.set_class(self._grades_every_scenario, "warning")
 
     def on_input_submitted(self) -> None:
         self.query_one(TextArea).focus()
@@ -79,14 +72,8 @@ class RubricDialog(Dialog[NewRubric]):
     def action_save(self) -> None:
         name = self.query_one(Input).value.strip()
         text = self.query_one(TextArea).text
-        try:
-            rubric = self._draft.save(name, text, on_every_scenario=self._grades_every_scenario)
-        except (WorkbenchError, OSError) as error:
-            problem = self.query_one("#problem", Static)
-            problem.update(safe(explain(error), lines=True))
-            problem.display = True
-        else:
-            self.dismiss(rubric)
+        with self.showing_problems():
+            self.dismiss(self._draft.save(name, text, on_every_scenario=self._grades_every_scenario))
 
 
 def rubric_from_mode(

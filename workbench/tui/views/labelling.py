@@ -1,85 +1,185 @@
-"""What the Label screen says around the trace."""
+"""What the Label screen, and the screens of labels, say around a trace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from workbench.errors import counted
-from workbench.records.label import Label
-from workbench.report.calibration import rate_text
+from workbench.errors import counted, listed
+from workbench.records.label import Example, Label, rubric_version
+from workbench.report.calibration import kappa_text
+from workbench.report.labels import answer_text, history_text, trace_name
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, BAD, GOOD, MUTED, WARN, dotted, pass_or_fail
-from workbench.tasks.labelling import LabelQueue, RunningAgreement
+from workbench.tasks.calibrating import JudgedExample
+from workbench.tasks.labelling import ENOUGH_LABELS, LabelQueue, RubricProgress, Suite
 
 _EMPTY = {
-    "new": "Nothing is left to label. The queue draws from runs that this suite's rubrics graded.",
+    "new": "Nothing is left to label. The queue draws from the runs in view and from the suite's newest.",
     "reconfirm": "None of your labels is under an older wording. Press r for new examples.",
     "second-opinion": "No one else has a label that you lack. Press o for new examples.",
 }
+_BAR_CELLS = 10
 
 
 def queue_title(queue: LabelQueue) -> Text:
-    title = Text.assemble(
-        ("Label  ", "bold"), safe(queue.suite.name, f"bold {ACCENT}"), safe(f"  as {queue.author}", MUTED)
-    )
+    title = Text.assemble(("Label  ", "bold"), safe(queue.suite.name, f"bold {ACCENT}"))
     if queue.mode != "new":
         title.append(f"  {queue.mode}", WARN)
+    title += safe(f"  as {queue.author}", MUTED)
+    if queue.runs:
+        title += safe(f"  from {listed([run.name for run in queue.runs], most=2)}", MUTED)
     return title
 
 
 def queue_counts(queue: LabelQueue) -> Text:
-    return Text(f"{len(queue.given):,} now · {len(queue.labels):,} in all · {queue.waiting:,} waiting", MUTED)
+    given = Text(f"{len(queue.given):,} given", MUTED) if queue.given else None
+    return dotted(given, Text(f"{queue.waiting:,} waiting", MUTED))
+
+
+def rubric_title(queue: LabelQueue) -> Text:
+    if queue.current is None:
+        return Text("Rubric")
+    return Text.assemble("Does this hold? ", safe(queue.current.rubric, f"bold {ACCENT}"))
 
 
 def rubric_lines(queue: LabelQueue, note: str) -> Iterator[Text]:
     example = queue.current
     if example is None:
         yield Text(_why_empty(queue))
-        return
-    question = Text.assemble(("Does this hold? ", MUTED), safe(example.rubric, f"bold {ACCENT}"))
-    if example.simulated:
-        question.append("  simulated trace", WARN)
-    yield question
-    yield safe(queue.suite.rubrics[example.rubric].text.strip(), "bold", lines=True)
+    else:
+        yield safe(queue.suite.rubrics[example.rubric].text.strip(), "bold", lines=True)
     if note:
         yield safe(f"Note: {note}", ACCENT)
+    if queue.problem:
+        yield safe(f"This is the suite as it last could be read. {queue.problem}", WARN)
 
 
-def feedback_lines(queue: LabelQueue) -> Iterator[Text]:
-    """About the last label only, and so never about the trace in view."""
-    stale = None
-    if queue.stale and queue.mode == "new":
-        stale = Text(f"{counted(queue.stale, 'label')} to reconfirm (r)", WARN)
-    if not queue.given:
-        yield dotted(Text("The judge's verdict shows here once you have given yours.", MUTED), stale)
-        return
-    label = queue.given[-1]
-    so_far = queue.running_agreement(label.example)
-    agreeing = f": the judge agrees on {so_far.agreeing} of {so_far.judged}"
-    yield dotted(Text.assemble(safe(label.example.rubric, "bold"), agreeing), _kappa(so_far), stale)
-    yield _last_label(label)
+def trace_title(queue: LabelQueue) -> Text:
+    example = queue.current
+    if example is None:
+        return Text("Trace")
+    origin = None
+    if queue.is_asking_again:
+        origin = Text("picked before, and now drawn for the sample", WARN)
+    elif example.selection == "picked":
+        origin = Text("picked", MUTED)
+    return dotted(Text("Trace to label"), origin, Text("simulated", WARN) if example.simulated else None)
 
 
 def _why_empty(queue: LabelQueue) -> str:
     if not queue.suite.rubrics:
-        return "This suite has no rubric to label. Go back, and pick a run of one that has."
+        return "This suite has no rubric to label yet. Press N to write one."
     return _EMPTY[queue.mode]
 
 
-def _kappa(so_far: RunningAgreement) -> Text | None:
-    result = so_far.agreement
-    if result is None or result.kappa is None:
-        return None
-    return Text.assemble("kappa ", rate_text(result.kappa, result.kappa_ci))
+def progress_lines(queue: LabelQueue) -> Iterator[Text]:
+    """Two lines a rubric, for a narrow pane."""
+    for row in queue.progress:
+        filled = min(_BAR_CELLS, -(-row.sampled * _BAR_CELLS // ENOUGH_LABELS))
+        bar = Text.assemble(("━" * filled, GOOD), ("─" * (_BAR_CELLS - filled), MUTED))
+        yield safe(row.rubric, _name_style(queue, row))
+        yield Text.assemble(bar, " ", (progress_words(row), MUTED))
+    if stale := _to_reconfirm(queue):
+        yield stale
 
 
-def _last_label(label: Label) -> Text:
+def progress_line(queue: LabelQueue) -> Text:
+    """All in one line, which may be cut off, so the rubric in view comes first."""
+    in_view = queue.current.rubric if queue.current else None
+    parts: list[Text | None] = []
+    for row in sorted(queue.progress, key=lambda row: row.rubric != in_view):
+        count = f" {row.sampled:,}/{ENOUGH_LABELS}"
+        parts.append(Text.assemble(safe(row.rubric, _name_style(queue, row)), (count, MUTED)))
+    return dotted(_to_reconfirm(queue), *parts, Text("c chooses, N adds", MUTED))
+
+
+def progress_words(row: RubricProgress) -> str:
+    said = f"{row.sampled:,} of {ENOUGH_LABELS}"
+    if row.sampled > ENOUGH_LABELS:
+        said = counted(row.sampled, "label")
+    if row.picked:
+        said += f", and {row.picked:,} picked"
+    return said
+
+
+def _name_style(queue: LabelQueue, row: RubricProgress) -> str:
+    if queue.current and queue.current.rubric == row.rubric:
+        return f"bold {ACCENT}"
+    return "" if row.rubric in queue.rubrics else MUTED
+
+
+def _to_reconfirm(queue: LabelQueue) -> Text | None:
+    if queue.stale and queue.mode == "new":
+        return Text(f"{queue.stale:,} to reconfirm (r)", WARN)
+    return None
+
+
+def reveal_title(queue: LabelQueue) -> Text:
+    if not queue.given:
+        return Text("Previous trace")
+    return safe(f"Previous trace: {trace_name(queue.given[-1].example)}")
+
+
+def reveal_lines(queue: LabelQueue) -> Iterator[Text]:
+    """About the last label only, and so never about the trace in view."""
+    if not queue.given:
+        yield Text("The judge's verdict shows here once you have given yours.", MUTED)
+        return
+    label = queue.given[-1]
     example = label.example
-    said = Text.assemble(("Last: you ", MUTED), pass_or_fail(bool(label.passed)))
-    if example.judge_passed is not None:
-        if example.judge_passed == label.passed:
-            verdict = Text("agrees", GOOD)
-        else:
-            verdict = Text("disagrees", f"bold {BAD}")
-        said += Text.assemble((", the judge ", MUTED), verdict, ". ", safe(example.judge_reason))
-    return said + safe(f" ({example.scenario}, {example.model})", MUTED)
+    said = Text.assemble(("You ", MUTED), pass_or_fail(bool(label.passed)))
+    source = safe(example.model or "", MUTED)
+    if example.judge_passed is None:
+        yield dotted(said, safe(example.rubric), source)
+        yield Text("No judge has graded its run on this rubric. In Calibration (d), a asks one.", MUTED)
+        return
+    verdict = (
+        Text("agrees", GOOD) if example.judge_passed == label.passed else Text("disagrees", f"bold {BAD}")
+    )
+    older = None
+    if example.judge_rubric_version != rubric_version(queue.suite.rubrics[example.rubric].text):
+        older = Text("under an older wording", WARN)
+    yield dotted(said, Text.assemble(("the judge ", MUTED), verdict), older, safe(example.rubric), source)
+    yield safe(example.judge_reason)
+    so_far = queue.running_agreement(example)
+    if so_far.judged:
+        result = so_far.agreement
+        kappa = kappa_text(result) if result and result.kappa is not None else None
+        yield dotted(Text(f"So far it agrees on {so_far.agreeing:,} of {so_far.judged:,}", MUTED), kappa)
+
+
+def verdict_lines(suite: Suite, labels: Sequence[Label], judged: JudgedExample | None) -> Iterator[Text]:
+    """The rubric, then each label on one example, and the judge's verdict if that is what led here."""
+    if rubric := suite.rubrics.get(labels[0].example.rubric):
+        yield safe(rubric.text.strip(), "bold", lines=True)
+    for label in labels:
+        answer = Text.assemble(("label ", MUTED), answer_text(label.passed))
+        if label.note:
+            answer += safe(f" {label.note}")
+        yield dotted(answer, safe(label.author, MUTED), history_text(label))
+    if judged:
+        yield Text.assemble(("judge ", MUTED), pass_or_fail(judged.passed), " ", safe(judged.reason))
+
+
+def example_heading(example: Example) -> str:
+    return f"{trace_name(example)} · {example.rubric}"
+
+
+def change_question(labels: Sequence[Label], passed: bool | None) -> str:
+    which = "the label" if len(labels) == 1 else f"all {len(labels)} labels"
+    which += f" on {trace_name(labels[0].example)}"
+    if passed is None:
+        return f"Take back {which}?"
+    return f"Change {which} to {'pass' if passed else 'fail'}?"
+
+
+def change_detail(others: Sequence[str], *, keeps_first_answer: bool) -> str:
+    said = []
+    if others:
+        said.append(f"It was given by {listed(others)}, and will say that you changed it.")
+    if keeps_first_answer:
+        said.append(
+            "A judge's verdict on it is known, so a change is not blind. Kappa and the held-out figure keep "
+            "the first answer. The change counts when you tune the wording in Review."
+        )
+    return "\n\n".join(said) or "No figure rests on this answer yet."

@@ -7,7 +7,7 @@ from rich.text import Text
 from workbench.errors import counted, listed
 from workbench.report.safe import safe
 from workbench.report.styles import MUTED
-from workbench.tasks.rubrics import NewRubric, RubricDraft, Suite
+from workbench.tasks.rubrics import NewRubric, RubricDraft, Suite, lacking
 
 
 def heading(draft: RubricDraft) -> str:
@@ -26,15 +26,14 @@ def marks_lines(draft: RubricDraft) -> Iterator[Text]:
 
 
 def only_labelled(suite: Suite) -> str:
-    said = "No score changes yet. Label it, and measure the judge in Calibration"
-    if suite.scenarios:
-        return f"{said}, where g has every scenario graded with it."
-    return f"{said}, where g grades the traces with it."
+    graded = "every scenario" if suite.scenarios else "the traces"
+    return f"No score changes yet. Label it, then measure the judge in Calibration, where G grades {graded}."
 
 
-def what_grading_changes(suite: Suite) -> str:
-    said = f"It joins the criteria of {counted(len(suite.scenarios), 'scenario')}"
-    if guardrails := sum(scenario.guardrail for scenario in suite.scenarios.values()):
+def what_grading_changes(suite: Suite, rubric: str = "") -> str:
+    joined = [suite.scenarios[name] for name in lacking(suite, rubric)]
+    said = f"It joins the criteria of {counted(len(joined), 'scenario')}"
+    if guardrails := sum(scenario.guardrail for scenario in joined):
         said += f" ({counted(guardrails, 'guardrail')})"
     return (
         f"{said}, at one more judge call a trial. New runs cannot be compared with the pin "

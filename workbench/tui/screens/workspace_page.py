@@ -103,7 +103,7 @@ class WorkspacePage(Page):
 
     def action_calibrate(self) -> None:
         self._with_suite(
-            lambda workspace, folder, _: self.app.push_screen(CalibrationScreen(workspace, folder))
+            lambda workspace, folder, runs: self.app.push_screen(CalibrationScreen(workspace, folder, runs))
         )
 
     def action_review(self) -> None:

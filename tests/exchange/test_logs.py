@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 from tests.support import logs
 from tests.support.server import JUDGE, verdict
+from workbench.compare.comparison import Comparison
+from workbench.compare.gate import CompareOptions
+from workbench.compare.profile import profile_of
 from workbench.exchange import importers
 from workbench.exchange.detect import read_runs
 from workbench.exchange.importers.eval_archive import zipfile
@@ -309,3 +312,15 @@ def test_promptfoo_tests_that_differ_only_in_their_assertions_are_not_merged(spa
 def test_flags_for_reading_a_file_are_not_silently_ignored_for_a_stored_run(space):
     space.configure().cli("import", space.write("log", logs.inspect_log()), "--name", "run")
     space.cli("show", "run", "--cluster-by", "group").assert_fails("stored run")
+
+
+@pytest.mark.parametrize(("source", "known"), [("tau2", False), ("workbench", True), ("table", True)])
+def test_another_tools_cost_of_zero_is_unknown_and_no_saving(space, source, known):
+    runs = []
+    for cost in (0, 0.5):
+        rows = "".join(f"s{number},1,{cost}\n" for number in range(4))
+        runs += read_runs(space.write(f"{cost}.csv", f"scenario,score,cost\n{rows}"), ImportOptions())
+        runs[-1].manifest.source = source
+    free, paid = runs
+    assert (Comparison(free, paid, CompareOptions()).speed.measures["cost"] is not None) == known
+    assert (profile_of(free).agent.cost, profile_of(paid).agent.cost) == (0 if known else None, 2)

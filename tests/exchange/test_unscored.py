@@ -5,6 +5,7 @@ import pytest
 
 from workbench.exchange.detect import read_runs
 from workbench.exchange.options import ImportOptions
+from workbench.records.trace import Message, ToolCall
 
 
 def chat(question):
@@ -53,6 +54,8 @@ def cell(value):
         (json.dumps(two(id="ab"), indent=2), "ab"),
         (json.dumps({"conversations": two(id="ab")}), "ab"),
         (json.dumps([chat("Lift?"), chat("Pool?")]), "12"),
+        (lines(*chat("Lift?")), "1"),
+        ("id,chat id,role,content\n1,a,User,Lift?\n2,b,user,Pool?\n3,a,assistant,Y\n4,b,assistant,N\n", "ab"),
         ("input,output\nLift?,Yes.\nPool?,No.\n", "12"),
         ("March\n\nConversation ID;Input;Output\na;Lift?;Yes.\nb;Pool?;No.\n", "ab"),
         (f"id,messages\na,{cell(chat('Lift?'))}\nb,{cell(chat('Pool?'))}\n", "ab"),
@@ -113,3 +116,22 @@ def test_an_export_stays_unscored(space, form):
     assert space.cli("export", path, "-o", f"out.{form}").code == 0
     run = read(space, space.read(f"out.{form}"))
     assert outcomes(run) == ["unscored", "errored"] and run.manifest.format == 2
+
+
+def test_other_spellings_of_roles_and_anthropics_blocks_keep_their_meaning(space):
+    use = {"type": "tool_use", "id": "t", "name": "find", "input": {"q": 1}}
+    result = {"type": "tool_result", "tool_use_id": "t", "content": [{"type": "text", "text": "found"}]}
+    messages = [
+        {"role": " Human", "content": [{"type": "text", "text": "Lift?"}]},
+        {"role": "AI", "content": [{"type": "thinking", "thinking": "Hm."}, use]},
+        {"role": "user", "content": [result]},
+        {"role": "narrator", "content": "Later."},
+    ]
+    run = read(space, lines({"messages": messages}))
+    assert run.trace("1", 0).messages == [
+        Message("user", "Lift?"),
+        Message("assistant", tool_calls=[ToolCall("t", "find", '{"q": 1}')], reasoning="Hm."),
+        Message("tool", "found", tool_call_id="t"),
+        Message("narrator", "Later."),
+    ]
+    assert "narrator" in run.manifest.notes[0]

@@ -1,18 +1,21 @@
 """Tables of conversations, which need neither ids nor scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from shlex import quote
 from typing import Any
 
 from workbench.errors import WorkbenchError, listed
 from workbench.exchange.columns import ABOUT_TRACE, EXPORT_ONLY, TRIAL_DETAILS
+from workbench.exchange.importers import chat_dialects
 from workbench.files import cells, limits
 from workbench.files.documents import parse_json
 from workbench.files.rows import Table, TableRow, column_key
 
 NO_SCORE = "none"
 """With this for --score, no column is taken for the score."""
+MESSAGE_COLUMNS = ("role", "content")
+_MESSAGE_KEYS = (*MESSAGE_COLUMNS, "name", "tool_calls", "tool_call_id", "reasoning")
 _ID_OWNERS = ("conversation", "trace", "thread", "chat", "session", "example", "sample", "case", "task")
 _IDS = ("id", *(f"{owner}id" for owner in _ID_OWNERS), "uuid")
 _SCORE_NAMES = {
@@ -63,19 +66,70 @@ def _is_conversation(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict) and "role" in value[0]
 
 
-def parse_messages(table: Table, column: str) -> None:
-    """In CSV they are JSON in a cell."""
+def has_a_message_a_row(table: Table) -> bool:
+    return "messages" not in table.columns and set(MESSAGE_COLUMNS).issubset(table.columns)
+
+
+def gather_messages(table: Table, ids: str | None) -> Table:
+    """One row for each conversation. Its other columns are those of its first message."""
+    if ids is None:
+        ids = _owner_column(table)
+    by_id: dict[str, TableRow] = {}
     for row in table.rows:
-        if isinstance(row.value(column), str) and row.text(column):
-            row.cells[column] = parse_json(row.text(column), f"{row.place}, column {column}")
-        if row.value(column) and not isinstance(row.value(column), list):
+        name = row.text(ids) if ids else ""
+        if ids and not name:
+            raise cells.bad_cell(row, ids, "is empty, so the message is of no conversation. Fill it in")
+        if name not in by_id:
+            others = {key: value for key, value in row.cells.items() if key not in _MESSAGE_KEYS}
+            by_id[name] = replace(row, cells={**others, "messages": []})
+            if ids:
+                by_id[name].cells["scenario"] = row.value(ids)
+        message = {key: row.value(key) for key in _MESSAGE_KEYS if row.value(key)}
+        message["role"] = row.text("role")
+        if not message["role"]:
+            raise cells.bad_cell(row, "role", "is empty. Write user, assistant, tool or system")
+        if isinstance(message.get("tool_calls"), str):
+            message["tool_calls"] = parse_json(message["tool_calls"], f"{row.place}, column tool_calls")
+        by_id[name].cells["messages"].append(message)
+    rows = list(by_id.values())
+    return replace(table, columns=sorted({key for row in rows for key in row.cells}), rows=rows)
+
+
+def _owner_column(table: Table) -> str | None:
+    """A plain `id` is a message's own, unless messages share it."""
+    if "scenario" in table.columns:
+        return "scenario"
+    for column in _id_columns(table):
+        if len({row.text(column) for row in table.rows}) < len(table.rows):
+            return column
+    return None
+
+
+def _id_columns(table: Table) -> list[str]:
+    by_spelling = {column.replace("_", ""): column for column in table.columns}
+    return [by_spelling[spelling] for spelling in _IDS if spelling in by_spelling]
+
+
+def parse_messages(table: Table, column: str, notes: list[str]) -> None:
+    """Brings them into the chat shape. In CSV they are JSON in a cell."""
+    roles: set[str] = set()
+    for row in table.rows:
+        messages = row.value(column)
+        if not messages or row.text(TRIAL_DETAILS):
+            continue
+        if isinstance(messages, str):
+            messages = parse_json(messages, f"{row.place}, column {column}")
+        if not isinstance(messages, list):
             raise cells.bad_cell(row, column, "is no list of messages. Mend it")
+        row.cells[column] = chat_dialects.as_chat(messages)
+        roles.update(str(each.get("role")) for each in row.cells[column] if isinstance(each, dict))
+    if unknown := sorted(roles.difference(chat_dialects.ROLES)):
+        notes.append(f"Messages with the role {listed(unknown)} count as neither the user's nor the agent's.")
 
 
 def id_column(table: Table, notes: list[str]) -> str | None:
     """The column that names every row, if there is one."""
-    by_spelling = {column.replace("_", ""): column for column in table.columns}
-    named = [by_spelling[spelling] for spelling in _IDS if spelling in by_spelling]
+    named = _id_columns(table)
     for column in named:
         if all(row.text(column) for row in table.rows):
             return column

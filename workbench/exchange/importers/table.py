@@ -42,6 +42,9 @@ def read(path: Path, text: str, options: ImportOptions) -> list[ImportedRun]:
 
 def read_rows(table: Table, options: ImportOptions) -> list[ImportedRun]:
     notes = list(table.notes)
+    if conversations.has_a_message_a_row(table) and not _has_scores(table, options):
+        ids = table.require(options.columns["scenario"]) if "scenario" in options.columns else None
+        table = conversations.gather_messages(table, ids)
     if _holds_only_traces(table, options):
         columns = _columns_of_traces(table, options, notes)
     else:
@@ -87,13 +90,23 @@ def _headers_of_traces(options: ImportOptions) -> list[list[str]]:
     if "score" in options.columns or options.score not in (None, conversations.NO_SCORE):
         return []
     given = list(options.columns.values())
-    kinds = (["messages"], ["input", "output"], ["scenario", "output"], [TRIAL_DETAILS])
+    kinds = (
+        ["messages"],
+        ["input", "output"],
+        ["scenario", "output"],
+        conversations.MESSAGE_COLUMNS,
+        [TRIAL_DETAILS],
+    )
     return [given + [role for role in roles if role not in options.columns] for roles in kinds]
 
 
-def _holds_only_traces(table: Table, options: ImportOptions) -> bool:
+def _has_scores(table: Table, options: ImportOptions) -> bool:
     score = column_key(_required_headers(options)["score"])
-    if any(not cells.is_empty(row.text(score)) for row in table.rows):
+    return any(not cells.is_empty(row.text(score)) for row in table.rows)
+
+
+def _holds_only_traces(table: Table, options: ImportOptions) -> bool:
+    if _has_scores(table, options):
         return False
     choices = _headers_of_traces(options)
     return any(all(column_key(header) in table.columns for header in headers) for headers in choices)
@@ -108,7 +121,7 @@ def _columns_of_traces(table: Table, options: ImportOptions, notes: list[str]) -
     else:
         conversations.check_no_score_is_missed(table, columns, notes)
     if "messages" in columns:
-        conversations.parse_messages(table, columns["messages"])
+        conversations.parse_messages(table, columns["messages"], notes)
     return columns
 
 

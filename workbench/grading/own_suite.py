@@ -6,11 +6,9 @@ from workbench.workspace.root import Workspace
 
 
 def own_suite(workspace: Workspace, run: Run) -> str | None:
-    """The suite that graded it comes first, since an imported run can be regraded with any."""
+    """An import can be given any suite, and regraded with any. What its file calls its suite comes last."""
     known = workspace.suite_names()
-    if run.grading.suite in known:
-        return run.grading.suite
-    for name in (chosen_suite(run), run.manifest.suite):
+    for name in (chosen_suite(run), run.grading.suite, run.manifest.suite):
         if name in known:
             return name
     return None

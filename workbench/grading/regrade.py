@@ -12,6 +12,7 @@ from workbench.providers.families import families
 from workbench.records.manifest import Grading
 from workbench.records.run import Run, covers
 from workbench.store import layout
+from workbench.store.home import choose_suite, chosen_suite
 from workbench.store.pins import may_be_pinned, move_pin
 from workbench.store.reader import load_run
 from workbench.store.writer import add_grading, replace_manifest, writing
@@ -117,6 +118,8 @@ async def _regrade(
         if request.family:
             replace_manifest(folder, before.manifest)
         pin_moved = store_regraded(workspace, before, after)
+        if request.suite and chosen_suite(before):
+            choose_suite(before, suite.name)
     return Regraded(before=before, after=after, pin_moved=pin_moved)
 
 

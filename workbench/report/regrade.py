@@ -25,8 +25,8 @@ def plan_text(plan: RegradePlan) -> str:
 def _plan_lines(plan: RegradePlan) -> Iterator[str]:
     run = plan.run
     by = f"{plan.suite.name}, as it now stands"
-    if plan.request.rubrics:
-        by = f"{listed(plan.request.rubrics)}, of {plan.suite.name}"
+    if rubrics := plan.request.rubrics:
+        by = f"{counted(len(rubrics), 'rubric')} of {plan.suite.name}: {listed(rubrics)}"
     yield f"Its {counted(run.counts.landed, 'trial')} will be graded by {by}."
     if plan.preview.judge:
         yield f"The judge is {plan.preview.judge}{' (simulated)' if plan.preview.judge_simulated else ''}."

@@ -29,6 +29,7 @@ from workbench.review.changes import Change
 from workbench.review.effects import Review
 from workbench.review.flips import Flip
 from workbench.review.labels import LabelEffect
+from workbench.stats.agreement import Agreement
 
 _SHOWN_EXAMPLES = 5
 _LONGEST_NAME = 14
@@ -172,11 +173,13 @@ def _kappa_rows(labels: LabelEffect) -> Iterator[_Row]:
     for held_out, split in ((False, "tuning"), (True, "held out")):
         before, after = labels.agreement(held_out=held_out)
         what = Text.assemble(("Kappa ", MUTED), _name(labels.rubric), (f", {split}", MUTED))
-        if before and after:
-            measured = rate_text(after.kappa, after.kappa_ci) + Text(f" n {after.n}", MUTED)
-            yield _Row(what, rate_text(before.kappa, before.kappa_ci), measured)
-        else:
-            yield _Row(what, Text("too few labels", MUTED), Text("too few labels", MUTED))
+        yield _Row(what, _kappa(before), _kappa(after))
+
+
+def _kappa(agreement: Agreement | None) -> Text:
+    if agreement is None:
+        return Text("too few labels", MUTED)
+    return Text.assemble(rate_text(agreement.kappa, agreement.kappa_ci), (f" n {agreement.n}", MUTED))
 
 
 def _label_lines(labels: LabelEffect) -> Iterator[Text]:

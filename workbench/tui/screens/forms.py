@@ -8,12 +8,14 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widget import Widget
-from textual.widgets import Input, SelectionList, Static
+from textual.widgets import Input, Static
 
 from workbench.errors import WorkbenchError, explain
+from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import one_line, safe
-from workbench.report.styles import MUTED
+from workbench.report.styles import ACCENT, MUTED
 from workbench.tui.screens.dialogs import Dialog
+from workbench.tui.widgets.line_table import LineTable
 
 Answer = TypeVar("Answer")
 
@@ -59,26 +61,38 @@ class NameForm(Form[Answer]):
             self.dismiss(self._take(event.value.strip()))
 
 
-class Ticks(SelectionList[str]):
+class Ticks(LineTable):
     """Names to tick, each with a line about it. Enter is left to the form."""
 
-    BINDINGS = [
-        Binding("enter", "screen.save", show=False),
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
-    ]
+    BINDINGS = [Binding("enter", "screen.save", show=False), Binding("space", "choose", show=False)]
 
-    def __init__(self, choices: Mapping[str, str], ticked: Sequence[str]) -> None:
-        self._names = list(choices)
-        rows = [
-            (Text.assemble(safe(name), "  ", safe(about, MUTED)), name, name in ticked)
-            for name, about in choices.items()
+    def __init__(self, heading: str, choices: Mapping[str, str], ticked: Sequence[str]) -> None:
+        super().__init__()
+        self._choices = choices
+        self._ticked = set(ticked)
+        self._columns = [
+            Column("", 3),
+            Column(heading, name_width(list(choices), least=len(heading))),
+            Column("", 5, grow=1),
         ]
-        super().__init__(*rows, compact=True)
 
     @property
     def ticked(self) -> list[str]:
-        return [name for name in self._names if name in self.selected]
+        return [name for name in self._choices if name in self._ticked]
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def action_choose(self) -> None:
+        self._ticked ^= {self.current}
+        self._draw()
+
+    def _draw(self) -> None:
+        self.show(Grid(self._columns, list(self._choices), self._cells, key=str))
+
+    def _cells(self, name: str) -> list[Text]:
+        box = Text("[✓]", f"bold {ACCENT}") if name in self._ticked else Text("[ ]", MUTED)
+        return [box, safe(name), safe(self._choices[name], MUTED)]
 
 
 def field(label: str, widget: Widget) -> Widget:

@@ -38,7 +38,7 @@ class RubricsForm(Form[list[str]]):
         self._ticked = usual_rubrics(run, suite)
 
     def fields(self) -> Iterator[Widget]:
-        yield Ticks(self._rubrics, self._ticked)
+        yield Ticks("Rubric", self._rubrics, self._ticked)
 
     def action_save(self) -> None:
         with self.showing_problems():
@@ -107,7 +107,9 @@ def _choose_rubrics(page: Page, suite: Suite, run: Run, then: Callable[[Sequence
             then(rubrics)
 
     if not suite.rubrics:
-        raise WorkbenchError(f"{suite.name} has no rubric to grade by yet. Press l to write one.")
+        raise WorkbenchError(
+            f"{suite.name} has no rubric to grade by yet. Press l to write one, or S for another suite."
+        )
     if len(suite.rubrics) == 1:
         then(list(suite.rubrics))
     else:

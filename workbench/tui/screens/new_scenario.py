@@ -12,7 +12,6 @@ from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.records.trace import Trace
 from workbench.report.safe import clean, one_line, safe
-from workbench.report.styles import MUTED, WARN
 from workbench.tasks.new_scenario import ScenarioDraft
 from workbench.tasks.workspaces import Workspace
 from workbench.triage.steps import Step
@@ -39,16 +38,15 @@ class ScenarioForm(Form[Scenario]):
             f"{counted(len(cut.history), 'message')} before step {cut.input_step}" if cut.history else "none"
         )
         yield field("Id", Input(one_line(draft.id), compact=True, select_on_focus=False))
-        yield field("History", Static(safe(history, MUTED), classes="value"))
+        yield field("History", Static(safe(history), classes="value"))
         # Editing text that is not shown as it is would change more than was typed.
         yield field("Input", TextArea(self._shown_input, read_only=self._shown_input != cut.input))
         if draft.offers:
             suggested = [name for name, offer in draft.offers.items() if offer.is_suggested]
-            yield field(
-                "Criteria", Ticks({name: offer.about for name, offer in draft.offers.items()}, suggested)
-            )
+            choices = {name: offer.about for name, offer in draft.offers.items()}
+            yield field("Expected", Ticks("Criterion", choices, suggested))
         if draft.notes:
-            yield Static(safe(" ".join(draft.notes), WARN, lines=True))
+            yield Static(safe(" ".join(draft.notes), lines=True), classes="warning")
 
     def on_input_submitted(self) -> None:
         self.action_save()

@@ -118,7 +118,7 @@ class ReviewScreen(Page):
         self._show_effect(list(_effect_or_cost(review)))
         grid = flip_grid(review.flips)
         if not review.is_finished:
-            grid = grid.saying("")
+            grid = grid.saying("The trials whose score an edit moves will be listed here.")
         self.query_one(LineTable).show(grid, restart=True)
 
     def on_line_table_moved(self, event: LineTable.Moved) -> None:

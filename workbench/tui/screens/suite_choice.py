@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
+from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.tasks.suites import (
     choose_suite,
@@ -39,6 +40,19 @@ def with_suite(page: Page, workspace: Workspace | None, run: Run, then: _Then) -
             then(workspace, folder)
         else:
             _ask(page, workspace, run, then)
+
+
+def change_suite(page: Page, workspace: Workspace | None, run: Run) -> None:
+    def tell(workspace: Workspace, folder: Path) -> None:
+        page.say(f"{folder.name} now holds the rubrics, labels and new scenarios of {run.name}.")
+
+    with page.reporting_errors():
+        workspace = current(workspace)
+        if run.manifest.source == NATIVE and run.manifest.suite in workspace.suite_names():
+            raise WorkbenchError(
+                f"{run.name} is a run of {run.manifest.suite}. Only an import can change suite."
+            )
+        _ask(page, workspace, run, tell)
 
 
 def with_any_suite(page: Page, workspace: Workspace, then: _Then) -> None:
@@ -87,9 +101,9 @@ def _ask(page: Page, workspace: Workspace, run: Run, then: _Then) -> None:
         choose_suite(run, names[index - 1])
         then(workspace, workspace.suites / names[index - 1])
 
-    choices = [("A new suite", "empty, for this run's rubrics and labels")]
+    choices = [("A new suite", "starts empty")]
     choices += [(name, describe_suite(workspace, name)) for name in names]
-    pick(page, f"{run.name} belongs to no suite here. Which is to hold its rubrics?", choices, chosen)
+    pick(page, f"Which suite is to hold the rubrics and labels of {run.name}?", choices, chosen)
 
 
 def _create(page: Page, workspace: Workspace, run: Run, then: _Then) -> None:

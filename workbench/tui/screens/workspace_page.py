@@ -20,11 +20,11 @@ from workbench.tui.screens.health import HealthScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.remedy import resume_run
 from workbench.tui.screens.review import ReviewScreen
-from workbench.tui.screens.suite_choice import current, with_any_suite, with_suite
+from workbench.tui.screens.suite_choice import change_suite, current, with_any_suite, with_suite
 
 WORKSPACE_KEY_GROUPS = {
     "Runs": ("new_run", "pin", "grade", "stop", "resume"),
-    "The run's suite": ("health", "label", "calibrate", "review"),
+    "The run's suite": ("health", "label", "calibrate", "review", "change_suite"),
 }
 
 
@@ -38,6 +38,7 @@ def workspace_keys(*shown: str) -> list[Binding]:
         ("l", "label", "Label", "Label traces by hand, to measure the judge"),
         ("C", "calibrate", "Calibrate", "See how well the judge agrees with the labels"),
         ("R", "review", "Review", "Edit the grading, and see what flips"),
+        ("S", "change_suite", "Suite", "Give an imported run another suite"),
     )
     return [Binding(key, action, name, show=key in shown, tooltip=about) for key, action, name, about in keys]
 
@@ -121,6 +122,13 @@ class WorkspacePage(Page):
             )
 
         self._with_suite(start)
+
+    def action_change_suite(self) -> None:
+        def opened(runs: list[Run]) -> None:
+            if runs:
+                change_suite(self, self._opened_in, runs[0])
+
+        self.in_background(self.runs_in_view, opened)
 
     def _folder(self) -> Path:
         if (folder := self.run_folder()) is None:

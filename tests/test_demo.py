@@ -167,7 +167,7 @@ def files_in(folder):
 
 def test_the_demo_runs_from_a_wheel_and_leaves_out_labels(tmp_path):
     site = build("wheel", ROOT, tmp_path)
-    assert (site / "workbench/tui/app.tcss").exists()
+    assert (site / "workbench/tui/css/app.tcss").exists()
     (site / "workbench/bundled/suites/travel/labels.jsonl").touch()
     code = (
         "import workbench, workbench.cli, workbench.tui.app; print(workbench.__file__); workbench.cli.main()"

@@ -24,8 +24,9 @@ class Picture:
 
 PICTURES = (
     Picture("runs", height=14),
-    Picture("compare", height=27, run="cheaper"),
-    Picture("scenario", height=24, run="cheaper", keys=("c", "enter", "enter")),
+    Picture("compare", height=32, run="cheaper"),
+    Picture("why", height=27, run="cheaper", keys=("2",)),
+    Picture("scenario", height=26, run="cheaper", keys=("c", "enter", "enter")),
     Picture("review", height=26, run="travel", keys=("R", "r")),
 )
 

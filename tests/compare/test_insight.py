@@ -6,6 +6,7 @@ from tests.support.server import MODEL_AGENT, Reply, chunk
 from tests.support.space import scenarios
 from workbench.records.trace import Message, ToolCall, Trace
 from workbench.triage.align import align
+from workbench.triage.turning_point import with_parting_call
 
 
 def write_scores(space, name, chance_of, trials=4, count=40):
@@ -125,5 +126,7 @@ def test_the_first_differing_call_ignores_key_order_and_wording():
     rows = align(
         trace("hi", '{"a": 1, "b": 2}', '{"c": 1}', '{"d": 1}'), trace("hello", '{"b":2,"a":1}', '{"d": 1}')
     )
-    (first,) = (row for row in rows if row.first_differing_call)
+    marked = with_parting_call(rows, "s", [])
+    (first,) = (row for row in marked if any(step.remark for step in row.steps))
+    assert "may be harmless" in first.baseline.remark
     assert (first.baseline.text, first.candidate) == ('{"c": 1}', None)

@@ -10,7 +10,6 @@ from workbench.report.grid import Column, Grid
 from workbench.report.sections import Content, Section
 from workbench.tasks.choosing import choose_runs
 from workbench.tasks.pace import Pace
-from workbench.tasks.triaging import Marks
 from workbench.triage.scenarios import ScenarioFilter
 from workbench.tui.views.compare_view import compare_view
 
@@ -26,12 +25,12 @@ def tables(space):
 
 
 @pytest.fixture
-def why_section():
+def new_section():
     def content(scope):
         table = Grid([Column("Suspect", 12)], scope.pairs, cells=lambda pair: [Text(f"why-{pair.id}")])
         return Content(table=table, lines=[Text("One tool explains it.")])
 
-    section = Section("Why", content)
+    section = Section("Suspects", content)
     sections.SECTIONS.append(section)
     yield
     sections.SECTIONS.remove(section)
@@ -43,22 +42,22 @@ def compared(space, *flags):
     return done.out
 
 
-def test_a_new_section_shows_in_text(tables, why_section):
+def test_a_new_section_shows_in_text(tables, new_section):
     out = compared(tables)
     assert re.search(r"Suspect\n why-s0\n why-s1\n", out)
     assert "why-s14\n … and 5 more. --json has all." in out
     assert "One tool explains it." in out
 
 
-def test_a_new_section_shows_in_markdown(tables, why_section):
+def test_a_new_section_shows_in_markdown(tables, new_section):
     out = compared(tables, "--format", "markdown")
-    assert "### Why\n\n| Suspect |\n| --- |\n| why-s0 |\n" in out
+    assert "### Suspects\n\n| Suspect |\n| --- |\n| why-s0 |\n" in out
     assert "| why-s14 |\n\n… and 5 more.\n\nOne tool explains it.\n" in out
 
 
-def test_a_new_section_fills_a_tab(tables, why_section):
+def test_a_new_section_fills_a_tab(tables, new_section):
     report = choose_runs(None, str(tables.root / "after.csv"), str(tables.root / "before.csv")).report()
-    view = compare_view(report, "Why", ScenarioFilter(), Marks(None), Pace())
+    view = compare_view(report, "Suspects", ScenarioFilter(), Pace())
     assert len(view.grid.items) == SCENARIOS
     assert [line.plain for line in view.caption] == ["One tool explains it."]
 

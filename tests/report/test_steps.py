@@ -13,6 +13,7 @@ from workbench.report.traces import step_body, step_title
 from workbench.store.labels import read_labels
 from workbench.triage.align import align
 from workbench.triage.steps import as_the_judge_sees, steps_of
+from workbench.triage.turning_point import with_parting_call
 
 RECORDED = [
     Message("system", "Be brief."),
@@ -95,7 +96,7 @@ def test_reworded_turns_are_paired_by_what_they_are_about():
         ("More?", "Anything more?"),
         ("Yes", "No"),
     ]
-    assert not any(pair.first_differing_call for pair in pairs)
+    assert with_parting_call(pairs, "s", []) == pairs
 
 
 LINES = st.lists(st.sampled_from(["u: yes", "u: no", "a: ok", "a: ok then", "c: x", "c: y"]), max_size=9)
@@ -109,13 +110,6 @@ def test_an_alignment_keeps_every_step_in_order(old, new):
     pairs = align(before, after)
     assert [pair.baseline for pair in pairs if pair.baseline] == steps_of(before)
     assert [pair.candidate for pair in pairs if pair.candidate] == steps_of(after)
-
-
-def test_calls_that_were_not_recorded_are_not_said_to_differ():
-    unknown = talk("u: hi", "a: done")
-    assert any(pair.first_differing_call for pair in align(talk("u: hi", "c: x"), unknown))
-    unknown.tool_calls_unknown = True
-    assert not any(pair.first_differing_call for pair in align(talk("u: hi", "c: x"), unknown))
 
 
 def test_a_label_keeps_the_marks_of_its_trace_through_a_table(space):

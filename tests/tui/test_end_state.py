@@ -30,9 +30,11 @@ def test_the_diff_is_one_key_away_and_folds_searches_and_copies(space):
         assert ui.app.clipboard.count("\n+ line ") == 10_000
 
         await ui.press("s")
-        await ui.until("user Please fix it.")
-        await ui.press("s", "N", "N")
-        await ui.until("user Please talk it.", lambda: "s State" not in ui.text and "s Traces" not in ui.text)
+        await ui.until("user    Please fix it.")
+        await ui.press("s", "n", "n")
+        await ui.until(
+            "user    Please talk it.", lambda: "s State" not in ui.text and "s Traces" not in ui.text
+        )
 
 
 def test_a_scenario_with_only_a_goal_is_found_read_and_varied(space):
@@ -40,11 +42,11 @@ def test_a_scenario_with_only_a_goal_is_found_read_and_varied(space):
 
     @drive(app_on(space, "run"), (80, 24))
     async def _(ui):
-        await ui.press("slash")
+        await ui.press("F")
         await ui.type("1001")
         await ui.press("enter", "enter")
         await ui.until("Simulated user's goal: Get order 1001", "No model call was recorded", "max_turns")
-        await ui.until("\n   extra: row 2", "side call (not to the user) route", "earlier turn · user")
+        await ui.until("extra: row 2", "side    (not to the user) route", "user    earlier turn · It came")
         await ui.press("v", "H", "i", "ctrl+s")
 
     variant = load_suite(space.root / "suites/s").scenario("refund-v2")

@@ -121,8 +121,10 @@ def test_the_map_stays_readable_with_2000_clusters_and_a_huge_one(space):
 
     @drive(app_on(space, space.root / "cand", space.root / "base"), (80, 24))
     async def _(ui):
-        await ui.until("×900", "Worst cluster huge −33 · carries −10.3")
-        await ui.press("c", "end")
+        await ui.until("Worst cluster huge −33 · carries −10.3")
+        await ui.press("c")
+        await ui.until("×900")
+        await ui.press("end")
         await ui.until("Cluster ")
         assert ui.app.screen.query_one(ClusterMap).cursor == 1999
         await ui.press("up", "enter")

@@ -46,6 +46,7 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
         space.write("who", name)
         space.run(name=name)
     space.cli("pin", "base")
+    space.cli("mark", NASTY, f"{NASTY}1", "--mode", NASTY, "--note", NASTY, "--step", "2")
     space.suite(listed, trials=3, rubrics={NASTY: {"text": NASTY + "!"}})
 
     def assert_plain(text):
@@ -65,17 +66,19 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
 
         await ui.until("[/b][@click")
         assert_plain(ui.text)
-        await visit("CompareScreen", "enter 2 3 4 7 1")
-        await visit("ScenarioScreen", "enter z t t")
-        await visit("ChoiceDialog", "m")
+        await visit("CompareScreen", "enter 2 3 4 5 6 9 1")
+        await visit("ScenarioScreen", "enter z t t o o w")
+        await visit("ReadingDialog", "i")
+        await visit("ModeDialog", "escape m")
         await visit("ScenarioScreen", "escape l")
         assert_plain(await ui.until_told("Queued for labelling"))
+        await visit("SearchScreen", "escape slash x")
         await visit("HealthScreen", "escape h")
         await visit("LabelScreen", "escape l")
         for _ in range(4):  # The edited rubric turns every verdict, so these become disagreements.
             await visit("LabelScreen", "p" if ui.app.screen.queue.current.judge_passed else "f")
         await visit("CalibrationScreen", "d a y")
-        await visit("ExampleScreen", "tab tab enter")
+        await visit("LabelledScreen", "tab tab enter")
         await visit("ReviewScreen", "escape R r")
         await visit("ExampleScreen", "enter")
         await visit("ChoiceDialog", "escape e")
@@ -91,5 +94,11 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
         ["review"],
         ["show", NASTY + "?"],
         ["power", NASTY],
+        ["explain", NASTY],
+        ["modes", NASTY],
+        ["search", "click"],
+        ["label", "s", "--list"],
     ):
         assert_plain(space.cli(*command).text)
+    exported = space.cli("export", NASTY, "--format", "triage").out
+    assert "### \\[/b\\]" in exported and "[/b]" not in exported and not set(exported) & CONTROLS

@@ -29,7 +29,7 @@ def test_label_blind_then_edit_a_rubric_see_the_flips_and_commit_only_that(demo)
 
     @drive(app_on(demo, "travel"))
     async def _(ui):
-        await ui.press("slash")
+        await ui.press("F")
         await ui.type("vienna-hotels")
         await ui.press("enter", "enter", "t", "l", "escape", "l")
         await ui.until("Does this hold? grounded", "rooftop")

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -21,7 +22,7 @@ def test_the_worst_cluster_and_its_cause_are_three_keys_away(demo, size):
         await ui.press("c", "enter", "enter")
         for seen in (
             "revenue-average",
-            "first differing tool call",
+            "⚑ this call is in 3 of 3 passing trials, and in 0 of 3",
             "SELECT note FROM notes",
             "claimed 29,167.57, truth 287.6329",
         ):
@@ -33,14 +34,14 @@ def test_filters_groups_and_the_mouse(demo):
     async def _(ui):
         await ui.press("f", "2")
         assert rows(ui) and all(pair.delta > 0 for pair in ui.app.screen.query_one(LineTable).items)
-        await ui.press("escape", "slash")
+        await ui.press("escape", "F")
         await ui.type("tag:joins reven")
         await ui.press("enter")
         assert rows(ui) == ["revenue-by-region"]
-        await ui.press("escape", "2", "down", "down", "enter")
+        await ui.press("escape", "4", "down", "down", "enter")
         await ui.until("failed not_contains")
         assert rows(ui) == ["logs-count"]
-        await ui.press("escape", "3", "enter")
+        await ui.press("escape", "5", "enter")
         assert len(rows(ui)) == 8
         for tab, seen in (
             ("Criteria", "pass^3"),
@@ -58,9 +59,9 @@ def test_filters_groups_and_the_mouse(demo):
 def test_marks_and_notes_are_saved_counted_and_exported(demo):
     @drive(app_on(demo, "cheaper"))
     async def _(ui):
-        await ui.press("enter", "m", "1", "M")
+        await ui.press("enter", "m", "1", "enter", "M")
         await ui.type("a|b")
-        await ui.press("enter", "n", "m", "2", "escape", "w")
+        await ui.press("enter", "n", "m", "2", "enter", "escape", "w")
 
     @drive(app_on(demo, "cheaper"))
     async def _(ui):
@@ -83,7 +84,7 @@ def test_search_copy_trials_editor_variant_and_rerun(demo, monkeypatch):
         await ui.press("enter", "y")
         await ui.until("Weeks run Monday")
         assert "Weeks run Monday" in ui.app.clipboard
-        await ui.press("e", "v", "end", "!", "ctrl+s", "r")
+        await ui.press("e", "v", "end", "!", "ctrl+s", "r", "y")
         await ui.until("cheaper-rerun")
         await ui.until("NO BASELINE")
 
@@ -149,7 +150,7 @@ def test_every_public_log_opens(space, shared):
         @drive(app_on(space, path), (80, 24))
         async def _(ui):
             await ui.press("enter")
-            await ui.until("assistant")
+            await ui.until("Scenario ", lambda: re.search(r"\d (user|agent|call) ", ui.text))
 
 
 def test_a_real_comparison_shows_tool_calls_and_judge_reasons_one_enter_away(space, shared):
@@ -159,4 +160,6 @@ def test_a_real_comparison_shows_tool_calls_and_judge_reasons_one_enter_away(spa
     async def _(ui):
         await ui.until("NO RELIABLE CHANGE   +15.0 points")
         await ui.press("enter")
-        await ui.until("→ calculate", "The agent communicated a total savings")
+        await ui.until("✓ → ✗  communicate", "call    update_reservation_flights")
+        await ui.press("tab")
+        await ui.until("The agent communicated")

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from textual.app import SuspendNotSupported
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.worker import WorkType
 
 from workbench.errors import WorkbenchError, clipped, explain
 from workbench.report.safe import clean
@@ -90,7 +91,9 @@ class Page(Screen[None]):
             else:
                 self.call_later(done, result)
 
-        self.run_worker(supervise(), group=_SLOW_WORK, exclusive=True)
+        # A coroutine that is replaced before it starts would warn, so the worker makes its own.
+        work_to_start: WorkType[None] = supervise
+        self.run_worker(work_to_start, group=_SLOW_WORK, exclusive=True)
 
     def progress_to(self, show: Callable[[str], None]) -> Callable[[int, int], None]:
         """A progress callback that slow work may call from its own thread."""

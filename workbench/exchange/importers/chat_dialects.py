@@ -16,7 +16,7 @@ _OTHER_NAMES = {
 
 def as_chat(messages: list[Any]) -> list[Any]:
     """What is no message is passed on, for the reader of messages to refuse."""
-    chat = []
+    chat: list[Any] = []
     for message in messages:
         if isinstance(message, dict) and isinstance(message.get("role"), str):
             chat += _without_blocks({**message, "role": _role(message["role"])})

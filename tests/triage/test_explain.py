@@ -95,7 +95,7 @@ def test_it_says_what_changed_in_the_agent_and_stores_no_key(space, server):
         agent = {"kind": "model", "provider": "p", "system_prompt": prompt, "params": parameters}
         space.configure(agent=agent, providers={"p": {"api": "openai-chat", "base_url": server.url}})
         space.write("suites/s/tools.py", "def look(arguments, fixtures):\n    return 'done'\n")
-        tools = {"look": {"description": description, "entry": "tools.py:look"}}
+        tools = {"look": {"description": description, "python": "tools.py:look"}}
         space.suite(scenarios(4), tools=tools)
         space.commit()
         assert space.run(name=name).json["counts"]["passed"] == 4

@@ -70,7 +70,7 @@ def trace_title(view: TrialView, width: int, *, both: bool) -> Text:
 
 def side_heading(side: Side, *, is_lead: bool, with_name: bool) -> Text:
     heading = Text.assemble((f"{side.role} ", f"bold {ACCENT}" if is_lead else f"not bold {MUTED}"))
-    if side.run and with_name:
+    if side.run and with_name and side.run.name != side.role:
         heading.append(safe(f"{side.run.name} "))
     if side.result and side.grade and len(side.result.grades) > 1:
         heading += Text.assemble(trial_signs(side.result), (f" trial {side.grade.trial} ", MUTED))

@@ -52,7 +52,10 @@ class Overview(Vertical):
         report = view.report
         problems = [Text.assemble(("• ", WARN), safe(problem)) for problem in verdict.problems(report)]
         if remedy and problems:
-            problems.insert(0, Text(f"Press X to {remedy}.", f"bold {ACCENT}"))
+            offer = Text(f"Press X to {remedy}.", f"bold {ACCENT}")
+            # The headline of an unscored run has said all that there is to say.
+            is_said = report.run.is_unscored and report.comparison is None and not report.counts.errored
+            problems = [offer] if is_said else [offer, *problems]
         self.query_one("#summary", Lines).show(view.summary)
         self.query_one("#problems", TextView).show(problems, restart=False)
         self.query_one("#problems", TextView).can_focus = bool(report.reasons)

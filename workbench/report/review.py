@@ -33,7 +33,7 @@ from workbench.stats.agreement import Agreement
 
 _SHOWN_EXAMPLES = 5
 _LONGEST_NAME = 14
-_GAP = 3
+_GAP = 2
 _VERDICT_STYLES = {"improvement": GOOD, "regression": BAD, "refused": WARN}
 
 
@@ -113,9 +113,12 @@ def effect_lines(review: Review) -> Iterator[Text]:
     if any(effect.after.is_simulated for effect in review.runs):
         headline.append("  simulated", WARN)
     yield headline
-    yield from _table([*_run_rows(review), *(row for each in review.labels for row in _kappa_rows(each))])
+    rows: list[_Row | Text] = [*_run_rows(review)]
     for labels in review.labels:
-        yield from _label_lines(labels)
+        rows += [_labels_heading(labels), *_kappa_rows(labels)]
+        rows += _example_lines("broken", BAD, labels.broken)
+        rows += _example_lines("fixed", GOOD, labels.fixed)
+    yield from _table(rows)
     for note in review.notes:
         yield safe(note, WARN)
 
@@ -126,14 +129,18 @@ class _Row(NamedTuple):
     after: Text
 
 
-def _table(rows: list[_Row]) -> Iterator[Text]:
-    """What changed stands out."""
+def _table(lines: list[_Row | Text]) -> Iterator[Text]:
+    """What changed stands out. A plain line runs across the columns."""
+    rows = [line for line in lines if isinstance(line, _Row)]
     if not rows:
         return
     header = _Row(Text(), Text("Before", MUTED), Text("After", MUTED))
     first = max(row.what.cell_len for row in rows) + _GAP
     second = max(row.before.cell_len for row in [header, *rows]) + _GAP
-    for row in [header, *rows]:
+    for row in [header, *lines]:
+        if isinstance(row, Text):
+            yield row
+            continue
         what, before, after = (cell.copy() for cell in row)
         if row is not header and before.plain != after.plain:
             after.stylize("bold")
@@ -172,8 +179,7 @@ def _difference(comparison: Comparison) -> Text:
 def _kappa_rows(labels: LabelEffect) -> Iterator[_Row]:
     for held_out, split in ((False, "tuning"), (True, "held out")):
         before, after = labels.agreement(held_out=held_out)
-        what = Text.assemble(("Kappa ", MUTED), _name(labels.rubric), (f", {split}", MUTED))
-        yield _Row(what, _kappa(before), _kappa(after))
+        yield _Row(Text(f"  kappa, {split}", MUTED), _kappa(before), _kappa(after))
 
 
 def _kappa(agreement: Agreement | None) -> Text:
@@ -182,10 +188,10 @@ def _kappa(agreement: Agreement | None) -> Text:
     return Text.assemble(rate_text(agreement.kappa, agreement.kappa_ci), (f" n {agreement.n}", MUTED))
 
 
-def _label_lines(labels: LabelEffect) -> Iterator[Text]:
+def _labels_heading(labels: LabelEffect) -> Text:
     fixed = labels.fixed
     broken = labels.broken
-    yield Text.assemble(
+    return Text.assemble(
         ("Labels on ", MUTED),
         safe(labels.rubric),
         ": ",
@@ -193,8 +199,6 @@ def _label_lines(labels: LabelEffect) -> Iterator[Text]:
         ", ",
         (f"{len(broken)} broken", BAD if broken else ""),
     )
-    yield from _example_lines("broken", BAD, broken)
-    yield from _example_lines("fixed", GOOD, fixed)
 
 
 def _example_lines(word: str, style: str, judged: Sequence[JudgedExample]) -> Iterator[Text]:

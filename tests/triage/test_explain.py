@@ -39,6 +39,8 @@ def test_it_counts_flips_and_actions_and_flags_only_what_is_beyond_noise(space):
     assert "extra call to cancel in 3 scenarios, among them 3 of the 3 that broke" in " ".join(
         found["summary"]
     )
+    exported = space.cli("export", "run", "--format", "triage").out
+    assert exported.count("| broke | extra cancel: the tool is forbidden |") == 3
 
     # With no traces, "nothing differs" would be a claim about what was never read.
     (space.stored("base").folder / "traces.jsonl").unlink()

@@ -18,7 +18,8 @@ def test_a_finding_leads_to_its_traces_where_a_mode_is_named_completed_and_renam
         await ui.until("Scenario s0", "1 of 3", "⚑ extra call: the tool is forbidden")
         await ui.press("m")
         await ui.type("rash")
-        await ui.press("enter", "n", "m", "r")
+        await ui.press("enter")
+        await ui.pilot.press("n", "m", "r")  # With no pause for the next scenario to load.
         await ui.until("rash")
         await ui.press("right", "enter", "escape", "3", "e", "end", "!", "enter")
         await ui.until("rash!", "2 of 3")
@@ -60,3 +61,5 @@ def test_no_call_is_marked_against_a_trial_whose_calls_were_not_recorded(space):
         chosen.candidate.run.trace("s0", 0).tool_calls_unknown = is_unknown
         view = TrialView(chosen, Place(chosen.candidate.run.id, "s0"))
         assert (view.turning_point(both=True) is None) == is_unknown
+        # The call may be harmless, so the reading starts at the answer.
+        assert view.opening(both=True) == len(view.pairs) - 1

@@ -9,13 +9,16 @@ from workbench.report import verdict
 from workbench.report.arms import BASELINE, CANDIDATE
 from workbench.report.markdown import document, escape, table
 from workbench.report.traces import step_title
+from workbench.report.why.summary import flips_line
 from workbench.report.why.tables import read_sentence
 from workbench.tasks.marking import modes_of
 from workbench.tasks.open_run import OpenRun
 from workbench.tasks.run_report import RunReport
+from workbench.triage.flips import flip_of
 from workbench.triage.modes import modes_on
 from workbench.triage.natural_order import natural_key
 from workbench.triage.progress import failing_or_marked, progress_of
+from workbench.triage.reasons import telling_reason
 from workbench.triage.steps import steps_of
 
 _QUOTED_CHARACTERS = 600
@@ -24,26 +27,36 @@ _QUOTED_CHARACTERS = 600
 def triage_markdown(report: RunReport) -> str:
     marks = report.chosen_runs.candidate.marks
     blocks = [f"## Triage: {escape(verdict.title(report))}", escape(verdict.headline(report))]
+    if report.flips and report.pairing.scored:
+        blocks.append(escape(flips_line(report.flips)))
     progress = progress_of(report.pairing, marks)
     if progress.total:
         blocks.append(f"{progress}.")
     blocks += _modes(report)
-    rows = [
-        [
+    if rows := list(_scenario_rows(report)):
+        header = ["Scenario", "Cause", "Note", "First failing reason", "Modes", "Flip", "Telling call"]
+        blocks += ["### Scenarios", table(header, rows)]
+    return document(blocks)
+
+
+def _scenario_rows(report: RunReport) -> Iterator[list[str]]:
+    marks = report.chosen_runs.candidate.marks
+    runs = [each.run for each in report.chosen_runs.opened]
+    for pair in failing_or_marked(report.pairing, marks):
+        reason = telling_reason(pair, runs, report.chosen_runs.telling_actions())
+        call = ""
+        if reason.is_a_call and not reason.is_the_baselines:
+            call = reason.text
+        flip = flip_of(pair) if report.has_deltas else None
+        yield [
             pair.id,
             marks.cause(pair.id) or "",
             marks.note(pair.id),
             pair.reason,
             ", ".join(modes_on(pair.id, marks)),
+            (flip or "").replace("_", " "),
+            call,
         ]
-        for pair in failing_or_marked(report.pairing, marks)
-    ]
-    if rows:
-        blocks += [
-            "### Scenarios",
-            table(["Scenario", "Cause", "Note", "First failing reason", "Modes"], rows),
-        ]
-    return document(blocks)
 
 
 def _modes(report: RunReport) -> Iterator[str]:

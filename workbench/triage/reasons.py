@@ -14,6 +14,7 @@ from workbench.triage.turning_point import faults_of
 class TellingReason(NamedTuple):
     text: str
     is_the_baselines: bool = False
+    is_a_call: bool = False
 
 
 def telling_reason(pair: ScenarioPair, runs: Sequence[Run], telling: Sequence[Action]) -> TellingReason:
@@ -30,7 +31,7 @@ def telling_reason(pair: ScenarioPair, runs: Sequence[Run], telling: Sequence[Ac
         run = runs[1]
     if grade is None:
         return TellingReason("")
-    text = grade.reason
+    is_the_baselines = run is not runs[0]
     is_agents_fault = any(criterion.kind == "agent" for criterion in grade.failures)
     if telling and grade.outcome == "failed" and not is_agents_fault:
         try:
@@ -38,5 +39,5 @@ def telling_reason(pair: ScenarioPair, runs: Sequence[Run], telling: Sequence[Ac
         except (WorkbenchError, OSError):
             trace = None
         if faults := faults_of(trace, grade, expectation_of(pair.id, runs), telling):
-            text = str(faults[0])
-    return TellingReason(text, is_the_baselines=run is not runs[0])
+            return TellingReason(str(faults[0]), is_the_baselines, is_a_call=True)
+    return TellingReason(grade.reason, is_the_baselines)

@@ -28,6 +28,8 @@ class Step:
     remark: str = ""
     """Why a reader should look at it."""
     is_at_fault: bool = False
+    may_be_harmless: bool = False
+    """It has a remark only because it is the first call that differs."""
 
     def is_said_by(self, role: str) -> bool:
         return self.kind == "message" and self.title == role

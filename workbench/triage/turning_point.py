@@ -90,18 +90,18 @@ def with_parting_call(pairs: list[StepPair], scenario: str, runs: Sequence[Run])
         return pairs
     calls = _calls_by_outcome(scenario, runs)
     index, step = differing[0]
-    remark = "first differing call, which may be harmless"
+    remarked = replace(step, remark="first differing call, which may be harmless", may_be_harmless=True)
     for other_index, other_step in differing:
         if found := _parts_outcomes(other_step, calls):
             index = other_index
             step = other_step
-            remark = found
+            remarked = replace(step, remark=found)
             break
     pair = pairs[index]
     if step is pair.baseline:
-        pair = replace(pair, baseline=replace(step, remark=remark))
+        pair = replace(pair, baseline=remarked)
     else:
-        pair = replace(pair, candidate=replace(step, remark=remark))
+        pair = replace(pair, candidate=remarked)
     return [*pairs[:index], pair, *pairs[index + 1 :]]
 
 

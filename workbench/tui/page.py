@@ -1,6 +1,7 @@
 """What every screen shares: going back, slow work off the screen's thread, and errors as messages."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from workbench.tasks.editing import open_in_editor
 
 Result = TypeVar("Result")
 _SLOW_WORK = "slow"
+_HELD_SECONDS = 2
 
 
 def key(keys: str, action: str, name: str, about: str, *, show: bool = False) -> Binding:
@@ -53,6 +55,12 @@ class Page(Screen[None]):
     def is_working(self) -> bool:
         own = [worker for worker in self.workers if worker.node is self and worker.group == _SLOW_WORK]
         return any(not worker.is_finished for worker in own)
+
+    async def hold_keys_while_working(self) -> None:
+        """An action that awaits this makes later keys wait too. Not for long, so that Escape still works."""
+        deadline = time.monotonic() + _HELD_SECONDS
+        while self.is_working and time.monotonic() < deadline:
+            await asyncio.sleep(0.005)
 
     def say(self, message: str) -> None:
         self.app.clear_notifications()

@@ -72,7 +72,7 @@ def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
     findings = explanation.findings
     if not findings.expecting:
         return
-    yield from _heading("Expected actions", "scenarios in which a call departs; counted, not tested")
+    yield from _heading("Expected actions", "scenarios with such a call; counted, not tested")
     telling = [count for count in findings.actions if count.goes_with_failing]
     recurring = [count for count in telling if count.baseline.trials + count.candidate.trials > 1]
     shown = telling
@@ -86,10 +86,10 @@ def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
     else:
         yield _remark("No trace that was read departs from the expected calls.")
     remarks = []
-    if len(shown) < len(findings.actions):
-        remarks.append(
-            f"Left out as rare, or as common in passes too: {len(findings.actions) - len(shown):,}."
-        )
+    if shown and explanation.report.has_deltas:
+        remarks.append("The shares are of both runs' trials.")
+    if others := len(findings.actions) - len(shown):
+        remarks.append(f"Left out, as rare or as common in passes too: {counted(others, 'other kind')}.")
     if findings.expecting < findings.scenarios:
         remarks.append(
             f"Only {findings.expecting:,} of {findings.scenarios:,} scenarios say which calls they expect."
@@ -114,6 +114,8 @@ def _behaviours(explanation: Explanation, width: int) -> Iterator[Row]:
     differing = [behaviour for behaviour in behaviours if behaviour.delta]
     if differing:
         yield from _table(behaviour_grid(differing, is_paired=True, width=width), width)
+    if not all(behaviour.flagged for behaviour in differing):
+        yield _remark("Within noise means that these runs cannot tell whether it differs.")
     if same := len(behaviours) - len(differing):
         yield _remark(f"The same in both runs: {counted(same, 'behaviour')}.")
 

@@ -44,7 +44,7 @@ def behaviour_grid(behaviours: Sequence[Behaviour], *, is_paired: bool, width: i
             Column("Cand", 5, right=True),
             Column("Δ", 5, right=True),
             Column("95% CI", 14, from_width=72),
-            Column("After Holm", 12),
+            Column("Finding", 12),
         ]
     else:
         figures = [Column("Trials", 6, right=True)]

@@ -59,7 +59,10 @@ from workbench.tui.widgets.why_view import WhyView
 _FILTERED_TABS = [section.tab for section in SECTIONS if section.follows_filter]
 _CHART_FROM_ROWS = 30
 _PREVIEW_FROM_COLUMNS = 160
-_UNSAVED = "A file's marks are kept nowhere. Press w on Compare to write them as Markdown."
+_UNSAVED = (
+    "A file's marks are kept nowhere. On the list of scenarios, w writes them as Markdown. "
+    "A run that `workbench import` has stored keeps its marks."
+)
 
 
 class CompareScreen(WorkspacePage):

@@ -166,7 +166,7 @@ class ScenarioScreen(Page):
         if self._shows_state:
             self._traces.show(view.state_pairs(both=both), paired=both, at=0)
         elif step is None:
-            self._traces.show(view.listed(both=both), paired=both, at=view.turning_point(both=both))
+            self._traces.show(view.listed(both=both), paired=both, at=view.opening(both=both))
         else:
             at = view.index_of(view.lead, step, both=both)
             self._traces.show(view.listed(both=both), paired=both, at=at, words=words)
@@ -246,9 +246,11 @@ class ScenarioScreen(Page):
         else:
             super().action_back()
 
-    def action_walk(self, step: int) -> None:
+    async def action_walk(self, step: int) -> None:
         if 0 <= self._position + step < len(self._places):
             self._open(self._position + step)
+            # A quick `m` after `n` is meant for the next scenario.
+            await self.hold_keys_while_working()
         else:
             self.say(f"This is the {'last' if step > 0 else 'first'} of the list.")
 

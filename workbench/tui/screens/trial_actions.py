@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, clipped
+from workbench.report.safe import one_line
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.editing import VARIANTS_FILE, add_variant
 from workbench.tasks.marking import ModeBook
@@ -15,7 +16,7 @@ from workbench.tui.screens.mode_dialog import CauseAnswer, ModeAnswer, ModeDialo
 from workbench.tui.views.trial_view import TrialView
 
 _TURN_BREAK = "\n---\n"
-_NOT_SAVED = "A file's marks last until you quit. Export them with w on Compare, or import the file."
+_NOT_SAVED = "A file's marks last until you quit. To export them, go back to the list and press w."
 
 
 def ask_for_mode(page: Page, view: TrialView, step: Step | None, then: Callable[[], object]) -> None:
@@ -45,9 +46,14 @@ def ask_for_mode(page: Page, view: TrialView, step: Step | None, then: Callable[
     heading = f"Mark trial {grade.trial}"
     if len(view.sides) > 1:
         heading = f"Mark the {side.role}'s trial {grade.trial}"
-    if number:
-        heading += f", at step {number}"
+    if step and number:
+        heading += f", at step {number}: {_gist(step)}"
     page.app.push_screen(ModeDialog(heading, book.names(), side.marks), answered)
+
+
+def _gist(step: Step) -> str:
+    """The cursor may be on the other side's step, so the dialog says which one gets the mark."""
+    return clipped(one_line(step.title if step.kind == "call" else step.text), 26)
 
 
 def ask_for_note(page: Page, view: TrialView, then: Callable[[], object]) -> None:

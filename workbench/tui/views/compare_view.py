@@ -72,7 +72,8 @@ def _tab_content(tab: str, scope: Scope, scenario_filter: ScenarioFilter) -> Con
     """The table of the tab's own section, and the lines of all the sections that it shows."""
     if tab == MODES_TAB:
         modes = modes_of(scope.report)
-        return Content(mode_grid(modes), [Text(read_sentence(modes), MUTED)] if modes.counts else [])
+        caption = Text(f"{read_sentence(modes)} Press w to export them.", MUTED)
+        return Content(mode_grid(modes), [caption] if modes.counts else [])
     table = None
     lines = []
     for section in SECTIONS:

@@ -140,7 +140,10 @@ def _criterion(view: TrialView, pair: CriterionPair, name_width: int, *, is_fold
     label = Text.assemble(Text(" → ", MUTED).join(signs), "  ", name, "  ")
     style = "" if pair.has_failed else MUTED
     reason = criterion_reason(pair.telling)[:_REASON_CHARACTERS]
-    yield _Entry(label, safe(reason, style, lines=True), folded_lines=4 if pair.has_failed else 1)
+    said = safe(reason, style, lines=True)
+    if pair.candidate and pair.telling is not pair.candidate:
+        said = Text.assemble(_arm(view, view.baseline), said)
+    yield _Entry(label, said, folded_lines=4 if pair.has_failed else 1)
     if is_folded or pair.baseline is None or pair.candidate is None:
         return
     side, other = shown[0] if pair.telling is pair.candidate else shown[1]

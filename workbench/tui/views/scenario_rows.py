@@ -24,6 +24,8 @@ class WhyColumn:
 
     def __call__(self, pair: ScenarioPair) -> Text:
         cell = self._marks(pair.id)
+        if cell:
+            cell.append("· ", MUTED)
         if self._report.run.is_unscored:
             return cell.append(opening_question(pair))
         reason = telling_reason(pair, self._runs, self._telling)

@@ -151,7 +151,7 @@ class TraceLayout:
 
     def _stretch_row(self, stretch: range) -> _Row:
         steps = [self.pairs[step].steps[0] for step in stretch]
-        named = dict.fromkeys(step.title for step in steps if step.kind != "result")
+        named = dict.fromkeys(_short_name(step) for step in steps if step.kind != "result")
         said = safe(f"  ⋯ {len(steps):,} identical steps: {listed(named, 4)} ⏎", f"italic {MUTED}")
         return _Row("", said, spans_both=True)
 
@@ -165,6 +165,10 @@ class TraceLayout:
         if new:
             return _Row(self._arm("cand"), new)
         return _Row(self._arm("base"), old)
+
+
+def _short_name(step: Step) -> str:
+    return "agent" if step.is_said_by("assistant") else step.title
 
 
 def _identical_stretches(pairs: Sequence[StepPair]) -> dict[int, range]:

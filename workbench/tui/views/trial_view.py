@@ -161,6 +161,17 @@ class TrialView:
                     return self.index_of(side, step.number, both=both)
         return None
 
+    def opening(self, *, both: bool) -> int | None:
+        """Where to start reading: at a call that is known to matter, or else at the lead's last reply."""
+        is_a_guess = any(step.may_be_harmless for pair in self.pairs for step in pair.steps)
+        if not is_a_guess and (index := self.turning_point(both=both)) is not None:
+            return index
+        for pair in reversed(self.pairs):
+            step = self.lead.step_in(pair)
+            if step and step.is_said_by("assistant"):
+                return self.index_of(self.lead, step.number, both=both)
+        return None
+
     def lead_step_at(self, index: int, *, both: bool) -> Step | None:
         """The lead's step at that place in `listed`, or else the last one before it."""
         for pair in reversed(self.listed(both=both)[: index + 1]):

@@ -42,7 +42,7 @@ class Preview(TraceView, can_focus=False):
             self._say("No trace")
             return
         set_title(self, side_heading(view.lead, is_lead=True, with_name=True))
-        opening = view.turning_point(both=False)
+        opening = view.opening(both=False)
         if self._chosen_runs.candidate.run.is_unscored:
             opening = 0
         self.show(view.listed(both=False), paired=False, at=opening)

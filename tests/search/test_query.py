@@ -136,6 +136,11 @@ def test_an_end_state_is_searched(space):
     assert found(space, "hunks") == []
 
 
+def test_it_says_when_matches_come_from_the_prompt_that_all_traces_share(marked):
+    assert "2 listed for the system prompt alone" in marked.cli("search", "transfer_to_human").out
+    assert "system prompt alone" not in marked.cli("search", "role:system transfer_to_human").out
+
+
 def test_the_runs_that_the_release_stored_are_searched(tmp_path):
     space = copy_of("format-1", tmp_path / "finished")
     assert found(space, 'role:assistant "no 7"', "--run", "cand")[:2] == [("s0", 2), ("s0", 2)]

@@ -1,8 +1,12 @@
+import asyncio
 import json
 
 from tests.support.pilot import app_on, drive
+from workbench.calibration.calibrate import RunCount
 from workbench.records.label import TraceMark
 from workbench.store.labels import read_labels
+from workbench.system.loop import no_progress
+from workbench.tasks.calibrating import Calibrator
 from workbench.tasks.open_run import open_run
 from workbench.tui.screens.new_rubric import rubric_from_mode
 
@@ -52,7 +56,7 @@ def test_unscored_conversations_go_from_a_mode_to_a_calibrated_rubric_that_grade
         await ui.press("d", "a")
         await ui.until("Make 4 judge calls?")
         await ui.press("y")
-        await ui.until("kappa 0.20", "1 held out (H)", TUNING)
+        await ui.until("kappa 0.20", "H shows 1 held out", TUNING)
         assert HELD_OUT not in ui.text and space.read("calls") == "xxxx"
         await ui.press("enter", "enter", "f")
         await ui.until("is not blind")
@@ -72,6 +76,14 @@ def test_unscored_conversations_go_from_a_mode_to_a_calibrated_rubric_that_grade
 
     assert len(read_labels(folder)) == 3
 
+    # Two newer runs of the suite must not push out the count of the one that is being looked at.
+    space.replace("suites/s/suite.toml", "# Mine.", 'trials = 1\nscenarios = [{ id = "a", input = "Hi" }]')
+    space.run(name="first")
+    space.run(name="second")
+    calibrator = Calibrator(space.workspace, folder, [chats.run])
+    (report,) = asyncio.run(calibrator.measure(calibrator.free_request, no_progress))
+    assert report.counts == [RunCount("chats", failed=3, judged=4)]
+
 
 def test_a_suite_with_no_rubric_offers_a_new_one_and_its_own_runs_to_label(space):
     space.configure().suite([{"id": "only", "input": "Hi"}]).run()
@@ -84,5 +96,7 @@ def test_a_suite_with_no_rubric_offers_a_new_one_and_its_own_runs_to_label(space
         await ui.until("has no text")
         await ui.press("enter", "y", "ctrl+s")
         await ui.until("Does this hold? x", "1 waiting")
+        await ui.press("slash", "z", "enter")
+        await ui.until_told("is not in this trace")
         await ui.press("p", "d")
         await ui.until("No judge is set up", "q Quit")

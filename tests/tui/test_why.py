@@ -20,7 +20,8 @@ def test_a_finding_leads_to_its_traces_where_a_mode_is_named_completed_and_renam
         await ui.type("rash")
         await ui.press("enter")
         await ui.pilot.press("n", "m", "r")  # With no pause for the next scenario to load.
-        await ui.until("rash")
+        await ui.press("enter")
+        await ui.until("completes it to “rash”")
         await ui.press("right", "enter", "escape", "3", "e", "end", "!", "enter")
         await ui.until("rash!", "2 of 3")
 

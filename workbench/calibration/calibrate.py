@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import hypot
+from pathlib import Path
 
 from workbench.calibration.correction import Corrected, correct
 from workbench.calibration.evidence import (
@@ -17,7 +18,7 @@ from workbench.calibration.evidence import (
     verdict_on,
 )
 from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise, traces_to_repeat
-from workbench.calibration.scope import chosen_rubrics, pinned_and_newest
+from workbench.calibration.scope import chosen_rubrics, graded_besides, pinned_and_newest
 from workbench.grading.judge import judge_settings
 from workbench.grading.judge_choice import choose_judge, named_judge
 from workbench.grading.judge_code import judge_code
@@ -43,6 +44,8 @@ class CalibrationRequest:
     repeats: int = 0
     """How often to grade the same traces, to measure the judge's own noise."""
     may_call: bool = True
+    in_view: Sequence[Path] = ()
+    """The folders of runs whose fails are counted, beside the pinned and the newest."""
 
 
 @dataclass(frozen=True)
@@ -150,10 +153,11 @@ async def calibrate(
     rubrics = chosen_rubrics(suite, request.rubric)
     labels = read_answers(suite.folder)
     runs = pinned_and_newest(workspace, suite)
+    in_view = graded_besides(request.in_view, runs, suite)
     reports = []
     async with open_resources(workspace, "normal" if request.may_call else "only") as resources:
         for rubric in rubrics:
-            calibration = _RubricCalibration(resources, suite, rubric, labels, runs)
+            calibration = _RubricCalibration(resources, suite, rubric, labels, runs, in_view)
             for name, config in calibration.judges(request.judges).items():
                 reports.append(await calibration.report(name, config, request, progress))
     return reports
@@ -163,7 +167,13 @@ class _RubricCalibration:
     """One rubric's labels, against which each judge is measured in turn."""
 
     def __init__(
-        self, resources: Resources, suite: Suite, rubric: str, labels: Sequence[Label], runs: Sequence[Run]
+        self,
+        resources: Resources,
+        suite: Suite,
+        rubric: str,
+        labels: Sequence[Label],
+        runs: Sequence[Run],
+        in_view: Sequence[Run],
     ) -> None:
         self._resources = resources
         self._workspace = resources.workspace
@@ -174,6 +184,7 @@ class _RubricCalibration:
         self._examples = consensus(labels, rubric)
         self._families = {family for each in self._examples for family in each.example.families}
         self._runs = runs
+        self._in_view = in_view
 
     def judges(self, asked_for: Sequence[str]) -> dict[str, JudgeConfig | None]:
         """Those asked for, or else the ones that graded the runs, or the labelled examples, or that would.
@@ -183,7 +194,7 @@ class _RubricCalibration:
         config = self._workspace.config.for_suite(self._suite.name)
         if asked_for:
             return {name: named_judge(config, name) for name in asked_for}
-        names = [run.grading.judge for run in self._runs if run.grading.judge]
+        names = [run.grading.judge for run in (*self._runs, *self._in_view) if run.grading.judge]
         if not names:
             names = [each.example.judge for each in self._examples if each.example.judge]
         if not names and config.judges:
@@ -228,6 +239,7 @@ class _RubricCalibration:
         """All that can be said without the judge's settings."""
         version = rubric_version(self._text)
         own_runs = [run for run in self._runs if run.grading.judge == name]
+        own_in_view = [run for run in self._in_view if run.grading.judge == name]
         agreement = measure(judged)
         is_changed = any(each.labelled.is_changed for each in judged)
         return JudgeReport(
@@ -242,11 +254,11 @@ class _RubricCalibration:
             between_labellers=_between_labellers(self._labels),
             by_family=_by_family(judged),
             noise=None,
-            corrected=correct(own_runs, self._rubric, self._examples) if agreement else None,
+            corrected=correct(own_runs, self._rubric, self._examples, own_in_view) if agreement else None,
             text=self._text,
             labelled=self._examples,
             as_changed=measure(judged, as_changed=True) if is_changed else None,
-            counts=list(self._counts(own_runs)),
+            counts=list(self._counts([*own_in_view, *own_runs])),
             noise_traces=traces_to_repeat(self._runs, self._rubric),
             cannot_ask="",
             fault="",

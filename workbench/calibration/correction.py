@@ -41,16 +41,22 @@ class _RunRates:
     added_variance: float
 
 
-def correct(runs: Sequence[Run], rubric: str, examples: Sequence[Labelled]) -> Corrected | None:
-    """The first run is the baseline and the last the candidate. Each needs labels on both verdicts."""
+def correct(
+    runs: Sequence[Run], rubric: str, examples: Sequence[Labelled], others: Sequence[Run] = ()
+) -> Corrected | None:
+    """The first run is the baseline and the last the candidate. Each needs labels on both verdicts.
+
+    `others` get a rate, and have no part in the delta.
+    """
     sampled = {each.example.id: each for each in examples if each.example.selection == "queue"}
     corrected_runs = []
     rates = []
-    for run in runs:
+    for position, run in enumerate([*runs, *others]):
         own = _run_rates(run, rubric, sampled)
         if own is None:
             continue
-        corrected_runs.append(own)
+        if position < len(runs):
+            corrected_runs.append(own)
         if estimate := _interval(run, own.corrected, own.added_variance):
             rates.append(CorrectedRate(run.name, fmean(own.judged.values()), estimate))
     if len(corrected_runs) >= 2:

@@ -1,5 +1,8 @@
 """The runs and rubrics that labelling, calibration and review look at."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.store.catalog import Catalog, ListedRun
@@ -19,6 +22,13 @@ def pinned_and_newest(workspace: Workspace, suite: Suite) -> list[Run]:
     wanted = 1 if chosen else 2
     chosen.extend(reversed(others[:wanted]))
     return [load_run(run.folder) for run in chosen]
+
+
+def graded_besides(folders: Sequence[Path], runs: Sequence[Run], suite: Suite) -> list[Run]:
+    """The runs in those folders that the suite has graded, as they are by now, and that are not in `runs`."""
+    known = {run.id for run in runs}
+    others = [load_run(folder) for folder in dict.fromkeys(folders) if folder.name not in known]
+    return [run for run in others if run.grading.suite == suite.name]
 
 
 def runs_of(workspace: Workspace, suite: Suite) -> list[ListedRun]:

@@ -111,6 +111,12 @@ def _guardrail_gap(run: Run, names: list[str], least: float) -> str:
 def _remedy(*runs: Run) -> tuple[str, Fix | None]:
     for run in runs:
         skipped = run.counts.skipped_same_family
+        if skipped and not run.manifest.families:
+            words = (
+                f"{run.name} has {skipped:,} trials skipped-same-family, since its agent's model family is "
+                f"unknown: run `workbench regrade {quote(run.id)} --family FAMILY`"
+            )
+            return words, Fix("regrade", (run,))
         if skipped:
             words = (
                 f"{run.name} has {skipped:,} trials skipped-same-family: add a judge of "

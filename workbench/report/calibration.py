@@ -119,7 +119,7 @@ def report_lines(report: JudgeReport, ask: str = "", repeat: str = _REPEAT) -> I
         yield _line("Own noise", (f"unmeasured; {repeat}", MUTED))
     for family, result in report.by_family.items():
         leniency = f"{signed(result.leniency)} {interval(*result.leniency_ci)} to "
-        yield _line("Leniency", leniency, safe(family), (f" ({result.n:,} labels)", MUTED))
+        yield _line("Leniency", leniency, safe(family), (f" ({counted(result.n, 'label')})", MUTED))
     if lean := report.lean:
         yield _lean_line(lean)
     if report.corrected:
@@ -197,7 +197,9 @@ def _corrected_lines(corrected: Corrected) -> Iterator[Text]:
     for rate in corrected.rates:
         bounds = (max(0.0, rate.estimate.low), min(100.0, rate.estimate.high))
         shown = rate_text(rate.estimate.delta, bounds, digits=1)
-        yield _line("Corrected", safe(rate.run), f" pass rate {rate.judged:.1f} → ", shown)
+        yield _line(
+            "Corrected", safe(rate.run), f" pass rate {rate.judged:.1f} → ", shown, (" by your labels", MUTED)
+        )
     if delta := corrected.delta:
         said = (
             f"delta {signed(corrected.judged_delta)} → {signed(delta.delta)} "

@@ -39,7 +39,7 @@ def label_grid(labels: Sequence[ListedLabel]) -> Grid[ListedLabel]:
     examples = [each.label.example for each in labels]
     columns = [
         Column("Trace", name_width([trace_name(example) for example in examples], most=20)),
-        Column("Rubric", name_width([example.rubric for example in examples], most=18)),
+        Column("Rubric", name_width([example.rubric for example in examples], most=30)),
         Column("Label", 6),
         Column("Set", 8),
         Column("Author", name_width([each.label.author for each in labels], most=16), from_width=100),

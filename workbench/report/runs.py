@@ -41,7 +41,7 @@ def run_grid(
         run_width = name_width([manifest.id for manifest in manifests], most=60)
     else:
         run_width = name_width([manifest.name for manifest in manifests], most=18)
-    suites = [manifest.suite or "" for manifest in manifests]
+    suites = [entry.suite_name or "" for entry in entries]
     models = [manifest.model or "" for manifest in manifests]
     widest_tallies = [f"{entry.run.summary.planned}/{entry.run.summary.planned} " for entry in entries]
     columns = [
@@ -62,7 +62,7 @@ def run_grid(
         style = MUTED if entry.refusal else ""
         return [
             safe(manifest.id if with_ids else manifest.name, style or "bold"),
-            safe(manifest.suite or "–", style),
+            safe(entry.suite_name or "–", style),
             safe(manifest.model or "–", style),
             Text(age(manifest.created), MUTED),
             safe(_commit(manifest), MUTED),

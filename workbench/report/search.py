@@ -64,6 +64,14 @@ def no_match_message(query: Query, runs: int) -> str:
     return message
 
 
+def prompt_hint(query: Query, matches: Sequence[Match]) -> str:
+    """Every trace of a run has the same system prompt, so a word of it inflates the count."""
+    in_prompt = sum(match.passage.source == "system" for match in matches)
+    if query.sources or not query.terms or not in_prompt:
+        return ""
+    return f"{in_prompt:,} listed for the system prompt alone; role:agent or role:user leaves it out."
+
+
 def match_grid(
     matches: Sequence[Match], run_names: Mapping[str, str], query: Query, width: int
 ) -> Grid[Match]:
@@ -170,14 +178,14 @@ class IndexProgress:
 def print_search(search: Search, progress: IndexProgress) -> None:
     """Each match as soon as it is found, on a line of its own, and then the counts."""
     printer = Printer()
-    shown = 0
+    shown = []
     for match in search.matches():
         progress.clear()
         excerpt = highlighted(safe(_beside_source(match)), search.query.terms)
         printer.unwrapped(
             Text.assemble(place_line(match, search.run_names[match.run], search.query), ": ", excerpt)
         )
-        shown += 1
+        shown.append(match)
     progress.clear()
     if not search.traces:
         printer.line(no_match_message(search.query, len(search.counts)))
@@ -185,8 +193,10 @@ def print_search(search: Search, progress: IndexProgress) -> None:
     if shown:
         printer.line()
     printer.line(count_line(search.counts))
-    if 0 < shown < search.traces:
-        printer.line(Text(f"The first {shown:,} are listed. --limit lists more.", MUTED))
+    if 0 < len(shown) < search.traces:
+        printer.line(Text(f"The first {len(shown):,} are listed. --limit lists more.", MUTED))
+    if hint := prompt_hint(search.query, shown):
+        printer.line(Text(hint, MUTED))
 
 
 def warn_of(notes: Iterable[str]) -> None:

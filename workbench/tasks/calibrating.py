@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.calibration.calibrate import CalibrationRequest, JudgeReport, calibrate
 from workbench.calibration.evidence import JudgedExample
 from workbench.calibration.label_tables import table_agreement
+from workbench.records.run import Run
 from workbench.stats.agreement import Agreement
 from workbench.system.loop import Progress, run_to_end
 from workbench.tasks import exit_codes
@@ -58,10 +59,11 @@ class TableCalibration:
 class Calibrator:
     """Measures one suite's judges, as its files are at that moment."""
 
-    def __init__(self, workspace: Workspace, folder: Path) -> None:
+    def __init__(self, workspace: Workspace, folder: Path, in_view: Sequence[Run] = ()) -> None:
         self.workspace = workspace
         self.folder = folder
-        self.free_request = CalibrationRequest(may_call=False)
+        stored = [run.folder for run in in_view if run.folder]
+        self.free_request = CalibrationRequest(may_call=False, in_view=stored)
         """It calls no judge, so it may be measured without asking."""
         self.why_no_reports = ""
 

@@ -135,6 +135,8 @@ class ScenarioDraft:
                 f"The agent takes the {counted(cut.steps_skipped, 'step')} after it anew."
             )
         if self._original is None:
+            if self._trace.system_prompt:
+                yield "The trace's system prompt is left out: the agent under test brings its own."
             return
         if any(message.tool_calls for message in cut.history):
             yield "The history's tool calls are not made again, so no check or fixture sees them."

@@ -56,7 +56,7 @@ class CalibrationScreen(Page):
     ) -> None:
         """It opens on `rubric`. A label that is corrected here is corrected by `author`."""
         super().__init__()
-        self._calibrator = Calibrator(workspace, folder)
+        self._calibrator = Calibrator(workspace, folder, in_view)
         self._in_view = in_view
         self._opening_rubric = rubric
         self._author = author
@@ -123,7 +123,9 @@ class CalibrationScreen(Page):
             detail.show([safe(self._calibrator.why_no_reports)])
         title = "Disagreements"
         if report and (count := len(report.held_out_disagreements)):
-            title += " · H hides the held-out ones" if self._shows_held_out else f" · {count:,} held out (H)"
+            title += (
+                " · H hides the held-out ones" if self._shows_held_out else f" · H shows {count:,} held out"
+            )
         table = self.query_one("#disagreements", LineTable)
         set_title(table, title)
         table.show(disagreement_grid(report, with_held_out=self._shows_held_out))

@@ -28,7 +28,7 @@ class LabelScreen(Page):
     AUTO_FOCUS = "TraceView"
     CRUMB = "Label"
     KEY_GROUPS = {
-        "This trace": ("answer", "note", "skip", "undo"),
+        "This trace": ("answer", "note", "skip", "undo", "find", "find_again"),
         "What to label": ("choose_rubric", "queue"),
         "Rubrics": ("new_rubric", "edit_rubric"),
         "Labels so far": ("labels", "calibrate"),
@@ -39,6 +39,8 @@ class LabelScreen(Page):
         Binding("n", "note", "Note", tooltip="Write a note, to be saved with this label"),
         Binding("s", "skip", "Skip", tooltip="Leave this one unlabelled"),
         Binding("u", "undo", "Undo", tooltip="Take back the last label"),
+        Binding("slash", "find", "Find", show=False, tooltip="Find text in this trace"),
+        Binding("full_stop", "find_again", "Next match", show=False, tooltip="Go to the next match"),
         Binding("c", "choose_rubric", "Rubric", show=False, tooltip="Choose which rubric to label"),
         Binding("N", "new_rubric", "New rubric", show=False, tooltip="Write a new rubric, and label it"),
         Binding("e", "edit_rubric", "Reword", show=False, tooltip="Reword the rubric in view"),
@@ -67,6 +69,7 @@ class LabelScreen(Page):
         self._workspace = workspace
         self.queue = queue
         self._note = ""
+        self._sought = ""
         self._in_view: Example | None = None
 
     def compose(self) -> ComposeResult:
@@ -136,6 +139,20 @@ class LabelScreen(Page):
                 self._show(note)
 
         self.app.push_screen(PromptDialog("Note; it is saved when you press p or f", self._note), written)
+
+    def action_find(self) -> None:
+        def typed(words: str | None) -> None:
+            if words:
+                self._sought = words
+                self.action_find_again()
+
+        self.app.push_screen(
+            PromptDialog("Find; . finds the next, also in later traces", self._sought), typed
+        )
+
+    def action_find_again(self) -> None:
+        if self._sought and not self.query_one(JudgesView).find(self._sought):
+            self.say(f"“{self._sought}” is not in this trace.")
 
     def action_queue(self, mode: QueueMode) -> None:
         self._open(lambda: switch_mode(self._workspace, self.queue, mode))

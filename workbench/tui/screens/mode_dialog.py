@@ -72,6 +72,7 @@ class ModeDialog(Dialog[ModeAnswer | CauseAnswer]):
         self._modes = [_Option(name, self._about(name, count)) for name, count in known.most_common()]
         self._picked = -1
         self._note_filled_in = ""
+        self._asked_about = ""
 
     def _about(self, name: str, count: int) -> str:
         if name.casefold() in self._notes:
@@ -147,10 +148,18 @@ class ModeDialog(Dialog[ModeAnswer | CauseAnswer]):
             if mode.casefold() in (option.digit, option.name) and not is_a_mode:
                 self.dismiss(CauseAnswer(cause, note))
                 return
-        if mode or note or "" in self._notes:
+        if mode and not is_a_mode and mode != self._asked_about and (longer := self._completion(mode)):
+            self._asked_about = mode
+            asked = f"→ completes it to “{longer}”. Enter again makes it a new mode."
+            self.query_one("#problem", Static).update(safe(asked))
+        elif mode or note or "" in self._notes:
             self.dismiss(ModeAnswer(mode, note))
         else:
             self.query_one("#problem", Static).update("Type a name or a digit first.")
+
+    def _completion(self, typed: str) -> str | None:
+        names = (option.name for option in self._modes)
+        return next((name for name in names if name.casefold().startswith(typed.casefold())), None)
 
     def action_take_off(self) -> None:
         mode = self.query_one("#mode", Input).value.strip()

@@ -36,7 +36,8 @@ class RubricDialog(Form[NewRubric]):
     BINDINGS = [Binding("ctrl+s", "save", show=False, priority=True)]
 
     def __init__(self, draft: RubricDraft) -> None:
-        super().__init__(heading(draft), "ctrl+s saves · tab next field · space ticks · esc cancels")
+        ticks = " · space ticks" if draft.suite.scenarios else ""
+        super().__init__(heading(draft), f"ctrl+s saves · tab next field{ticks} · esc cancels")
         self._draft = draft
 
     def fields(self) -> Iterator[Widget]:

@@ -176,7 +176,7 @@ class SearchScreen(Page):
         self._shown_number = event.number
         set_title(self.query_one("#results"), search_view.results_title(findings))
         self._show_title(search_view.status_text(findings))
-        self.query_one("#notes", Lines).show(search_view.note_lines(findings.notes))
+        self.query_one("#notes", Lines).show(search_view.note_lines(findings))
         if self._opens_first_match and (findings.matches or findings.is_whole):
             self._opens_first_match = False
             self.action_open()

@@ -63,7 +63,10 @@ def trace_title(queue: LabelQueue) -> Text:
         origin = Text("picked before, and now drawn for the sample", WARN)
     elif example.selection == "picked":
         origin = Text("picked", MUTED)
-    return dotted(Text("Trace to label"), origin, Text("simulated", WARN) if example.simulated else None)
+    simulated = Text("simulated", WARN) if example.simulated else None
+    return dotted(
+        Text("Trace to label"), origin, simulated, Text("no system prompt, as the judge sees it", MUTED)
+    )
 
 
 def _why_empty(queue: LabelQueue) -> str:
@@ -131,7 +134,7 @@ def reveal_lines(queue: LabelQueue) -> Iterator[Text]:
     source = safe(example.model or "", MUTED)
     if example.judge_passed is None:
         yield dotted(said, safe(example.rubric), source)
-        yield Text("No judge has graded its run on this rubric. In Calibration (d), a asks one.", MUTED)
+        yield Text("It was drawn with no judge's verdict. In Calibration (d), a asks for one.", MUTED)
         return
     verdict = (
         Text("agrees", GOOD) if example.judge_passed == label.passed else Text("disagrees", f"bold {BAD}")

@@ -27,7 +27,10 @@ def marks_lines(draft: RubricDraft) -> Iterator[Text]:
 
 def only_labelled(suite: Suite) -> str:
     graded = "every scenario" if suite.scenarios else "the traces"
-    return f"No score changes yet. Label it, then measure the judge in Calibration, where G grades {graded}."
+    return (
+        "The judge is not sent the system prompt, so state here any rule that it needs. "
+        f"No score changes yet. Label it, then measure the judge in Calibration, where G grades {graded}."
+    )
 
 
 def what_grading_changes(suite: Suite, rubric: str = "") -> str:

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from workbench.errors import counted
 from workbench.report.safe import safe
-from workbench.report.search import FOUND, count_line, highlighted, no_match_message
+from workbench.report.search import FOUND, count_line, highlighted, no_match_message, prompt_hint
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.report.traces import step_body
 from workbench.tasks.live_search import Findings
@@ -61,10 +61,15 @@ def when_empty(findings: Findings) -> str:
     return no_match_message(findings.query, len(findings.counts))
 
 
-def note_lines(notes: list[str]) -> list[Text]:
+def note_lines(findings: Findings) -> list[Text]:
+    notes = findings.notes
     if len(notes) > 1:
         return [safe(f"1 of {len(notes)} notes: {notes[0]}", WARN)]
-    return [safe(note, WARN) for note in notes]
+    if notes:
+        return [safe(notes[0], WARN)]
+    if hint := prompt_hint(findings.query, findings.matches):
+        return [Text(hint, MUTED)]
+    return []
 
 
 def preview_lines(match: Match, query: Query, width: int, height: int) -> list[Line]:

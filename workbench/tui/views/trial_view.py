@@ -162,7 +162,9 @@ class TrialView:
         return None
 
     def opening(self, *, both: bool) -> int | None:
-        """Where to start reading: at a call that is known to matter, or else at the lead's last reply."""
+        """Where to start reading: at a mark, at a call that is known to matter, or at the last reply."""
+        if marked := [mark.step for mark in self.lead.marks if mark.step]:
+            return self.index_of(self.lead, min(marked), both=both)
         is_a_guess = any(step.may_be_harmless for pair in self.pairs for step in pair.steps)
         if not is_a_guess and (index := self.turning_point(both=both)) is not None:
             return index

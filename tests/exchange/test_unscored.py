@@ -3,6 +3,7 @@ from itertools import product
 
 import pytest
 
+from tests.support.chats import with_chats
 from workbench.exchange.detect import read_runs
 from workbench.exchange.options import ImportOptions
 from workbench.records.trace import Message, ToolCall
@@ -55,6 +56,9 @@ def cell(value):
         (json.dumps({"conversations": two(id="ab")}), "ab"),
         (json.dumps([chat("Lift?"), chat("Pool?")]), "12"),
         (lines(*chat("Lift?")), "1"),
+        ("conversation,role,content\na,user,Lift?\na,agent,Y\nb,user,Pool?\nb,agent,N\n", "ab"),
+        (lines(*two(scenario="ab", score=[None, None], success=[True, True])), "ab"),
+        (lines({"scenario": "a", "score": None, "messages": "log 12", "input": "Lift?", "output": "Y"}), "a"),
         ("id,chat id,role,content\n1,a,User,Lift?\n2,b,user,Pool?\n3,a,assistant,Y\n4,b,assistant,N\n", "ab"),
         ("input,output\nLift?,Yes.\nPool?,No.\n", "12"),
         ("March\n\nConversation ID;Input;Output\na;Lift?;Yes.\nb;Pool?;No.\n", "ab"),
@@ -78,10 +82,37 @@ def test_no_row_is_unscored_beside_a_score_or_with_an_error(space):
         if other is not None or score == 1 or (score == 0 and not error and outcome != "errored"):
             assert not run.is_unscored and run.manifest.format == 1
         elif score is None:
-            assert first == ("errored" if error or outcome == "errored" else "unscored")
+            assert first == ("errored" if "503" in error or outcome == "errored" else "unscored")
             assert second == "unscored" and run.mean is None
         else:  # Even a 0 beside an error shows that the file is scored.
             assert "unscored" not in (first, second)
+
+
+def test_grading_fails_the_agents_own_errors_and_never_judges_an_outage(space):
+    space = with_chats(space)
+    table = """id,role,content,error
+        fine,user,Hi,
+        fine,assistant,Hello,
+        looped,user,Hi,
+        looped,assistant,Wait,MaxTurnsExceeded
+        down,user,Hi,
+        down,assistant,,HTTP 503
+        silent,user,Hi,
+    """
+    space.cli("import", space.write("log.csv", table), "--model", "glm-5")
+    assert space.cli("export", "log", "-o", "out.jsonl").code == 0
+    space.cli("import", "out.jsonl", "--name", "again")
+    for name in ("log", "again"):
+        assert space.stored(name).mean is None
+        assert space.cli("regrade", name, "--suite", "s", "--rubric", "kind").code == 0
+        graded = {grade.scenario: grade.outcome for grade in space.stored(name).grades()}
+        assert graded == {"fine": "passed", "looped": "failed", "down": "errored", "silent": "errored"}
+
+
+def test_messages_of_no_known_conversation_get_a_note_and_each_model_numbers_its_own(space):
+    assert "--column scenario=" in read(space, "call,role,content\n1,user,A\n1,agent,B\n").manifest.notes[0]
+    path = space.write("t.jsonl", lines(*two(model="aa"), *two(model="bb")))
+    assert [list(run.results) for run in read_runs(path, ImportOptions())] == [["1", "2"]] * 2
 
 
 def test_a_score_under_another_name_is_not_dropped_in_silence(space):

@@ -70,20 +70,25 @@ def has_a_message_a_row(table: Table) -> bool:
     return "messages" not in table.columns and set(MESSAGE_COLUMNS).issubset(table.columns)
 
 
-def gather_messages(table: Table, ids: str | None) -> Table:
-    """One row for each conversation. Its other columns are those of its first message."""
+def gather_messages(table: Table, ids: str | None, notes: list[str]) -> Table:
+    """One row for each conversation. Each other column has its last value, since an error comes last."""
     if ids is None:
         ids = _owner_column(table)
+    if ids is None:
+        notes.append(
+            "No column says which conversation a message is of, so all were read as one. "
+            "If one does, pass --column scenario=HEADER."
+        )
     by_id: dict[str, TableRow] = {}
     for row in table.rows:
         name = row.text(ids) if ids else ""
         if ids and not name:
             raise cells.bad_cell(row, ids, "is empty, so the message is of no conversation. Fill it in")
         if name not in by_id:
-            others = {key: value for key, value in row.cells.items() if key not in _MESSAGE_KEYS}
-            by_id[name] = replace(row, cells={**others, "messages": []})
-            if ids:
-                by_id[name].cells["scenario"] = row.value(ids)
+            by_id[name] = replace(row, cells={"messages": []})
+        _take_other_columns(by_id[name], row)
+        if ids:
+            by_id[name].cells["scenario"] = row.value(ids)
         message = {key: row.value(key) for key in _MESSAGE_KEYS if row.value(key)}
         message["role"] = row.text("role")
         if not message["role"]:
@@ -95,11 +100,17 @@ def gather_messages(table: Table, ids: str | None) -> Table:
     return replace(table, columns=sorted({key for row in rows for key in row.cells}), rows=rows)
 
 
+def _take_other_columns(conversation: TableRow, message: TableRow) -> None:
+    for key, value in message.cells.items():
+        if key not in _MESSAGE_KEYS and (message.text(key) or key not in conversation.cells):
+            conversation.cells[key] = value
+
+
 def _owner_column(table: Table) -> str | None:
     """A plain `id` is a message's own, unless messages share it."""
     if "scenario" in table.columns:
         return "scenario"
-    for column in _id_columns(table):
+    for column in (*_id_columns(table), *(owner for owner in _ID_OWNERS if owner in table.columns)):
         if len({row.text(column) for row in table.rows}) < len(table.rows):
             return column
     return None
@@ -117,6 +128,8 @@ def parse_messages(table: Table, column: str, notes: list[str]) -> None:
         messages = row.value(column)
         if not messages or row.text(TRIAL_DETAILS):
             continue
+        if "output" in table.columns and not row.text(column).startswith("["):
+            continue  # The column holds something else, and the trace is the input and the output.
         if isinstance(messages, str):
             messages = parse_json(messages, f"{row.place}, column {column}")
         if not isinstance(messages, list):
@@ -148,16 +161,19 @@ def check_no_score_is_missed(table: Table, columns: dict[str, str], notes: list[
         if column in taken or column in (*ABOUT_TRACE, *EXPORT_ONLY):
             continue
         values = {row.text(column) for row in table.rows} - {""}
-        if values and column.replace("_", "") in _SCORE_NAMES:
+        is_named_like_one = column.replace("_", "") in _SCORE_NAMES
+        if values and is_named_like_one and "score" not in columns:
             raise WorkbenchError(
                 f"{table.path} has no column named 'score', but has one named '{column}'. Pass "
                 f"--column score={quote(column)}, or --score {NO_SCORE} to read the traces as unscored."
             )
-        if values and ("score" in column or all(_may_be_a_score(value) for value in values)):
+        if values and (
+            is_named_like_one or "score" in column or all(_may_be_a_score(value) for value in values)
+        ):
             likely.append(column)
     if likely:
         notes.append(
-            f"No column is named score, so {listed(likely)} went unused. If that is the score, "
+            f"No row has a score, and {listed(likely)} went unused. If that is the score, "
             f"read the file with --column score={quote(likely[0])}."
         )
 

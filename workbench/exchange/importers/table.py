@@ -44,7 +44,7 @@ def read_rows(table: Table, options: ImportOptions) -> list[ImportedRun]:
     notes = list(table.notes)
     if conversations.has_a_message_a_row(table) and not _has_scores(table, options):
         ids = table.require(options.columns["scenario"]) if "scenario" in options.columns else None
-        table = conversations.gather_messages(table, ids)
+        table = conversations.gather_messages(table, ids, notes)
     if _holds_only_traces(table, options):
         columns = _columns_of_traces(table, options, notes)
     else:

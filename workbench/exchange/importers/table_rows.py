@@ -1,8 +1,8 @@
 """The rows of a score table, each as a trial."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -50,7 +50,7 @@ class RowReader:
         self._not_metadata = set(columns.values()) | set(EXPORT_ONLY)
         self._not_metadata -= {column_key(key) for key in cluster_by}
         self._ids = IdCheck()
-        self._numbers = count(1)
+        self._rows_by_run: Counter[tuple[str, str]] = Counter()
         self._unscaled: list[ImportedTrial] = []
         """Trials whose score is a plain number, of a scale yet to be settled."""
         self._first_percentage: ImportedTrial | None = None
@@ -130,7 +130,9 @@ class RowReader:
 
     def _id(self, row: TableRow) -> str:
         if "scenario" not in self._columns:
-            return str(next(self._numbers))
+            run = (self.text(row, "run"), self.text(row, "model"))
+            self._rows_by_run[run] += 1
+            return str(self._rows_by_run[run])
         return self._ids.text(self._value(row, "scenario"), row.place)
 
     def _value(self, row: TableRow, role: str) -> Any:

@@ -7,6 +7,7 @@ from tests.support import logs
 from tests.support.acting import cancels_wrongly
 from tests.support.server import chat
 from tests.support.space import scenarios
+from workbench.records.setup import flat_settings
 
 
 def explained(space, *arguments):
@@ -79,6 +80,26 @@ def test_tool_errors_and_repeats_are_behaviours(space):
     }
 
 
+def test_what_a_file_leaves_out_is_no_difference_in_the_agent(space):
+    whole = [{"role": "system", "content": "Be brief."}, *logs.CHAT]
+    before = table_of(space, "before.jsonl", lambda _: {"input": "q", "messages": whole})
+    after = table_of(space, "after.jsonl", lambda _: {"input": "q", "output": "answer"})
+    found = explained(space, after, "--baseline", before)
+    assert flagged(found) == found["changes"] == [] and "the prompt" in found["unrecorded"]
+    assert "may not record them" in found["notes"][0] and "beyond noise" not in str(found["summary"])
+
+
+def test_no_setting_that_may_hold_a_secret_is_stored():
+    settings = {
+        "servers": [{"name": "crm", "authorization_token": "hunter2"}],
+        "api_keys": "hunter2",
+        "extra": {"Authorization": "hunter2", "api_base": "https://me:hunter2@host/", "effort": "low"},
+        "max_tokens": 5,
+    }
+    flat = flat_settings(settings)
+    assert "hunter2" not in str(flat) and (flat["extra.effort"], flat["max_tokens"]) == ("low", "5")
+
+
 def test_runs_that_cannot_be_compared_get_no_differences(demo):
     done = demo.cli("explain", "cheaper", "--baseline", "travel", "--json")
     assert (done.code, done.json["verdict"], done.json["flips"]) == (2, "refused", None)
@@ -111,6 +132,9 @@ def test_it_says_what_changed_in_the_agent_and_stores_no_key(space, server):
     assert changes["tool"]["diff"][:2] == ["-Looks.", "+Looks it up."]
     assert [changes["parameter"][key] for key in ("baseline", "candidate")] == ["0", "1"]
     assert changes["commits"]["diff"] == [f"+{space.git('log', '-1', '--format=%h %s').strip()}"]
+    run_with("rotated", "Be kind.\nBe thorough.", "Looks it up.", temperature=1, user_token="hunter4-hunter4")
+    found = space.cli("explain", "rotated", "--baseline", "run", "--json").json
+    assert [change["kind"] for change in found["changes"]] == ["settings", "commits"]
     assert b"hunter" not in space.everything_stored()
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from workbench.records.trace import as_text
 
-_SECRET_NAME = re.compile(r"(?i)(key|secret|password|credentials?|authorization|cookie|token|headers)$")
+_SECRET_NAME = re.compile(r"(?i)key|secret|passw|credential|auth|bearer|cookie|token|header|signature|env")
+_COUNT_NAME = re.compile(r"(?i)tokens$")
 _NOT_STORED = "(not stored)"
 
 
@@ -30,15 +31,20 @@ class ExpectedAction:
 
 
 def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Each under a dotted name. A value that its name shows to be a secret is left out."""
+    """Each under a dotted name. A manifest goes into git, so whatever may hold a secret is left out."""
     flat = {}
     for name, value in settings.items():
         if value is None:
             continue
-        if _SECRET_NAME.search(name):
+        is_a_count = isinstance(value, int) and _COUNT_NAME.search(name)
+        if _SECRET_NAME.search(name) and not is_a_count:
             flat[prefix + name] = _NOT_STORED
         elif isinstance(value, Mapping):
             flat |= flat_settings(value, f"{prefix}{name}.")
+        elif isinstance(value, list | tuple):
+            flat[prefix + name] = f"a list of {len(value)} {_NOT_STORED}"
+        elif "://" in as_text(value):
+            flat[prefix + name] = f"an address {_NOT_STORED}"
         else:
             flat[prefix + name] = as_text(value)
     return flat

@@ -13,7 +13,7 @@ from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.system.git import commits_between
 
-ChangeKind = Literal["model", "parameter", "prompt", "tool", "commits", "code"]
+ChangeKind = Literal["model", "parameter", "prompt", "tool", "settings", "commits", "code"]
 _SAMPLED_PROMPTS = 20
 
 
@@ -39,6 +39,8 @@ def changes_between(baseline: Run, candidate: Run, repository: Path | None) -> C
     _compare_models(baseline, candidate, changes)
     _compare_setups(baseline, candidate, changes)
     _compare_prompts(baseline, candidate, changes)
+    if not changes.found:
+        _compare_fingerprints(baseline, candidate, changes)
     _compare_code(baseline, candidate, repository, changes)
     return changes
 
@@ -82,6 +84,14 @@ def _compare_setups(baseline: Run, candidate: Run, changes: Changes) -> None:
         changes.found.append(Change("tool", name, old, new, _diff(old or "", new or "")))
 
 
+def _compare_fingerprints(baseline: Run, candidate: Run, changes: Changes) -> None:
+    """They cover the settings whose values are not stored."""
+    before = baseline.manifest.agent_settings
+    after = candidate.manifest.agent_settings
+    if before and after and before != after:
+        changes.found.append(Change("settings", "the agent's settings", before, after))
+
+
 def _differing(
     before: Mapping[str, str], after: Mapping[str, str]
 ) -> Iterator[tuple[str, str | None, str | None]]:
@@ -106,7 +116,8 @@ def _prompts_in_traces(baseline: Run, candidate: Run) -> tuple[str, str] | None:
     for name in islice((name for name in candidate.results if name in baseline.results), _SAMPLED_PROMPTS):
         before = _first_prompt(baseline, name)
         after = _first_prompt(candidate, name)
-        if before is not None and after is not None and (before or after):
+        # A trace with no prompt may only have been logged without it.
+        if before and after:
             pairs[before, after] += 1
     return max(pairs, key=lambda pair: pairs[pair], default=None)
 

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.compare.pairing import Pairing
 from workbench.errors import counted
+from workbench.records.manifest import TABLE
 from workbench.records.run import Run
 from workbench.system.loop import Progress
 from workbench.triage.actions import ActionCount, count_actions
@@ -16,6 +17,8 @@ from workbench.triage.deviations import Action
 from workbench.triage.flips import Flip, Flips
 
 _LEAST_SHARED = 2
+_MAY_OMIT_CALLS = (TABLE, "promptfoo", "pydantic-evals")
+"""The formats that can hold an answer without the steps that led to it."""
 
 
 class SharedAction(NamedTuple):
@@ -56,11 +59,14 @@ async def read_findings(
             before[name] = reader.read(baseline, name)
         progress(done, len(names))
         await asyncio.sleep(0)
+    doubts = []
+    if baseline:
+        doubts = [*_doubt_calls(candidate, after, before), *_doubt_calls(baseline, before, after)]
     findings = Findings(
         actions=count_actions(before, after),
         scenarios=len(names),
         expecting=sum(reader.expectation(name) is not None for name in names),
-        notes=[*_gaps(candidate, after), *reader.problems[:1]],
+        notes=[*doubts, *_gaps(candidate, after), *reader.problems[:1]],
     )
     if baseline and flips:
         findings.behaviours = compare_behaviours(clusters, before, after)
@@ -69,6 +75,19 @@ async def read_findings(
     else:
         findings.behaviours = behaviours_alone(after)
     return findings
+
+
+def _doubt_calls(run: Run, own: ConductByScenario, other: ConductByScenario) -> list[str]:
+    """Takes the calls of a file that shows none as unknown, where the other run has some. Returns a note."""
+    if run.manifest.source not in _MAY_OMIT_CALLS or _has_calls(own) or not _has_calls(other):
+        return []
+    for name, conducts in own.items():
+        own[name] = [replace(conduct, calls_are_known=False, deviations=None) for conduct in conducts]
+    return [f"{run.name} shows no tool call at all, so its file may not record them."]
+
+
+def _has_calls(conducts: ConductByScenario) -> bool:
+    return any(conduct.tools for each in conducts.values() for conduct in each)
 
 
 def _shared(actions: list[ActionCount], flips: Flips) -> Iterator[SharedAction]:

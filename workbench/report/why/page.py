@@ -132,7 +132,7 @@ def _changes(changes: Changes) -> Iterator[Row]:
 
 def _change(change: Change) -> Iterator[Row]:
     line = Text.assemble(" ", safe(change.name, "bold"), "  ")
-    if change.kind == "code":
+    if change.kind in ("settings", "code"):
         line.append("differ")
     elif change.kind == "tool":
         line.append(_what_became_of_a_tool(change), MUTED)

@@ -87,6 +87,8 @@ def summary_of(explanation: Explanation) -> Iterator[Sentence]:
             yield Sentence(_shared(shared, counts[shared.action], flips), shared)
         if not findings.behaviours:
             yield Sentence(Text("No behaviour was compared, since the runs share no readable traces."))
+        elif all(behaviour.measure.kind == "cut_off" for behaviour in findings.behaviours) and not flagged:
+            yield Sentence(Text("Tool calls were not compared, since the runs do not both record them."))
         elif not flagged:
             yield Sentence(Text("No behaviour differs beyond noise."))
     if explanation.changes:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.calibration.test_calibration import graded, label, labels, queue, report
 from workbench.calibration.evidence import JudgedExample, consensus, measure
+from workbench.calibration.trust import trust_notes
 from workbench.errors import WorkbenchError
 from workbench.records.label import Example, Label
 from workbench.report.calibration import kappa_text
@@ -13,7 +14,7 @@ from workbench.tasks.labelling import Labeller, switch_mode, switch_rubric
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_no_change_made_past_the_verdict_moves_a_blind_figure(seed):
+def test_a_change_moves_the_figures_and_never_those_of_the_first_answers(seed):
     chance = random.Random(seed)
     verdicts = {str(n): chance.random() < 0.6 for n in range(40)}
     given = [
@@ -26,13 +27,13 @@ def test_no_change_made_past_the_verdict_moves_a_blind_figure(seed):
     def judged(answers):
         return [JudgedExample(each, verdicts[each.example.id], "") for each in consensus(answers, "r")]
 
-    assert measure(judged(changed)) == measure(judged(given))
+    assert measure(judged(changed), blind=True) == measure(judged(given))
     unmarked = [replace(each, blind=None) for each in changed if each.passed is not None]
-    assert measure(judged(changed), as_changed=True) == measure(judged(unmarked))
+    assert measure(judged(changed)) == measure(judged(unmarked))
     assert "weighted" not in kappa_text(measure(judged(given)))
 
 
-def test_siding_with_the_judge_afterwards_passes_no_gate(space):
+def test_siding_with_the_judge_afterwards_counts_but_never_in_silence(space):
     labelling = queue(graded(space, 10, 2))
     for number in range(24):
         labelling.answer(labelling.current.judge_passed == (number % 3 > 0))
@@ -41,7 +42,8 @@ def test_siding_with_the_judge_afterwards_passes_no_gate(space):
     with_one_more = report(space)
     labelling.undo()
     labelling.answer(labelling.current.judge_passed)
-    assert report(space)["agreement"] == with_one_more["agreement"] != before["agreement"]
+    assert report(space)["blind"] == with_one_more["agreement"] != before["agreement"]
+    assert before["blind"] is None
     said = space.cli("calibrate", "s").out
     assert "weighted" in said and "without --held-out" in said
     assert "held out  " in space.cli("calibrate", "s", "--held-out").out and "held out  " not in said
@@ -52,9 +54,12 @@ def test_siding_with_the_judge_afterwards_passes_no_gate(space):
     for each in rest:
         labeller.change([each], each.example.judge_passed)
     after = report(space)
-    assert (after["agreement"], after["held_out"]) == (with_one_more["agreement"], with_one_more["held_out"])
-    assert (after["as_changed"]["kappa"], after["disagreements"]) == (pytest.approx(1), [])
-    assert space.cli("calibrate", "s", "--min-kappa", 0.9).code == 1
+    assert after["blind"] == with_one_more["agreement"]
+    assert (after["agreement"]["kappa"], after["disagreements"]) == (pytest.approx(1), [])
+    gated = space.cli("calibrate", "s", "--min-kappa", 0.9)
+    assert gated.code == 0 and "only with its changed labels" in gated.err
+    notes = trust_notes(space.workspace, space.stored("qwen3"))
+    assert "only since labels were changed" in " ".join(notes)
     with pytest.raises(WorkbenchError, match="changed elsewhere"):
         labeller.change([rest[0]], None)
 
@@ -70,16 +75,15 @@ def test_siding_with_the_judge_afterwards_passes_no_gate(space):
     assert labels(space) == kept
 
 
-def test_a_change_is_blind_until_a_judge_was_asked(space):
-    graded(space, 1, 1).write("t.csv", "answer,label\ngood one,fail\n")
+def test_a_table_that_is_imported_again_keeps_the_first_answer_and_has_its_own_column_blind(space):
+    graded(space, 1, 1).write("t.csv", "answer,label,blind\ngood one,fail,yes\n")
     space.cli("label", "--import", "t.csv")
-    labeller = Labeller(space.workspace, space.root / "suites/s")
-    assert labeller.change(labels(space), True)[0].blind is None
+    assert [(each.passed, each.blind) for each in labels(space)] == [(False, None)]
+    space.write("t.csv", "answer,label,blind\ngood one,pass,double\n")
+    space.cli("label", "--import", "t.csv")
     found = report(space)
-    assert (found["corrected"], found["agreement"]["tp"]) == (None, 1)
-    space.cli("label", "--import", "t.csv")
-    assert [(each.passed, each.blind) for each in labels(space)] == [(False, True)]
-    assert labeller.change(labels(space), True)[0].blind is None
+    assert (found["corrected"], found["agreement"]["tp"], found["blind"]["fp"]) == (None, 1, 1)
+    assert Labeller(space.workspace, space.root / "suites/s").change(labels(space), False)[0].blind is None
 
 
 def test_a_queue_follows_the_suites_files_and_keeps_its_rubric_and_runs(space):

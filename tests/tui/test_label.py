@@ -59,9 +59,9 @@ def test_unscored_conversations_go_from_a_mode_to_a_calibrated_rubric_that_grade
         await ui.until("kappa 0.20", "H shows 1 held out", TUNING)
         assert HELD_OUT not in ui.text and space.read("calls") == "xxxx"
         await ui.press("enter", "enter", "f")
-        await ui.until("is not blind")
+        await ui.until("The figures follow the change")
         await ui.press("y", "escape")
-        await ui.until("kappa 0.20", "With the changes, kappa 0.50", "only disagreements are on held-out")
+        await ui.until("kappa 0.50", "On the first answers, kappa 0.20", "only disagreements are on held-out")
         await ui.press("H", "y")
         await ui.until(HELD_OUT)
 

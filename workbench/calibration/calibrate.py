@@ -15,6 +15,7 @@ from workbench.calibration.evidence import (
     consensus,
     judge_examples,
     measure,
+    measure_blind,
     verdict_on,
 )
 from workbench.calibration.noise import JudgeNoise, measure_noise, saved_noise, traces_to_repeat
@@ -91,8 +92,8 @@ class JudgeReport:
     text: str
     """The rubric's wording."""
     labelled: list[Labelled]
-    as_changed: Agreement | None
-    """With the labels as they now stand. None unless some that count were changed."""
+    blind: Agreement | None
+    """With each label as it was first given. None unless some were changed."""
     counts: list[RunCount]
     noise_traces: int
     """How many traces its noise would be measured on."""
@@ -118,7 +119,8 @@ class JudgeReport:
     @property
     def for_gate(self) -> Agreement | None:
         """None when the judge answered for too few of the labels to be held to a bar."""
-        if covers(len(self.judged), len(self.judged) + self.unjudged, DEFAULT_COVERAGE):
+        judged = sum(each.labelled.stands for each in self.judged)
+        if covers(judged, judged + self.unjudged, DEFAULT_COVERAGE):
             return self.agreement
         return None
 
@@ -241,13 +243,13 @@ class _RubricCalibration:
         own_runs = [run for run in self._runs if run.grading.judge == name]
         own_in_view = [run for run in self._in_view if run.grading.judge == name]
         agreement = measure(judged)
-        is_changed = any(each.labelled.is_changed for each in judged)
         return JudgeReport(
             rubric=self._rubric,
             judge=name,
             simulated=False,
             judged=judged,
-            unjudged=len(self._examples) - len(judged),
+            unjudged=sum(each.stands for each in self._examples)
+            - sum(each.labelled.stands for each in judged),
             stale_labels=sum(label.rubric_version != version for label in self._labels),
             agreement=agreement,
             held_out=measure(each for each in judged if each.example.held_out),
@@ -257,7 +259,7 @@ class _RubricCalibration:
             corrected=correct(own_runs, self._rubric, self._examples, own_in_view) if agreement else None,
             text=self._text,
             labelled=self._examples,
-            as_changed=measure(judged, as_changed=True) if is_changed else None,
+            blind=measure_blind(judged),
             counts=list(self._counts([*own_in_view, *own_runs])),
             noise_traces=traces_to_repeat(self._runs, self._rubric),
             cannot_ask="",
@@ -283,7 +285,7 @@ def _half_width(interval: Interval) -> float:
 def _between_labellers(labels: Sequence[Label]) -> Agreement | None:
     by_example: defaultdict[str, list[bool]] = defaultdict(list)
     for label in sorted(labels, key=lambda label: label.author):
-        by_example[label.example.id].append(bool(label.first_answer))
+        by_example[label.example.id].append(bool(label.passed))
     pairs: list[tuple[bool, bool]] = []
     for given in by_example.values():
         pairs.extend(combinations(given, 2))

@@ -48,7 +48,9 @@ def correct(
 
     `others` get a rate, and have no part in the delta.
     """
-    sampled = {each.example.id: each for each in examples if each.example.selection == "queue"}
+    sampled = {
+        each.example.id: each for each in examples if each.stands and each.example.selection == "queue"
+    }
     corrected_runs = []
     rates = []
     for position, run in enumerate([*runs, *others]):
@@ -85,7 +87,7 @@ def _run_rates(run: Run, rubric: str, sampled: Mapping[str, Labelled]) -> _RunRa
             continue
         names.append(grade.scenario)
         if labelled := sampled.get(example_id(run.address(grade.scenario, grade.trial), rubric)):
-            trials.append(JudgedTrial(verdict, labelled.blind, labelled.example.probability or 1.0))
+            trials.append(JudgedTrial(verdict, labelled.passed, labelled.example.probability or 1.0))
         else:
             trials.append(JudgedTrial(verdict))
     labels = sum(trial.label is not None for trial in trials)

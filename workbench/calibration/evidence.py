@@ -164,16 +164,15 @@ async def ask_all(
 
 
 def measure(
-    judged: Iterable[JudgedExample], *, within_family: bool = False, as_changed: bool = False
+    judged: Iterable[JudgedExample], *, within_family: bool = False, blind: bool = False
 ) -> Agreement | None:
     """Hand-picked examples stay out: they were chosen for being odd.
 
-    Unless `as_changed`, first answers count. People look again only where the judge differs, so their
-    changes all go its way.
+    With `blind`, each label counts as it was first given.
     """
     plain = []
     by_verdict: defaultdict[bool, list[JudgedExample]] = defaultdict(list)
-    for each in _as_answered(judged, as_changed=as_changed):
+    for each in _as_answered(judged, blind=blind):
         example = each.example
         if example.selection == "queue" and example.judge_passed is not None:
             by_verdict[example.judge_passed].append(each)
@@ -186,14 +185,20 @@ def measure(
     return agreement(strata) if strata else None
 
 
-def _as_answered(judged: Iterable[JudgedExample], *, as_changed: bool) -> Iterator[JudgedExample]:
+def _as_answered(judged: Iterable[JudgedExample], *, blind: bool) -> Iterator[JudgedExample]:
     for each in judged:
         labelled = each.labelled
-        if as_changed:
-            if labelled.stands:
-                yield each
-        elif labelled.blind is not None:
+        if blind and labelled.blind is not None:
             yield replace(each, labelled=replace(labelled, passed=labelled.blind))
+        elif not blind and labelled.stands:
+            yield each
+
+
+def measure_blind(judged: Sequence[JudgedExample]) -> Agreement | None:
+    """None unless a label was changed. People look again where the judge differs, so changes go its way."""
+    if any(each.labelled.is_changed and each.example.selection != "picked" for each in judged):
+        return measure(judged, blind=True)
+    return None
 
 
 def _balanced_strata(by_verdict: dict[bool, list[JudgedExample]], *, within_family: bool) -> list[Stratum]:

@@ -21,7 +21,6 @@ from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.trace import Message, Trace, as_text
 from workbench.stats.agreement import Agreement, simple_agreement
 from workbench.store.labels import add_labels, read_answers, read_labels
-from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 ROLES = ("rubric", "label", "author", "note", "at", "rubric_version", "scenario", "model", "input", "answer")
@@ -68,7 +67,6 @@ def export_labels(suite: Suite, form: str) -> str:
 
 
 def import_labels(
-    workspace: Workspace,
     suite: Suite,
     path: Path,
     author: str,
@@ -80,7 +78,7 @@ def import_labels(
     if not rubric:
         rubric = _only_rubric(suite)
     labels = [_label(suite, row, author, rubric) for row in rows if read_boolean(row, "label") is not None]
-    new = _new_or_changed(workspace, suite, labels)
+    new = _new_or_changed(suite, labels)
     if new:
         add_labels(suite.folder, new)
     return ImportedLabels(added=len(new), left_out=len(rows) - len(new))
@@ -110,7 +108,7 @@ def _rows_by_role(path: Path, columns: Mapping[str, str]) -> list[TableRow]:
     return rows
 
 
-def _new_or_changed(workspace: Workspace, suite: Suite, labels: Sequence[Label]) -> list[Label]:
+def _new_or_changed(suite: Suite, labels: Sequence[Label]) -> list[Label]:
     held = {(label.example.id, label.author): label for label in read_answers(suite.folder)}
     new = []
     for label in labels:
@@ -119,7 +117,7 @@ def _new_or_changed(workspace: Workspace, suite: Suite, labels: Sequence[Label])
             new.append(label)
         elif earlier.passed != label.passed or earlier.note != label.note:
             latest = replace(label, at=now())  # An author's latest label is the one that counts.
-            new.append(keeping_first_answer(workspace, suite, earlier, latest))
+            new.append(keeping_first_answer(earlier, latest))
     return new
 
 
@@ -153,7 +151,7 @@ def _label(suite: Suite, row: TableRow, author: str, default_rubric: str | None)
         raise bad_cell(
             row, "at", "is no ISO time. Write it as 2026-03-01T12:00:00, or leave it empty"
         ) from None
-    return Label(
+    label = Label(
         format=FORMAT_VERSION,
         at=at.replace(tzinfo=at.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds"),
         author=row.text("author") or author,
@@ -161,9 +159,11 @@ def _label(suite: Suite, row: TableRow, author: str, default_rubric: str | None)
         rubric_version=row.text("rubric_version") or rubric_version(suite.rubrics[rubric].text),
         passed=read_boolean(row, "label"),
         note=row.text("note"),
-        blind=read_boolean(row, "blind"),
-        changed_by=row.text("changed_by") or None,
     )
+    if row.text("example"):  # In a table that is no export, these columns are the user's own.
+        label.blind = read_boolean(row, "blind")
+        label.changed_by = row.text("changed_by") or None
+    return label
 
 
 def _example(row: TableRow, rubric: str) -> Example:

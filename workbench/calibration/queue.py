@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from workbench.calibration.changes import is_past_blind, is_stale, keeping_first_answer
+from workbench.calibration.changes import is_stale, keeping_first_answer
 from workbench.calibration.evidence import as_stored, consensus, measure
 from workbench.calibration.sampling import Pool, Sources, example_of
 from workbench.calibration.scope import chosen_rubrics
@@ -176,12 +176,6 @@ class LabelQueue:
         return earlier is not None and earlier.example.selection == "picked"
 
     @property
-    def keeps_first_answer(self) -> bool:
-        """Whether the trace in view was answered and undone too late for the figures to forget that."""
-        undone = self._undone.get(self.current.id) if self.current else None
-        return undone is not None and is_past_blind(self._workspace, self.suite, undone)
-
-    @property
     def waiting(self) -> int:
         """How many examples are left, with the one in view."""
         count = len(self._front) + sum(pool.waiting for pool in self._pools)
@@ -232,10 +226,10 @@ class LabelQueue:
 
     def running_agreement(self, example: Example) -> RunningAgreement:
         """Of this example's judge on its rubric, from the verdicts that the labels carry."""
-        labelled = consensus(self._answers, example.rubric)
+        labelled = [each for each in consensus(self._answers, example.rubric) if each.stands]
         text = self.suite.rubrics[example.rubric].text
         judged = as_stored(labelled, example.judge, text, example.judge_settings, example.judge_code)
-        agreeing = sum(each.passed == each.labelled.blind for each in judged)
+        agreeing = sum(each.agrees for each in judged)
         return RunningAgreement(agreeing=agreeing, judged=len(judged), agreement=measure(judged))
 
     def _own_label(self, example: Example) -> Label | None:
@@ -246,8 +240,10 @@ class LabelQueue:
 
     def _save(self, label: Label) -> Label:
         earlier = self._own_label(label.example)
-        if answered := self._undone.pop(label.example.id, earlier):
-            label = keeping_first_answer(self._workspace, self.suite, answered, label)
+        answered = self._undone.pop(label.example.id, earlier)
+        # A slip that is undone before any verdict has shown is as blind as the first try.
+        if answered and (answered.example.judge_passed is not None or answered.blind is not None):
+            label = keeping_first_answer(answered, label)
         is_up_to_date = self._stamp == _stamp(self.suite)
         add_labels(self.suite.folder, [label])
         if is_up_to_date:

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from workbench.calibration.evidence import JudgedExample, Labelled, as_stored, consensus, measure
+from workbench.calibration.evidence import (
+    JudgedExample,
+    Labelled,
+    as_stored,
+    consensus,
+    measure,
+    measure_blind,
+)
 from workbench.errors import counted, explain, listed
 from workbench.grading.judge import cached_verdicts
 from workbench.records.label import Label
@@ -41,8 +48,10 @@ def _rubric_notes(workspace: Workspace, grading: Grading, labels: Sequence[Label
     unmeasured = []
     for name, rubric in grading.rubrics.items():
         examples = consensus(labels, name)
-        result = measure(_known_verdicts(workspace, grading, rubric.text, examples))
-        if not examples:
+        judged = _known_verdicts(workspace, grading, rubric.text, examples)
+        result = measure(judged)
+        blind = measure_blind(judged)
+        if not any(each.stands for each in examples):
             unlabelled.append(name)
         elif result is None or result.kappa is None:
             unmeasured.append(name)
@@ -51,6 +60,11 @@ def _rubric_notes(workspace: Workspace, grading: Grading, labels: Sequence[Label
                 f"This rests on the judge {judge}, whose agreement with the labels on {name} is "
                 f"{kappa_in_words(result.kappa)} (kappa {result.kappa:.2f}, {result.n} labels). "
                 f"See `workbench calibrate {suite}`."
+            )
+        elif blind and blind.kappa is not None and round(blind.kappa, 2) < GOOD_KAPPA:
+            yield (
+                f"This rests on the judge {judge}, which agrees on {name} only since labels were changed "
+                f"(kappa {blind.kappa:.2f} on the first answers). See `workbench calibrate {suite}`."
             )
     if unlabelled:
         yield (

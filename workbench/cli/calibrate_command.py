@@ -42,7 +42,7 @@ def command(
     as_json: bool,
 ) -> int:
     """Measure the judge against the labels."""
-    from workbench.report.calibration import gate_warning, print_reports, table_lines
+    from workbench.report.calibration import changes_warnings, gate_warning, print_reports, table_lines
     from workbench.report.payloads.grading import suite_calibration_payload, table_calibration_payload
     from workbench.report.printer import Printer, print_json, warn
     from workbench.report.progress import progress_bar
@@ -68,6 +68,8 @@ def command(
             print_json(suite_calibration_payload(of_suite))
         else:
             print_reports(of_suite, with_held_out=held_out)
+        for warning in changes_warnings(of_suite, min_kappa):
+            warn(warning)
     if exit_code:
         warn(gate_warning(exit_code, min_kappa))
     return exit_code

@@ -63,7 +63,7 @@ class Label:
     """None takes back this author's earlier label."""
     note: str = ""
     blind: bool | None = None
-    """The first answer, where it was changed or taken back once a judge's verdict could be seen."""
+    """The first answer, where it was later changed or taken back."""
     changed_by: str | None = None
     """Who changed it, if not its author."""
 

@@ -46,6 +46,18 @@ def gate_warning(exit_code: int, min_kappa: float | None) -> str:
     return f"Kappa is unmeasured, so it may be below --min-kappa {min_kappa}."
 
 
+def changes_warnings(calibration: SuiteCalibration, min_kappa: float | None) -> Iterator[str]:
+    """Where the bar is met only thanks to labels that were changed."""
+    if min_kappa is None or calibration.exit_code:
+        return
+    for report in calibration.reports:
+        if report.blind and report.blind.kappa is not None and report.blind.kappa < min_kappa:
+            yield (
+                f"{report.rubric} meets --min-kappa only with its changed labels. "
+                f"On the first answers, kappa is {report.blind.kappa:.2f}."
+            )
+
+
 def table_lines(table: TableCalibration) -> Iterator[Text]:
     yield from _agreement_lines(table.agreement, digits=3)
     yield Text(f"{table.left_out:,} rows lack a verdict or a label.")
@@ -167,13 +179,13 @@ def _warnings(report: JudgeReport, ask: str) -> Iterator[str]:
 
 
 def _changed_lines(report: JudgeReport) -> Iterator[Text]:
-    changed = sum(each.labelled.is_changed for each in report.judged)
-    if not changed:
+    if report.blind is None:
         return
-    yield _line("Changed", f"{counted(changed, 'label')}, past the judge's verdict. The first answers count.")
-    if result := report.as_changed:
-        flatters = (", which is not blind", MUTED)
-        yield _line("", "With the changes, ", kappa_text(result), flatters)
+    changed = sum(each.is_changed for each in report.sampled)
+    said = Text.assemble(f"{counted(changed, 'label')}. On the first answers, ", kappa_text(report.blind))
+    said.stylize_before(WARN)
+    yield _line("Changed", said)
+    yield _line("", ("Second looks go where the judge differs, and so tend to raise kappa.", MUTED))
 
 
 def kappa_text(result: Agreement) -> Text:

@@ -16,7 +16,7 @@ from workbench.grading.resources import Resources
 from workbench.records.config import Config, JudgeConfig
 from workbench.review.changes import Edit, is_reworded
 from workbench.stats.agreement import Agreement
-from workbench.store.labels import read_answers
+from workbench.store.labels import read_labels
 from workbench.system.loop import Progress
 from workbench.workspace.suite import Suite
 
@@ -38,20 +38,20 @@ class LabelEffect:
     def fixed(self) -> list[JudgedExample]:
         """The new verdicts that agree with their labels, where the old ones did not."""
         pairs = zip(self.before, self.after, strict=True)
-        return [new for old, new in pairs if new.labelled.stands and new.agrees and not old.agrees]
+        return [new for old, new in pairs if new.agrees and not old.agrees]
 
     @property
     def broken(self) -> list[JudgedExample]:
         """The new verdicts that disagree with their labels, where the old ones agreed."""
         pairs = zip(self.before, self.after, strict=True)
-        return [new for old, new in pairs if new.labelled.stands and old.agrees and not new.agrees]
+        return [new for old, new in pairs if old.agrees and not new.agrees]
 
     def agreement(self, *, held_out: bool) -> AgreementChange:
         """On the held-out labels, or else on those that a wording is tuned on."""
 
         def of(judged: list[JudgedExample]) -> Agreement | None:
             members = [each for each in judged if each.example.held_out == held_out]
-            return measure(members, as_changed=not held_out)  # Only blind answers can test a wording.
+            return measure(members)
 
         return AgreementChange(before=of(self.before), after=of(self.after))
 
@@ -65,14 +65,14 @@ async def label_effects(
     progress: Progress,
 ) -> list[LabelEffect]:
     """For each rubric that the edit touches, and that has labels judged on both sides."""
-    labels = read_answers(suite.folder)
+    labels = read_labels(suite.folder)
     old_judge = _old_judge(resources.workspace.config, edit, old_judge_name, new_judge)
     effects = []
     for name, rubric in suite.rubrics.items():
         old_rubric = edit.before.rubrics.get(name)
         if old_rubric is None or not (edit.touches_every_rubric or is_reworded(old_rubric.text, rubric.text)):
             continue
-        examples = consensus(labels, name)
+        examples = [each for each in consensus(labels, name) if each.stands]
         if old_judge:
             before = await judge_examples(examples, resources.judge(old_judge), old_rubric.text, progress)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workbench.calibration.changes import is_past_blind, is_stale, replace_labels
+from workbench.calibration.changes import is_stale, replace_labels
 from workbench.calibration.label_tables import ImportedLabels, export_labels, import_labels
 from workbench.calibration.queue import (
     LabelQueue,
@@ -83,10 +83,6 @@ class Labeller:
     def own_or_first(self, labels: Sequence[Label]) -> Label:
         return next((label for label in labels if label.author == self._author), labels[0])
 
-    def keeps_first_answer(self, labels: Sequence[Label]) -> bool:
-        """Whether the figures would go on counting these as they were first given."""
-        return any(is_past_blind(self._workspace, self._suite, label) for label in labels)
-
     def change(self, labels: Sequence[Label], passed: bool | None) -> list[Label]:
         """None takes them back. Returns them as they then are."""
         return self._replace(labels, [replace(label, passed=passed) for label in labels])
@@ -96,7 +92,7 @@ class Labeller:
         return changed
 
     def _replace(self, labels: Sequence[Label], wanted: Sequence[Label]) -> list[Label]:
-        return replace_labels(self._workspace, self._suite, self._author, labels, wanted)
+        return replace_labels(self._suite, self._author, labels, wanted)
 
     def import_table(
         self, source: Path, rubric: str | None, columns: Mapping[str, str], exporting_to: Path | None = None
@@ -105,7 +101,7 @@ class Labeller:
         if exporting_to:
             table_form(exporting_to)
             check_output(exporting_to, [source])
-        return import_labels(self._workspace, self._suite, source, self._author, rubric, columns)
+        return import_labels(self._suite, source, self._author, rubric, columns)
 
     def export_table(self, target: Path) -> None:
         form = table_form(target)

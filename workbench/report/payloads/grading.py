@@ -75,7 +75,7 @@ def report_payload(report: "JudgeReport") -> Json:
         "stale_labels": report.stale_labels,
         "agreement": agreement_payload(report.agreement),
         "held_out": agreement_payload(report.held_out),
-        "as_changed": agreement_payload(report.as_changed),
+        "blind": agreement_payload(report.blind),
         "tuning_labels": report.tuning_labels,
         "picked": {"n": len(report.picked), "agreeing": sum(each.agrees for each in report.picked)},
         "counts": [{"run": each.run, "failed": each.failed, "judged": each.judged} for each in report.counts],

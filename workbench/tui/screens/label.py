@@ -130,8 +130,6 @@ class LabelScreen(Page):
                 self.say("There is nothing to undo. L lists the earlier labels.")
                 return
             self._show(undone.note)
-            if self.queue.keeps_first_answer:
-                self.say("You have seen the judge's verdict, so kappa keeps your first answer.")
 
     def action_note(self) -> None:
         def written(note: str | None) -> None:

@@ -75,7 +75,6 @@ class _CorrectingPage(Page):
         with self.reporting_errors():
             detail = change_detail(
                 self._labeller.others_among(labels),
-                keeps_first_answer=self._labeller.keeps_first_answer(labels),
             )
             confirm(self, change_question(labels, passed), detail, change)
 

@@ -176,13 +176,8 @@ def change_question(labels: Sequence[Label], passed: bool | None) -> str:
     return f"Change {which} to {'pass' if passed else 'fail'}?"
 
 
-def change_detail(others: Sequence[str], *, keeps_first_answer: bool) -> str:
-    said = []
+def change_detail(others: Sequence[str]) -> str:
+    said = "The figures follow the change. Calibration also shows kappa on the first answers."
     if others:
-        said.append(f"It was given by {listed(others)}, and will say that you changed it.")
-    if keeps_first_answer:
-        said.append(
-            "A judge's verdict on it is known, so a change is not blind. Kappa and the held-out figure keep "
-            "the first answer. The change counts when you tune the wording in Review."
-        )
-    return "\n\n".join(said) or "No figure rests on this answer yet."
+        return f"It was given by {listed(others)}, and will say that you changed it.\n\n{said}"
+    return said

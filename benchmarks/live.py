@@ -3,6 +3,7 @@
 Times run from writing a key to the terminal until the bytes that answer it come back.
 """
 
+import codecs
 import fcntl
 import os
 import pty
@@ -47,6 +48,8 @@ class Terminal:
             command, cwd=folder, stdin=slave, stdout=slave, stderr=slave, env=environment
         )
         self.counts_seen = {}
+        # A read can end inside a character.
+        self._decoder = codecs.getincrementaldecoder("utf-8")()
 
     def read(self, seconds, until=None):
         """Returns the seconds until the pattern showed."""
@@ -54,7 +57,7 @@ class Terminal:
         text = ""
         while (left := started + seconds - time.perf_counter()) > 0:
             if select.select([self._master], [], [], left)[0]:
-                text += os.read(self._master, 1 << 20).decode(errors="replace")
+                text += self._decoder.decode(os.read(self._master, 1 << 20))
                 plain = ESCAPES.sub("", text)
                 now = time.perf_counter()
                 for count in re.findall(r"live ([\d,]+)/", plain):

@@ -67,7 +67,9 @@ def failure_grid(report: RunReport, groups: Sequence[FailureGroup]) -> Grid[Fail
 
 def _name_column_width(report: RunReport) -> int:
     """Measured on the whole run, so that a filter does not move the columns."""
-    names = [_sign(pair) + pair.id for pair in report.pairing.pairs[:_MEASURED_NAMES]]
+    pairs = report.pairing.pairs
+    # Numbered ids are longest at the end.
+    names = [_sign(pair) + pair.id for pair in (*pairs[:_MEASURED_NAMES], *pairs[-_MEASURED_NAMES:])]
     return name_width(names, most=26)
 
 

@@ -104,7 +104,7 @@ def watch(folder, run):
         delays = [terminal.first_showed(landed) - at for landed, at in watched.items()]
         opens = []
         for _ in range(20):
-            opens.append(terminal.press("\r", r"Criteria: baseline[\s\S]*It is "))
+            opens.append(terminal.press("\r", r"Scenario scenario[\s\S]*⚑"))
             terminal.read(0.3)
             terminal.press("\x1b", "Scenarios")
             terminal.read(0.6)

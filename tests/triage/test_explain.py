@@ -111,6 +111,7 @@ def test_it_names_the_cause_of_the_demo_s_regression(demo):
     found = explained(demo, "cheaper")
     assert flagged(found)[0].startswith("call:run_sql") and "FROM notes" in flagged(found)[0]
     assert "run_sql(SELECT note FROM notes)" in found["summary"][0] and found["simulated"]
+    assert "32 of the flips are only partial" in demo.cli("explain", "cheaper").out
 
 
 def test_it_says_what_changed_in_the_agent_and_stores_no_key(space, server):

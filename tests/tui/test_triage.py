@@ -97,7 +97,7 @@ def test_search_copy_trials_editor_variant_and_rerun(demo, monkeypatch):
 def test_help_palette_and_theme(demo):
     @drive(app_on(demo, "cheaper"))
     async def _(ui):
-        await ui.press("question_mark")
+        await ui.pilot.click("KeyBar", offset=(ui.text.splitlines()[-1].index("Help"), 0))
         await ui.until("Walk the cluster map")
         await ui.press("escape", "ctrl+t")
         assert not ui.app.current_theme.dark

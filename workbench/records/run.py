@@ -63,7 +63,10 @@ class ScenarioResult:
         return max(0, self.scenario.trials - len(self.grades))
 
     def first(self, outcome: str) -> Grade | None:
-        return next((grade for grade in self.grades.values() if grade.outcome == outcome), None)
+        for grade in self.grades.values():
+            if grade.outcome == outcome:
+                return grade
+        return None
 
     @property
     def worst(self) -> Grade | None:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError
 from workbench.tasks.choosing import ChosenRuns, choose_runs
@@ -95,7 +95,7 @@ class LiveSearch:
         place = Place(match.run, match.scenario, match.trial, match.passage.step)
         for opened in self._chosen:
             if self._narrow.id_of(opened) == match.run:
-                return replace(place, run=opened.run.id, in_baseline=opened is not self._chosen[0])
+                return place._replace(run=opened.run.id, in_baseline=opened is not self._chosen[0])
         return place
 
     def runs_of(self, run_id: str) -> ChosenRuns:

@@ -14,7 +14,7 @@ from workbench.triage.actions import ActionCount, count_actions
 from workbench.triage.behaviours import Behaviour, behaviours_alone, compare_behaviours
 from workbench.triage.conduct import ConductByScenario, ConductReader
 from workbench.triage.deviations import Action
-from workbench.triage.flips import Flip, Flips
+from workbench.triage.flips import Flip, Flips, partial_flips
 
 _LEAST_SHARED = 2
 _MAY_OMIT_CALLS = (TABLE, "promptfoo", "pydantic-evals")
@@ -34,6 +34,7 @@ class Findings:
     behaviours: list[Behaviour] = field(default_factory=list)
     actions: list[ActionCount] = field(default_factory=list)
     shared: list[SharedAction] = field(default_factory=list)
+    partial_flips: int = 0
     scenarios: int = 0
     expecting: int = 0
     """How many of the scenarios say which calls they expect."""
@@ -71,6 +72,7 @@ async def read_findings(
     if baseline and flips:
         findings.behaviours = compare_behaviours(clusters, before, after)
         findings.shared = list(_shared(findings.actions, flips))
+        findings.partial_flips = partial_flips(pairing)
         findings.notes += _gaps(baseline, before)
     else:
         findings.behaviours = behaviours_alone(after)

@@ -15,8 +15,6 @@ class Flips:
     """The scenarios that the verdict rests on, by what became of each."""
 
     scenarios: dict[Flip, list[str]] = field(default_factory=lambda: {flip: [] for flip in FLIPS})
-    in_part: int = 0
-    """Of the fixed and the broken, those that did not go from always passing to always failing, or back."""
 
 
 def flip_of(pair: ScenarioPair) -> Flip | None:
@@ -37,12 +35,14 @@ def flips_of(pairing: Pairing) -> Flips:
     for pair in pairing.scored:
         if flip := flip_of(pair):
             flips.scenarios[flip].append(pair.id)
-        if pair.delta and {_outcomes(pair.baseline), _outcomes(pair.candidate)} != {
-            (True, False),
-            (False, True),
-        }:
-            flips.in_part += 1
     return flips
+
+
+def partial_flips(pairing: Pairing) -> int:
+    """Of the fixed and the broken, those that did not go from always passing to always failing, or back."""
+    whole = {(True, False), (False, True)}
+    flipped = [pair for pair in pairing.scored if pair.delta]
+    return sum({_outcomes(pair.baseline), _outcomes(pair.candidate)} != whole for pair in flipped)
 
 
 def _outcomes(result: ScenarioResult | None) -> tuple[bool, bool]:

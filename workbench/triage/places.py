@@ -1,15 +1,14 @@
 """Where in a run a reader is sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError, suggest
 from workbench.records.run import Run
 from workbench.records.suite import clean_id
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """A scenario of a run, and if they are known, the trial and the step to look at."""
 
     run: str

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from workbench.compare.pairing import Pairing, ScenarioPair
 from workbench.store.marks import Marks
-from workbench.triage.modes import modes_on
 from workbench.triage.scenarios import worst_first
 
 
@@ -19,7 +18,8 @@ class TriageProgress(NamedTuple):
 def progress_of(pairing: Pairing, marks: Marks) -> TriageProgress:
     """Of the scenarios in which the candidate failed or errored."""
     names = [pair.id for pair in pairing.pairs if pair.needs_triage]
-    triaged = sum(bool(marks.cause(name) or modes_on(name, marks)) for name in names)
+    with_a_mode = {mark.scenario for mark in marks.trace_marks if mark.mode}
+    triaged = sum(name in with_a_mode or marks.cause(name) is not None for name in names)
     return TriageProgress(triaged=triaged, total=len(names))
 
 

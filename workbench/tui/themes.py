@@ -16,7 +16,7 @@ DARK = Theme(
     background="#14171c",
     surface="#1b1f27",
     panel="#242a35",
-    variables={"footer-background": "#242a35", "footer-key-foreground": "#5fc3d8", "edge": "#3a4352"},
+    variables={"edge": "#3a4352"},
 )
 LIGHT = Theme(
     name="workbench-light",
@@ -31,7 +31,7 @@ LIGHT = Theme(
     surface="#f1efe9",
     panel="#e4e2da",
     dark=False,
-    variables={"footer-background": "#e4e2da", "footer-key-foreground": "#0b7285", "edge": "#c3c0b6"},
+    variables={"edge": "#c3c0b6"},
 )
 
 

@@ -52,10 +52,10 @@ def why_rows(explanation: Explanation, width: int) -> Iterator[Row]:
     if explanation.changes:
         yield from _changes(explanation.changes)
     if explanation.report.flips:
-        yield from _flips(explanation.report.flips, width)
+        yield from _flips(explanation.report.flips, explanation.findings.partial_flips, width)
 
 
-def _flips(flips: Flips, width: int) -> Iterator[Row]:
+def _flips(flips: Flips, in_part: int, width: int) -> Iterator[Row]:
     yield from _heading("Flips", "any gain in a scenario's score is fixed, and any loss broke")
     for flip, names in flips.scenarios.items():
         if names and flip != "still_passing":
@@ -64,8 +64,8 @@ def _flips(flips: Flips, width: int) -> Iterator[Row]:
                 f" {len(names):>4,} {flip.replace('_', ' '):<14}", safe(listed(names, 40), MUTED)
             )
             yield Row(_within(line, width), Flipped(names))
-    if flips.in_part:
-        yield _remark(f"{flips.in_part:,} of the flips are only partial. Luck alone gives some of those.")
+    if in_part:
+        yield _remark(f"{in_part:,} of the flips are only partial. Luck alone gives some of those.")
 
 
 def _actions(explanation: Explanation, width: int) -> Iterator[Row]:

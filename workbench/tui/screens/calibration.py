@@ -21,7 +21,8 @@ from workbench.tui.screens.grade_with import grade_with
 from workbench.tui.screens.labels import LabelledScreen, LabelsScreen
 from workbench.tui.screens.review import ReviewScreen
 from workbench.tui.screens.suite_choice import with_judge
-from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.bars import TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
@@ -68,7 +69,7 @@ class CalibrationScreen(Page):
         yield pane(LineTable("reports"), "Rubrics and judges")
         yield pane(TextView("detail"), "Agreement")
         yield pane(LineTable("disagreements"), "Disagreements")
-        yield footer()
+        yield KeyBar()
 
     @property
     def _report(self) -> JudgeReport | None:

@@ -47,8 +47,9 @@ from workbench.tui.views.compare_view import (
     compare_view,
 )
 from workbench.tui.views.findings import places_behind, places_of_mode
-from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
+from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar
 from workbench.tui.widgets.cluster_map import ClusterMap
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.overview import Overview
 from workbench.tui.widgets.panes import pane
@@ -114,7 +115,6 @@ class CompareScreen(WorkspacePage):
         self._wants_chart: bool | None = None
         self._report: RunReport | None = None
         self._remedy: str | None = None
-        self._offered: object = None
         self._explaining: RunReport | None = None
         self.explanation: Explanation | None = None
         self.view: CompareView | None = None
@@ -130,7 +130,7 @@ class CompareScreen(WorkspacePage):
             yield TextView("notes")
             yield pane(Preview(self._chosen_runs), "Trace")
         yield FilterInput("Text, tag:NAME, cluster:NAME or is:flaky")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False
@@ -237,18 +237,13 @@ class CompareScreen(WorkspacePage):
             is_unfolded = is_listing and (self.size.height >= _CHART_FROM_ROWS or self.view.report.is_live)
         self.query_one(Overview).fold(is_unfolded=is_unfolded, is_brief=not (is_listing or is_unfolded))
         self.query_one(Preview).display = is_listing and self.size.width >= _PREVIEW_FROM_COLUMNS
+        self.refresh_bindings()
         self.on_line_table_moved()
 
     def on_resize(self) -> None:
         self._arrange()
 
     def on_line_table_moved(self) -> None:
-        offer = [
-            self.check_action(action, ()) for action in ("rename_mode", "remedy", "fold", "choose_state")
-        ]
-        if offer != self._offered:  # The footer is built anew for it.
-            self._offered = offer
-            self.refresh_bindings()
         preview = self.query_one(Preview)
         pair = self.query_one(LineTable).current
         if preview.display and isinstance(pair, ScenarioPair):
@@ -314,9 +309,7 @@ class CompareScreen(WorkspacePage):
 
     def _read(self, places: Sequence[Place], start: int = 0) -> None:
         if places:
-            self.app.push_screen(
-                ScenarioScreen(places, start, lambda _: self._chosen_runs, open_run=self._open_run)
-            )
+            self.app.push_screen(ScenarioScreen(places, start, self._chosen_runs, open_run=self._open_run))
         else:
             self.say("This line leads to no trace.")
 

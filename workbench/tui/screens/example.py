@@ -8,7 +8,8 @@ from workbench.report.safe import safe
 from workbench.report.styles import ACCENT
 from workbench.triage.align import align
 from workbench.tui.page import Page
-from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.bars import TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.panes import pane
 from workbench.tui.widgets.text_view import TextView
 from workbench.tui.widgets.trace_view import TraceView
@@ -27,7 +28,7 @@ class ExampleScreen(Page):
         yield TitleBar()
         yield pane(TextView("verdicts"), "Verdicts")
         yield pane(TraceView(), "Trace")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.query_one(TitleBar).show(safe(self._heading, f"bold {ACCENT}"))

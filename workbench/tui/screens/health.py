@@ -15,7 +15,8 @@ from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import confirm
 from workbench.tui.screens.review import ReviewScreen
-from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.bars import TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane
 from workbench.tui.widgets.text_view import TextView
@@ -47,7 +48,7 @@ class HealthScreen(Page):
         yield TitleBar()
         yield pane(_FindingTable(), "Findings")
         yield pane(TextView("detail"), "Evidence")
-        yield footer()
+        yield KeyBar()
 
     def on_screen_resume(self) -> None:
         self._examine()

@@ -17,7 +17,8 @@ from workbench.tui.screens.labels import JudgesView, LabelsScreen
 from workbench.tui.screens.new_rubric import RubricDialog
 from workbench.tui.views import labelling as view
 from workbench.tui.views.new_rubric import saved_message
-from workbench.tui.widgets.bars import Lines, TitleBar, footer
+from workbench.tui.widgets.bars import Lines, TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
 
@@ -82,7 +83,7 @@ class LabelScreen(Page):
             with Vertical(id="side"):
                 yield pane(TextView("progress"), "Labels · c chooses · N adds")
                 yield pane(TextView("reveal"), "Previous trace")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._show()

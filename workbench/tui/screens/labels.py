@@ -19,7 +19,8 @@ from workbench.triage.steps import as_the_judge_sees
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import PromptDialog, confirm
 from workbench.tui.views.labelling import change_detail, change_question, example_heading, verdict_lines
-from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.bars import TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
@@ -106,7 +107,7 @@ class LabelsScreen(_CorrectingPage):
         with Container(id="body"):
             yield pane(LineTable(), "Labels, newest first")
             yield pane(JudgesView(), "Trace")
-        yield footer()
+        yield KeyBar()
 
     def on_screen_resume(self) -> None:
         self.changed(())
@@ -150,7 +151,7 @@ class LabelledScreen(_CorrectingPage):
         yield TitleBar()
         yield pane(TextView("verdicts"), "Rubric and verdicts")
         yield pane(JudgesView(), "Trace")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         example = self._labels[0].example

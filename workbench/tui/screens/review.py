@@ -27,7 +27,8 @@ from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog, confirm
 from workbench.tui.screens.example import ExampleScreen
-from workbench.tui.widgets.bars import TitleBar, footer
+from workbench.tui.widgets.bars import TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
@@ -77,7 +78,7 @@ class ReviewScreen(Page):
         yield pane(TextView("effect"), "Before and after")
         yield pane(LineTable(), "Flips")
         yield pane(TextView("reasons"), "The flip's reasons")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._plan()

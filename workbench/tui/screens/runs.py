@@ -23,7 +23,8 @@ from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.run_form import RunForm
 from workbench.tui.screens.search import SearchScreen
 from workbench.tui.screens.workspace_page import WORKSPACE_KEY_GROUPS, WorkspacePage, workspace_keys
-from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
+from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 
@@ -64,7 +65,7 @@ class RunsScreen(WorkspacePage):
         yield pane(LineTable(), "Runs")
         yield pane(Lines("detail"), "")
         yield FilterInput("Filter runs")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._refresher = Refresher(self, self._list, self._show, seconds=0.5)

@@ -28,7 +28,8 @@ from workbench.tui.views.outline import outline_grid, steps_in
 from workbench.tui.views.task_view import task_lines, whole_task
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
 from workbench.tui.views.trial_view import TrialView
-from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar, footer
+from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
@@ -87,22 +88,21 @@ class ScenarioScreen(Page):
         self,
         places: Sequence[Place],
         start: int,
-        runs_of: Callable[[str], ChosenRuns],
+        runs: ChosenRuns | Callable[[str], ChosenRuns],
         *,
         words: Sequence[str] = (),
         open_run: Callable[[str], None] | None = None,
     ) -> None:
-        """`runs_of` gives the runs that hold a run's id, and may be slow. `words` are highlighted."""
+        """`runs` hold every place, or are opened, slowly, by a run's id. `words` are highlighted."""
         super().__init__()
         self._places = places
         self._position = start
-        self._runs_of = runs_of
+        self._runs = runs
         self._words = words
         self._open_run = open_run
         self._wants_state = False
         self._wants_both: bool | None = None
         self._shows_both = False
-        self._offered: object = None
         self._view: TrialView | None = None
 
     def compose(self) -> ComposeResult:
@@ -113,7 +113,7 @@ class ScenarioScreen(Page):
             yield pane(LineTable("outline"), "Outline")
             yield pane(TraceView(), "Trace")
         yield FilterInput("Find in the traces; . finds the next")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._place_outline()
@@ -152,7 +152,12 @@ class ScenarioScreen(Page):
             self._view = view
             self._show(place.step, self._words)
 
-        self.in_background(lambda: TrialView(self._runs_of(place.run), place), opened)
+        runs = self._runs
+        if isinstance(runs, ChosenRuns):
+            with self.reporting_errors():
+                opened(TrialView(runs, place))
+        else:
+            self.in_background(lambda: TrialView(runs(place.run), place), opened)
 
     def _show(self, step: int | None = None, words: Sequence[str] = ()) -> None:
         """At the lead's step of that number, or else where the trials parted."""
@@ -177,15 +182,10 @@ class ScenarioScreen(Page):
             return False
         if self._wants_both is not None:
             return self._wants_both
-        is_wide = self.size.width - _AROUND_THE_TRACES >= SIDE_BY_SIDE_FROM
+        is_wide = self.app.size.width - _AROUND_THE_TRACES >= SIDE_BY_SIDE_FROM
         return is_wide or self._shows_state or not view.is_reworded
 
     def _offer_keys(self) -> None:
-        """The footer is built anew for it, so only when the keys on offer change."""
-        offer = (self.shown.has_state, self._shows_state, self.check_action("next_side", ()))
-        if offer == self._offered:
-            return
-        self._offered = offer
         self.refresh_bindings()
         searched = "end states" if self._shows_state else "traces"
         self.query_one(FilterInput).placeholder = f"Find in the {searched}; . finds the next"
@@ -207,7 +207,7 @@ class ScenarioScreen(Page):
         self.query_one(TitleBar).show(title, dotted(*status))
         self.query_one("#task", Lines).show(task_lines(view))
         criteria = self.query_one(TextView)
-        most = None if criteria.has_focus else max(4, self.size.height // 5)
+        most = None if criteria.has_focus else max(4, self.app.size.height // 5)
         criteria.display = bool(grade_lines(view, 80, 2))
         criteria.show_laid_out(lambda width: grade_lines(view, width, most))
         set_title(criteria, grade_title(view))
@@ -222,7 +222,7 @@ class ScenarioScreen(Page):
         outline = self.query_one(LineTable)
         outline.shows_cursor = outline.has_focus
         outline.refresh()
-        outline.display = outline.has_focus or self.size.width >= _OUTLINE_FROM
+        outline.display = outline.has_focus or self.app.size.width >= _OUTLINE_FROM
         self.call_after_refresh(self._show_trace_title)
 
     def on_resize(self) -> None:

@@ -23,7 +23,8 @@ from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.scenario import ScenarioScreen
 from workbench.tui.views import search_view
-from workbench.tui.widgets.bars import Lines, TitleBar, footer
+from workbench.tui.widgets.bars import Lines, TitleBar
+from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.panes import pane, set_title
 from workbench.tui.widgets.text_view import TextView
@@ -86,7 +87,7 @@ class SearchScreen(Page):
             yield LineTable()
         yield pane(TextView("preview"), "Step")
         yield Lines("notes")
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         syntax = self.query_one("#syntax", TextView)

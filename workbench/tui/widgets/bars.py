@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from workbench.report.styles import MUTED
 from workbench.tui.page import Page
@@ -74,7 +74,3 @@ class FilterInput(Input):
 
     def on_input_submitted(self) -> None:
         self.display = False
-
-
-def footer() -> Footer:
-    return Footer(show_command_palette=False, compact=True)

@@ -37,7 +37,10 @@ def test_a_search_leads_to_the_step_widens_and_follows_marks(space):
         await ui.until("2 of 2")
         step = ui.app.screen._lead_step()
         assert (step.number, step.text) == (3, "A refund for you")
-        await ui.press("escape", "ctrl+r")
+        ui.app.simulate_key("N")
+        await ui.press("i")  # With no pause for the other run to load.
+        await ui.until(lambda: ui.text.count("Scenario task-9") == 2)
+        await ui.press("escape", "escape", "ctrl+r")
         await ui.until("3 traces: 1 in cand, 1 in base, 1 in other", "These runs")
         await ui.press("pagedown", "enter")
         await ui.until("3 of 3", "refund me too")

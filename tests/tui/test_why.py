@@ -18,9 +18,7 @@ def test_a_finding_leads_to_its_traces_where_a_mode_is_named_completed_and_renam
         await ui.until("Scenario s0", "1 of 3", "⚑ extra call: the tool is forbidden")
         await ui.press("m")
         await ui.type("rash")
-        await ui.press("enter")
-        await ui.pilot.press("n", "m", "r")  # With no pause for the next scenario to load.
-        await ui.press("enter")
+        await ui.press("enter", "n", "m", "r", "enter")
         await ui.until("completes it to “rash”")
         await ui.press("right", "enter", "escape", "3", "e", "end", "!", "enter")
         await ui.until("rash!", "2 of 3")

@@ -7,6 +7,7 @@ from itertools import combinations
 from math import hypot
 from pathlib import Path
 
+from workbench.calibration.changes import is_stale
 from workbench.calibration.correction import Corrected, correct
 from workbench.calibration.evidence import (
     JudgedExample,
@@ -239,7 +240,6 @@ class _RubricCalibration:
 
     def _summarise(self, name: str, judged: list[JudgedExample]) -> JudgeReport:
         """All that can be said without the judge's settings."""
-        version = rubric_version(self._text)
         own_runs = [run for run in self._runs if run.grading.judge == name]
         own_in_view = [run for run in self._in_view if run.grading.judge == name]
         agreement = measure(judged)
@@ -250,7 +250,7 @@ class _RubricCalibration:
             judged=judged,
             unjudged=sum(each.stands for each in self._examples)
             - sum(each.labelled.stands for each in judged),
-            stale_labels=sum(label.rubric_version != version for label in self._labels),
+            stale_labels=sum(is_stale(self._suite, label) for label in self._labels),
             agreement=agreement,
             held_out=measure(each for each in judged if each.example.held_out),
             between_labellers=_between_labellers(self._labels),

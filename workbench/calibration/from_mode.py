@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.calibration.sampling import example_of
 from workbench.calibration.scope import runs_of
-from workbench.files.text import slug
+from workbench.files.text import numbered_names, slug
 from workbench.records.label import Label, TraceMark, rubric_version
 from workbench.records.manifest import FORMAT_VERSION, now
 from workbench.records.run import Run
@@ -31,12 +31,7 @@ class MarkedTrace:
 
 def proposed_name(suite: Suite, mode: str) -> str:
     stem = "no-" + slug(mode).lower().replace(".", "-")[:_LONGEST_NAME].rstrip("-")
-    name = stem
-    number = 1
-    while name in suite.rubrics:
-        number += 1
-        name = f"{stem}-{number}"
-    return name
+    return next(name for name in numbered_names(stem) if name not in suite.rubrics)
 
 
 def proposed_text(mode: str) -> str:

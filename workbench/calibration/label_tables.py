@@ -67,11 +67,7 @@ def export_labels(suite: Suite, form: str) -> str:
 
 
 def import_labels(
-    suite: Suite,
-    path: Path,
-    author: str,
-    rubric: str | None,
-    columns: Mapping[str, str],
+    suite: Suite, path: Path, author: str, rubric: str | None, columns: Mapping[str, str]
 ) -> ImportedLabels:
     """All rows or none. `author` and `rubric` are for the rows that name none."""
     rows = _rows_by_role(path, columns)

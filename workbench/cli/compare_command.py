@@ -30,11 +30,10 @@ def command(
     as_json: bool,
 ) -> int:
     """Better, worse, or can't tell: the verdict against a baseline."""
-    from workbench.cli.output import warn_all
     from workbench.report.junit import comparison_junit
     from workbench.report.markdown import comparison_markdown
     from workbench.report.payloads.comparison import comparison_payload
-    from workbench.report.printer import print_json, write_out
+    from workbench.report.printer import print_json, warn_all, write_out
     from workbench.report.text import print_report
     from workbench.tasks.choosing import report_for_verdict
     from workbench.tasks.workspaces import find_workspace

@@ -18,9 +18,8 @@ def command(
     run: str, baseline: str | None, options: "CompareOptions", imports: "ImportOptions", as_json: bool
 ) -> int:
     """Why a run differs from its baseline, and what is only noise."""
-    from workbench.cli.output import warn_all
     from workbench.report.payloads.explanation import explanation_payload
-    from workbench.report.printer import print_json
+    from workbench.report.printer import print_json, warn_all
     from workbench.report.why.printing import print_explanation
     from workbench.tasks.choosing import report_for_verdict
     from workbench.tasks.explaining import explain_to_end

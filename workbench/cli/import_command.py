@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 @options.as_json
 def command(file: Path, name: str | None, imports: "ImportOptions", as_json: bool) -> None:
     """Store another tool's log, or a score table, as a run."""
-    from workbench.cli.output import warn_all
     from workbench.report.payloads.run import import_payload
-    from workbench.report.printer import Printer, print_json
+    from workbench.report.printer import Printer, print_json, warn_all
     from workbench.report.text import print_report
     from workbench.tasks.importing import import_file
     from workbench.tasks.workspaces import require_workspace

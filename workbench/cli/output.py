@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.report.payloads.run import run_payload
-from workbench.report.printer import print_json, warn, write_out
+from workbench.report.printer import print_json, warn, warn_all, write_out
 from workbench.report.text import print_report
 from workbench.tasks.exporting import save_table
 from workbench.tasks.run_report import RunReport
@@ -22,11 +22,6 @@ def show_run(report: RunReport, *, as_json: bool, every_scenario: bool = False) 
         warn_all(payload["notes"])
     else:
         print_report(report, every_scenario)
-
-
-def warn_all(notes: list[str]) -> None:
-    for note in notes:
-        warn(f"Note: {note}")
 
 
 def _warn_before_run(warning: str) -> None:

@@ -8,9 +8,8 @@ from workbench.cli import options
 @options.as_json
 def command(run: str, as_json: bool) -> None:
     """Make a run the baseline for its suite and model."""
-    from workbench.cli.output import warn_all
     from workbench.report.payloads.workspace import pin_payload
-    from workbench.report.printer import Printer, print_json
+    from workbench.report.printer import Printer, print_json, warn_all
     from workbench.tasks.open_run import open_run
     from workbench.tasks.pinning import pin_run
     from workbench.tasks.workspaces import require_workspace

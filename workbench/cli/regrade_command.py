@@ -23,9 +23,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Grade stored traces again, without calling the agent."""
-    from workbench.cli.output import warn_all
     from workbench.report.payloads.grading import regraded_runs_payload
-    from workbench.report.printer import Printer, print_json
+    from workbench.report.printer import Printer, print_json, warn_all
     from workbench.report.progress import progress_bar
     from workbench.report.runs import regrade_lines
     from workbench.tasks.open_run import open_run

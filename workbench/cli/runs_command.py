@@ -10,9 +10,8 @@ from workbench.cli import options
 @options.as_json
 def command(ranked: bool, as_json: bool) -> None:
     """List the stored runs."""
-    from workbench.cli.output import warn_all
     from workbench.report.payloads.listing import runs_payload
-    from workbench.report.printer import Printer, print_json
+    from workbench.report.printer import Printer, print_json, warn_all
     from workbench.report.runs import NO_RUNS, are_all_simulated, run_grid
     from workbench.tasks.listing import RunLister
     from workbench.tasks.workspaces import require_workspace

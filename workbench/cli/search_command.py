@@ -36,8 +36,8 @@ def command(
     them all. With role:, the words count only in that role's steps.
     """
     from workbench.report.payloads.search import search_payload
-    from workbench.report.printer import print_json
-    from workbench.report.search import IndexProgress, print_search, warn_of
+    from workbench.report.printer import print_json, warn_all
+    from workbench.report.search import IndexProgress, print_search
     from workbench.tasks.searching import required_query, searcher_here
 
     parsed = required_query(" ".join(query))
@@ -50,6 +50,6 @@ def command(
         else:
             print_search(search, progress)
         told = search.notes
-        warn_of(told)
+        warn_all(told)
         search.finish_index()
-    warn_of(note for note in search.notes if note not in told)
+    warn_all(note for note in search.notes if note not in told)

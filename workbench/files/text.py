@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import unicodedata
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -56,7 +58,20 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
+def write_keeping_line_ends(path: Path, text: str) -> None:
+    """For an edit of a user's file, so that git shows only the lines that changed."""
+    line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+    write_whole(path, text.replace("\n", line_end))
+
+
 def slug(name: str) -> str:
     """A name made safe as part of a file name."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^A-Za-z0-9._]+", "-", plain).strip("-.")[:60] or "unnamed"
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """The name, and then the same with `-2`, `-3` and so on, for when it is taken."""
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"

@@ -34,6 +34,11 @@ def warn(message: str, style: str = "yellow") -> None:
     Console(stderr=True).print(safe(message, style, lines=True), soft_wrap=True)
 
 
+def warn_all(notes: Iterable[str]) -> None:
+    for note in notes:
+        warn(f"Note: {note}")
+
+
 class Printer:
     """Prints lines and tables on standard output. A plain string is made safe first."""
 

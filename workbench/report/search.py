@@ -197,8 +197,3 @@ def print_search(search: Search, progress: IndexProgress) -> None:
         printer.line(Text(f"The first {len(shown):,} are listed. --limit lists more.", MUTED))
     if hint := prompt_hint(search.query, shown):
         printer.line(Text(hint, MUTED))
-
-
-def warn_of(notes: Iterable[str]) -> None:
-    for note in notes:
-        warn(f"Note: {note}")

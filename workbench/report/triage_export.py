@@ -41,7 +41,7 @@ def triage_markdown(report: RunReport) -> str:
 
 def _scenario_rows(report: RunReport) -> Iterator[list[str]]:
     marks = report.chosen_runs.candidate.marks
-    runs = [each.run for each in report.chosen_runs.opened]
+    runs = report.chosen_runs.runs
     for pair in failing_or_marked(report.pairing, marks):
         reason = telling_reason(pair, runs, report.chosen_runs.telling_actions())
         call = ""

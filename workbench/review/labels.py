@@ -48,12 +48,10 @@ class LabelEffect:
 
     def agreement(self, *, held_out: bool) -> AgreementChange:
         """On the held-out labels, or else on those that a wording is tuned on."""
-
-        def of(judged: list[JudgedExample]) -> Agreement | None:
-            members = [each for each in judged if each.example.held_out == held_out]
-            return measure(members)
-
-        return AgreementChange(before=of(self.before), after=of(self.after))
+        return AgreementChange(
+            before=measure(each for each in self.before if each.example.held_out == held_out),
+            after=measure(each for each in self.after if each.example.held_out == held_out),
+        )
 
 
 async def label_effects(

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_json
 from workbench.files.records import parse_record
-from workbench.files.text import read_text, slug
+from workbench.files.text import numbered_names, read_text, slug
 from workbench.records.manifest import Manifest
 from workbench.records.run import UNSCORED_FORMAT, Run
 
@@ -35,10 +34,7 @@ _TIME_LENGTH = len("20250131T235959Z")
 def folder_names(manifest: Manifest) -> Iterator[str]:
     """`<UTC time>-<slug>`, and then the same with `-2`, `-3` and so on, for when a name is taken."""
     time = datetime.fromisoformat(manifest.created).strftime(_TIME_FORMAT)
-    name = f"{time}-{slug(manifest.name)}"
-    yield name
-    for number in count(2):
-        yield f"{name}-{number}"
+    return numbered_names(f"{time}-{slug(manifest.name)}")
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,6 @@ class Marks:
         """Something was marked that no file holds."""
         self.poll()
 
-    @property
-    def are_saved(self) -> bool:
-        return self._folder is not None
-
     def poll(self) -> bool:
         """Take in what another process has marked. Returns whether there was any."""
         if self._folder is None:

@@ -12,6 +12,7 @@ from workbench.stats.agreement import Agreement
 from workbench.system.loop import Progress, run_to_end
 from workbench.tasks import exit_codes
 from workbench.workspace.load_suite import load_suite
+from workbench.workspace.new_suite import could_borrow_a_judge
 from workbench.workspace.root import Workspace, load_workspace
 from workbench.workspace.suite import Suite
 
@@ -69,7 +70,7 @@ class Calibrator:
 
     @property
     def could_borrow_a_judge(self) -> bool:
-        return _has_only_others_judges(self.workspace, self.folder.name)
+        return could_borrow_a_judge(self.workspace, self.folder.name)
 
     async def measure(self, request: CalibrationRequest, progress: Progress) -> list[JudgeReport]:
         self.workspace = load_workspace(self.workspace.root)  # A judge may have been added meanwhile.
@@ -106,14 +107,10 @@ class Calibrator:
         return next((f"{report.cannot_ask}." for report in reports if report.cannot_ask), self.why_no_reports)
 
 
-def _has_only_others_judges(workspace: Workspace, suite: str) -> bool:
-    return bool(workspace.config.judges) and not workspace.config.for_suite(suite).judges
-
-
 def _why_no_reports(workspace: Workspace, suite: Suite) -> str:
     if not suite.rubrics:
         return f"{suite.name} has no rubric. In Label, N writes one."
-    if _has_only_others_judges(workspace, suite.name):
+    if could_borrow_a_judge(workspace, suite.name):
         return (
             f"Every judge in workbench.toml is kept for other suites. Add {suite.name} to the suites of one. "
             "In Calibration, a does that."

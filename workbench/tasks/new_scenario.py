@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench.blanking.keys import Keys
 from workbench.errors import WorkbenchError, counted
-from workbench.files.text import slug
+from workbench.files.text import numbered_names, slug
 from workbench.records.chat import to_chat
 from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
@@ -83,12 +83,8 @@ class ScenarioDraft:
         )
 
     def _free_id(self) -> str:
-        name = first = f"{self._origin}-step-{self.cut.input_step}"
-        number = 1
-        while name in self._suite.scenarios:
-            number += 1
-            name = f"{first}-{number}"
-        return name
+        names = numbered_names(f"{self._origin}-step-{self.cut.input_step}")
+        return next(name for name in names if name not in self._suite.scenarios)
 
     def _inherited(self) -> dict[str, Any]:
         if self._original is None:

@@ -50,6 +50,10 @@ class ChosenRuns:
         return [each for each in (self.candidate, self.baseline) if each]
 
     @property
+    def runs(self) -> list[Run]:
+        return [each.run for each in self.opened]
+
+    @property
     def has_unsaved_marks(self) -> bool:
         return any(each.marks.has_unsaved for each in self.opened if each.run.folder is None)
 
@@ -60,7 +64,7 @@ class ChosenRuns:
 
     def telling_actions(self) -> list[Action]:
         """The deviations that go with failing. A live run is read again each time it has doubled."""
-        runs = [each.run for each in self.opened]
+        runs = self.runs
         state = [(run.grading_id, run.state, run.counts.graded.bit_length()) for run in runs]
         if self._telling is None or self._telling[0] != state:
             self._telling = (state, telling_actions(runs))
@@ -87,12 +91,11 @@ class RunReport:
         self._watching = watching
         self.run: Run = chosen_runs.candidate.run
         self.baseline: Run | None = chosen_runs.baseline_run
-        self._runs = [self.run]
+        self._runs = chosen_runs.runs
         self.counts = self.run.counts
         self.state = self.run.state
         self.comparison: Comparison | None = None
         if self.baseline:
-            self._runs.append(self.baseline)
             self.comparison = Comparison(self.run, self.baseline, chosen_runs.options, watching, earlier)
         # After a refusal no delta may show, so the run is read as if it stood alone.
         self.has_deltas = self.comparison is not None and not self.comparison.reasons

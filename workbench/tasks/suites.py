@@ -9,7 +9,7 @@ from workbench.grading.own_suite import own_suite
 from workbench.records.run import Run
 from workbench.store.home import choose_suite
 from workbench.workspace.load_suite import load_suite
-from workbench.workspace.new_suite import create_suite, lend_judge
+from workbench.workspace.new_suite import could_borrow_a_judge, create_suite, lend_judge
 from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
@@ -17,6 +17,7 @@ __all__ = [
     "RunSuite",
     "Suite",
     "choose_suite",
+    "could_borrow_a_judge",
     "describe_suite",
     "lend_judge",
     "load_suite",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workbench.files.text import slug, write_whole
+from workbench.files.text import numbered_names, slug, write_whole
 from workbench.tasks.run_report import ChosenRuns
 
 __all__ = ["save_triage"]
@@ -23,9 +23,5 @@ def save_triage(chosen_runs: ChosenRuns, markdown: str) -> Path:
 
 def _free_path(stem: str) -> Path:
     """An earlier export is the only copy of the marks that were made on a file then."""
-    path = Path(f"{stem}.md")
-    number = 1
-    while path.exists():
-        number += 1
-        path = Path(f"{stem}-{number}.md")
-    return path
+    paths = (Path(f"{name}.md") for name in numbered_names(stem))
+    return next(path for path in paths if not path.exists())

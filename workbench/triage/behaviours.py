@@ -7,7 +7,7 @@ spoil the correction.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from math import fsum
+from statistics import fmean
 from typing import Literal
 
 from workbench.compare.tags import FLAG_FROM_CLUSTERS
@@ -96,10 +96,10 @@ def behaviours_alone(run: ConductByScenario) -> list[Behaviour]:
     """Of a run with nothing to compare it with, the commonest first."""
     behaviours = []
     for measure in _measures(list(run.values())):
-        means = {name: _mean(values) for name in run if (values := measure.values(run[name]))}
+        means = {name: fmean(values) for name in run if (values := measure.values(run[name]))}
         if means:
             having = [name for name in means if means[name]]
-            behaviours.append(Behaviour(measure, None, _mean(list(means.values())), scenarios=having))
+            behaviours.append(Behaviour(measure, None, fmean(list(means.values())), scenarios=having))
     return sorted(behaviours, key=lambda each: (not each.measure.is_share, -each.candidate))
 
 
@@ -118,7 +118,7 @@ def _compared(
             after = measure.values(candidate.get(name, ()))
             if before and after:
                 pairs.append((before, after))
-                means[name] = (_mean(before), _mean(after))
+                means[name] = (fmean(before), fmean(after))
         if pairs:
             paired.append(pairs)
     if not paired:
@@ -126,8 +126,8 @@ def _compared(
     gaps = {name: abs(rounded(after - before)) for name, (before, after) in means.items()}
     behaviour = Behaviour(
         measure,
-        baseline=_mean([before for before, _ in means.values()]),
-        candidate=_mean([after for _, after in means.values()]),
+        baseline=fmean([before for before, _ in means.values()]),
+        candidate=fmean([after for _, after in means.values()]),
         scenarios=sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name]),
     )
     if len(paired) >= MIN_CLUSTERS:
@@ -155,8 +155,8 @@ def _relate_to_failing(behaviour: Behaviour, pooled: list[list[Conduct]]) -> Non
             for value in behaviour.measure.values([conduct]):
                 group = failed_with if value else failed_without
                 group.append(_points(not conduct.passed))
-    behaviour.failing_with = _mean(failed_with)
-    behaviour.failing_without = _mean(failed_without)
+    behaviour.failing_with = fmean(failed_with)
+    behaviour.failing_without = fmean(failed_without)
 
 
 def _measures(clusters: Sequence[Sequence[Conduct]]) -> Iterator[Measure]:
@@ -200,7 +200,3 @@ def _making(tool: str, arguments: str) -> Measure:
 
 def _points(holds: bool) -> float:
     return 100.0 if holds else 0.0
-
-
-def _mean(values: Sequence[float]) -> float:
-    return fsum(values) / len(values)

@@ -50,9 +50,9 @@ def deviations_of(trace: Trace, expectation: Expectation) -> list[Deviation]:
     found = []
     missing = []
     for action in unmet:
-        if nearest := _nearest(action, [made for made in spare if not made.met_an_error]) or _nearest(
-            action, spare
-        ):
+        without_error = [made for made in spare if not made.met_an_error]
+        nearest = _nearest(action, without_error) or _nearest(action, spare)
+        if nearest:
             spare.remove(nearest)
             found.append(
                 Deviation(Action("wrong", action.tool), _what_is_wrong(action, nearest), nearest.index)

@@ -10,7 +10,7 @@ import tomlkit
 
 from workbench.errors import WorkbenchError
 from workbench.files.documents import parse_toml
-from workbench.files.text import read_text, write_whole
+from workbench.files.text import read_text, write_keeping_line_ends, write_whole
 from workbench.files.validation import validate
 from workbench.records.suite import Expected, Scenario
 from workbench.workspace.load_suite import load_suite
@@ -198,8 +198,7 @@ def write_edited(suite: Suite, texts: Mapping[Path, str]) -> Suite:
     edited = load_suite(suite.folder, read_as_edited)
     # The main file goes first, so that no scenario ever lists a rubric that is not there yet.
     for path in sorted(texts, key=lambda path: path.name != SUITE_FILE):
-        line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-        write_whole(path, texts[path].replace("\n", line_end))
+        write_keeping_line_ends(path, texts[path])
     return edited
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import tomlkit
 
 from workbench.errors import WorkbenchError
-from workbench.files.text import read_text, slug, write_whole
+from workbench.files.text import read_text, slug, write_keeping_line_ends, write_whole
 from workbench.workspace.root import SUITE_FILE, Workspace, parse_config
 
 _EMPTY = "# Rubrics go under [rubrics.NAME], and scenarios under [[scenarios]].\n"
@@ -23,6 +23,11 @@ def create_suite(workspace: Workspace, name: str) -> Path:
     return folder
 
 
+def could_borrow_a_judge(workspace: Workspace, suite: str) -> bool:
+    """There are judges, but every one is kept for other suites."""
+    return bool(workspace.config.judges) and not workspace.config.for_suite(suite).judges
+
+
 def lend_judge(workspace: Workspace, index: int, suite: str) -> None:
     """Adds the suite to the `suites` of one of the workspace's judges."""
     path = workspace.config_path
@@ -31,7 +36,4 @@ def lend_judge(workspace: Workspace, index: int, suite: str) -> None:
         raise WorkbenchError(f"The judges in {path} were changed meanwhile. Try again.")
     document: Any = tomlkit.parse(text)
     document["judges"][index]["suites"] = [*workspace.config.judges[index].suites, suite]
-    text = tomlkit.dumps(document)
-    if b"\r\n" in path.read_bytes():
-        text = text.replace("\n", "\r\n")
-    write_whole(path, text)
+    write_keeping_line_ends(path, tomlkit.dumps(document))

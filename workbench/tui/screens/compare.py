@@ -16,13 +16,9 @@ from workbench.compare.pairing import ScenarioPair
 from workbench.compare.tags import TagResult
 from workbench.records.run import Run
 from workbench.report import verdict
-from workbench.report.safe import safe
 from workbench.report.sections import SECTIONS
-from workbench.report.styles import MUTED
 from workbench.report.triage_export import triage_markdown
-from workbench.report.why.page import Row, why_rows
 from workbench.tasks.choosing import open_alone
-from workbench.tasks.explaining import Explanation, explain_report
 from workbench.tasks.pace import Pace
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.tasks.triaging import save_triage
@@ -33,10 +29,11 @@ from workbench.triage.scenarios import ORDERS, STATES, ScenarioFilter
 from workbench.tui.live import Refresher
 from workbench.tui.page import key
 from workbench.tui.screens import mode_actions
-from workbench.tui.screens.dialogs import ChoiceDialog, confirm
+from workbench.tui.screens.dialogs import confirm, pick
 from workbench.tui.screens.remedy import apply_remedy, remedy_label
 from workbench.tui.screens.scenario import ScenarioScreen
 from workbench.tui.screens.search import SearchScreen
+from workbench.tui.screens.why_tab import WhyTab
 from workbench.tui.screens.workspace_page import WORKSPACE_KEY_GROUPS, WorkspacePage, workspace_keys
 from workbench.tui.views.compare_view import (
     MODES_TAB,
@@ -115,8 +112,6 @@ class CompareScreen(WorkspacePage):
         self._wants_chart: bool | None = None
         self._report: RunReport | None = None
         self._remedy: str | None = None
-        self._explaining: RunReport | None = None
-        self.explanation: Explanation | None = None
         self.view: CompareView | None = None
 
     def compose(self) -> ComposeResult:
@@ -137,6 +132,7 @@ class CompareScreen(WorkspacePage):
         for hidden in self.query("#notes, #caption, WhyView, Preview"):
             hidden.display = False
         self._refresher = Refresher(self, self._compute, self._show, seconds=0.25)
+        self._why = WhyTab(self, when_ready=self._refresher.request)
 
     def on_screen_resume(self) -> None:
         self._refresher.request()
@@ -145,7 +141,7 @@ class CompareScreen(WorkspacePage):
         return self._chosen_runs.candidate.run.folder
 
     def runs_in_view(self) -> list[Run]:
-        return [each.run for each in self._chosen_runs.opened]
+        return self._chosen_runs.runs
 
     def unsaved_work(self) -> str | None:
         return _UNSAVED if self._chosen_runs.has_unsaved_marks else None
@@ -154,8 +150,8 @@ class CompareScreen(WorkspacePage):
         super().work_failed(message)
         if self.view is None:
             self.query_one(LineTable).say(message)
-        elif self._tab == WHY_TAB and self.explanation is None:
-            self._say_why(f"{message} Press 2 to try again.")
+        elif self._tab == WHY_TAB:
+            self._why.failed(message)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("rename_mode", "make_rubric"):
@@ -218,7 +214,7 @@ class CompareScreen(WorkspacePage):
         body: Widget = self.query_one("#notes")
         if view.tab == WHY_TAB:
             body = self.query_one(WhyView)
-            self._explain(view.report)
+            self._why.show(view.report)
         elif view.grid:
             body = table
             table.show(view.grid, restart=restart, hold_order=True)
@@ -251,28 +247,6 @@ class CompareScreen(WorkspacePage):
         elif preview.display:
             preview.follow(None, None)
 
-    def _explain(self, report: RunReport) -> None:
-        why = self.query_one(WhyView)
-        if report.is_live:
-            self._say_why(
-                "This is worked out when the run has ended. Looking again and again would find noise."
-            )
-        elif (explanation := self.explanation) and explanation.report is report:
-            why.show(lambda width: why_rows(explanation, width))
-        elif self._explaining is not report:
-            self._explaining = report
-            self.explanation = None
-            self._say_why("Reading the traces …")
-            progress = self.progress_to(lambda status: self._say_why(f"Reading the traces: {status}"))
-            self.await_in_background(lambda: explain_report(report, progress), self._explained)
-
-    def _explained(self, explanation: Explanation) -> None:
-        self.explanation = explanation
-        self._refresher.request()
-
-    def _say_why(self, words: str) -> None:
-        self.query_one(WhyView).show(lambda _: [Row(safe(words, MUTED))])
-
     def _select(self, tab: str | None = None, **change: Any) -> None:
         """Change the filter, and go to the given tab, or else to one where the filter shows."""
         self._filter = replace(self._filter, **change)
@@ -281,8 +255,7 @@ class CompareScreen(WorkspacePage):
         elif self._tab not in _FILTERED_TABS:
             self._tab = SCENARIOS_TAB
         self.query_one(Tabs).active = self._tab
-        if not self.is_working:
-            self._explaining = None
+        self._why.allow_another_try()
         self._refresher.request()
 
     def on_cluster_map_chosen(self, event: ClusterMap.Chosen) -> None:
@@ -304,8 +277,8 @@ class CompareScreen(WorkspacePage):
             self._read([Place(run_id, pair.id) for pair in event.table.items], event.table.cursor)
 
     def on_why_view_chosen(self, event: WhyView.Chosen) -> None:
-        if self.explanation:
-            self._read(places_behind(event.about, self.explanation))
+        if self._why.explanation:
+            self._read(places_behind(event.about, self._why.explanation))
 
     def _read(self, places: Sequence[Place], start: int = 0) -> None:
         if places:
@@ -375,23 +348,16 @@ class CompareScreen(WorkspacePage):
 
     def action_choose_state(self) -> None:
         states = [*STATES, None]
-
-        def chosen(index: int | None) -> None:
-            if index is not None:
-                self._select(state=states[index])
-
-        dialog = ChoiceDialog(
-            "Show only (F filters by text)", [(state or "everything", "") for state in states]
-        )
-        self.app.push_screen(dialog, chosen)
+        choices = [(state or "everything", "") for state in states]
+        pick(self, "Show only (F filters by text)", choices, lambda index: self._select(state=states[index]))
 
     def action_order(self) -> None:
-        def chosen(index: int | None) -> None:
-            if index is not None:
-                self.query_one(LineTable).show(self.query_one(LineTable).grid, restart=True)
-                self._select(order=list(ORDERS)[index])
+        def chosen(index: int) -> None:
+            table = self.query_one(LineTable)
+            table.show(table.grid, restart=True)
+            self._select(order=list(ORDERS)[index])
 
-        self.app.push_screen(ChoiceDialog("Sort", [(order, "") for order in ORDERS]), chosen)
+        pick(self, "Sort", [(order, "") for order in ORDERS], chosen)
 
     def action_rename_mode(self) -> None:
         if mode := self._mode:

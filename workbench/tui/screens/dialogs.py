@@ -15,6 +15,7 @@ from workbench.errors import WorkbenchError, explain
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import clean, one_line, safe
 from workbench.report.styles import ACCENT, MUTED
+from workbench.tui.page import Page
 from workbench.tui.widgets.line_table import LineTable
 from workbench.tui.widgets.text_view import TextView
 
@@ -43,27 +44,11 @@ class Dialog(ModalScreen[Answer]):
         yield from ()
 
 
-class ConfirmDialog(Dialog[bool]):
-    BINDINGS = [Binding("y,enter", "dismiss(True)", show=False), Binding("n", "dismiss(False)", show=False)]
+class TextDialog(Dialog[Answer]):
+    """Its body is text of any length."""
 
-    def __init__(self, question: str, detail: str = "") -> None:
-        super().__init__(question, "y yes · n no")
-        self._detail = detail
-
-    def body(self) -> Iterator[Widget]:
-        yield TextView()
-
-    def on_mount(self) -> None:
-        self.query_one(TextView).show([safe(self._detail, lines=True)])
-
-
-class ReadingDialog(Dialog[None]):
-    """Text of any length."""
-
-    BINDINGS = [Binding("q,i", "dismiss", show=False)]
-
-    def __init__(self, heading: str, lines: list[Text]) -> None:
-        super().__init__(heading, "j/k, arrows or page keys scroll · esc closes")
+    def __init__(self, heading: str, hint: str, lines: list[Text]) -> None:
+        super().__init__(heading, hint)
         self._lines = lines
 
     def body(self) -> Iterator[Widget]:
@@ -71,6 +56,20 @@ class ReadingDialog(Dialog[None]):
 
     def on_mount(self) -> None:
         self.query_one(TextView).show(self._lines)
+
+
+class ConfirmDialog(TextDialog[bool]):
+    BINDINGS = [Binding("y,enter", "dismiss(True)", show=False), Binding("n", "dismiss(False)", show=False)]
+
+    def __init__(self, question: str, detail: str = "") -> None:
+        super().__init__(question, "y yes · n no", [safe(detail, lines=True)])
+
+
+class ReadingDialog(TextDialog[None]):
+    BINDINGS = [Binding("q,i", "dismiss", show=False)]
+
+    def __init__(self, heading: str, lines: list[Text]) -> None:
+        super().__init__(heading, "j/k, arrows or page keys scroll · esc closes", lines)
 
 
 class PromptDialog(Dialog[str]):
@@ -158,3 +157,12 @@ def confirm(screen: Screen[Any], question: str, detail: str, then: Callable[[], 
             then()
 
     screen.app.push_screen(ConfirmDialog(question, detail), answered)
+
+
+def pick(page: Page, question: str, choices: list[tuple[str, str]], then: Callable[[int], object]) -> None:
+    def chosen(index: int | None) -> None:
+        if index is not None:
+            with page.reporting_errors():
+                then(index)
+
+    page.app.push_screen(ChoiceDialog(question, choices), chosen)

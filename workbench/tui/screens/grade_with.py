@@ -9,10 +9,9 @@ from workbench.records.run import Run
 from workbench.tasks.rubrics import Reach, grade_every_scenario, reach_of, request_with
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import confirm
+from workbench.tui.screens.dialogs import confirm, pick
 from workbench.tui.screens.grading import grade_runs
 from workbench.tui.screens.review import ReviewScreen
-from workbench.tui.screens.suite_choice import pick
 from workbench.tui.views.new_rubric import listed_message, what_grading_changes
 
 

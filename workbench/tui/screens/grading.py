@@ -25,10 +25,10 @@ from workbench.tasks.regrading import (
 from workbench.tasks.suites import Suite, load_suite
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import confirm
+from workbench.tui.screens.dialogs import confirm, pick
 from workbench.tui.screens.forms import Form, NameForm, Ticks
 from workbench.tui.screens.progress import with_progress
-from workbench.tui.screens.suite_choice import current, pick, with_judge, with_suite
+from workbench.tui.screens.suite_choice import current, with_judge, with_suite
 
 
 class RubricsForm(Form[list[str]]):

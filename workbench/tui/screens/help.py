@@ -7,12 +7,10 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widget import Widget
 
 from workbench.report.styles import ACCENT, GUARDRAIL_SIGN, MUTED, OUTCOMES
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import Dialog
-from workbench.tui.widgets.text_view import TextView
+from workbench.tui.screens.dialogs import TextDialog
 
 _THIS_PANE = "This pane"
 _THIS_SCREEN = "This screen"
@@ -29,18 +27,12 @@ def described_keys(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
     return list(first_keys.values())
 
 
-class HelpDialog(Dialog[None]):
+class HelpDialog(TextDialog[None]):
     BINDINGS = [Binding("question_mark,q", "dismiss", show=False)]
 
     def __init__(self, screen: Screen[Any]) -> None:
-        super().__init__("Keys", "j/k or arrows scroll · tab changes pane · ctrl+p palette · esc closes")
-        self._lines = list(_help_lines(screen))
-
-    def body(self) -> Iterator[Widget]:
-        yield TextView()
-
-    def on_mount(self) -> None:
-        self.query_one(TextView).show(self._lines)
+        hint = "j/k or arrows scroll · tab changes pane · ctrl+p palette · esc closes"
+        super().__init__("Keys", hint, list(_help_lines(screen)))
 
 
 def _help_lines(screen: Screen[Any]) -> Iterator[Text]:

@@ -12,7 +12,7 @@ from workbench.tasks.rubrics import NewRubric, RubricDraft, set_rubric_text
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
 from workbench.tui.screens.calibration import CalibrationScreen
-from workbench.tui.screens.dialogs import ChoiceDialog, EditDialog, PromptDialog
+from workbench.tui.screens.dialogs import EditDialog, PromptDialog, pick
 from workbench.tui.screens.labels import JudgesView, LabelsScreen
 from workbench.tui.screens.new_rubric import RubricDialog
 from workbench.tui.views import labelling as view
@@ -161,11 +161,10 @@ class LabelScreen(Page):
         rubrics = [None, *(row.rubric for row in rows)]
         choices = [("All", "drawn in turn"), *((row.rubric, view.progress_words(row)) for row in rows)]
 
-        def chosen(index: int | None) -> None:
-            if index is not None:
-                self._open(lambda: switch_rubric(self._workspace, self.queue, rubrics[index]))
+        def chosen(index: int) -> None:
+            self._open(lambda: switch_rubric(self._workspace, self.queue, rubrics[index]))
 
-        self.app.push_screen(ChoiceDialog("Label which rubric?", choices), chosen)
+        pick(self, "Label which rubric?", choices, chosen)
 
     def action_new_rubric(self) -> None:
         def saved(rubric: NewRubric | None) -> None:

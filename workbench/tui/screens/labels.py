@@ -74,9 +74,7 @@ class _CorrectingPage(Page):
                 self.changed(self._labeller.change(labels, passed))
 
         with self.reporting_errors():
-            detail = change_detail(
-                self._labeller.others_among(labels),
-            )
+            detail = change_detail(self._labeller.others_among(labels))
             confirm(self, change_question(labels, passed), detail, change)
 
     def action_note(self) -> None:

@@ -25,7 +25,7 @@ from workbench.tasks.doctor import Finding
 from workbench.tasks.reviewing import Accepted, CommitOffer, Flip, Review, Reviewer, Suite
 from workbench.tasks.workspaces import Workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import ChoiceDialog, ConfirmDialog, EditDialog, confirm
+from workbench.tui.screens.dialogs import ConfirmDialog, EditDialog, confirm, pick
 from workbench.tui.screens.example import ExampleScreen
 from workbench.tui.widgets.bars import TitleBar
 from workbench.tui.widgets.key_bar import KeyBar
@@ -162,11 +162,8 @@ class ReviewScreen(Page):
             self._choose([judges, *_parts_of(suite)], open_file)
 
     def _choose(self, parts: list[_Part], edit: Callable[[_Part], None]) -> None:
-        def chosen(index: int | None) -> None:
-            if index is not None:
-                edit(parts[index])
-
-        self.app.push_screen(ChoiceDialog("Edit which?", [(part.name, part.about) for part in parts]), chosen)
+        choices = [(part.name, part.about) for part in parts]
+        pick(self, "Edit which?", choices, lambda index: edit(parts[index]))
 
     def _edit_in_place(
         self, scenario: str | None, rubric: str | None, about: str = "", criterion: str | None = None

@@ -23,7 +23,7 @@ from workbench.tui.screens import trial_actions
 from workbench.tui.screens.dialogs import ReadingDialog
 from workbench.tui.screens.new_scenario import scenario_from_trace
 from workbench.tui.screens.suite_choice import with_suite
-from workbench.tui.views.grade_pane import grade_lines, grade_title, trace_title
+from workbench.tui.views.grade_pane import grade_lines, grade_title, has_grade_lines, trace_title
 from workbench.tui.views.outline import outline_grid, steps_in
 from workbench.tui.views.task_view import task_lines, whole_task
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
@@ -208,7 +208,7 @@ class ScenarioScreen(Page):
         self.query_one("#task", Lines).show(task_lines(view))
         criteria = self.query_one(TextView)
         most = None if criteria.has_focus else max(4, self.app.size.height // 5)
-        criteria.display = bool(grade_lines(view, 80, 2))
+        criteria.display = has_grade_lines(view)
         criteria.show_laid_out(lambda width: grade_lines(view, width, most))
         set_title(criteria, grade_title(view))
 

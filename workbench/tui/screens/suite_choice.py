@@ -9,6 +9,7 @@ from workbench.records.manifest import NATIVE
 from workbench.records.run import Run
 from workbench.tasks.suites import (
     choose_suite,
+    could_borrow_a_judge,
     describe_suite,
     lend_judge,
     name_for_new_suite,
@@ -17,7 +18,7 @@ from workbench.tasks.suites import (
 )
 from workbench.tasks.workspaces import Workspace, load_workspace
 from workbench.tui.page import Page
-from workbench.tui.screens.dialogs import ChoiceDialog
+from workbench.tui.screens.dialogs import pick
 from workbench.tui.screens.forms import NameForm
 
 _Then = Callable[[Workspace, Path], object]
@@ -67,10 +68,10 @@ def with_any_suite(page: Page, workspace: Workspace, then: _Then) -> None:
 
 def with_judge(page: Page, workspace: Workspace, folder: Path, then: _Then) -> None:
     """Where every judge is kept for other suites, offers to let one of them grade this suite too."""
-    judges = workspace.config.judges
-    if not judges or workspace.config.for_suite(folder.name).judges:
+    if not could_borrow_a_judge(workspace, folder.name):
         then(workspace, folder)
         return
+    judges = workspace.config.judges
 
     def chosen(index: int) -> None:
         if index < len(judges):
@@ -80,15 +81,6 @@ def with_judge(page: Page, workspace: Workspace, folder: Path, then: _Then) -> N
     choices = [(judge.model, f"now grades {', '.join(judge.suites)}") for judge in judges]
     choices.append(("None for now", "leaves workbench.toml as it is"))
     pick(page, f"Which judge of workbench.toml may also grade {folder.name}?", choices, chosen)
-
-
-def pick(page: Page, question: str, choices: list[tuple[str, str]], then: Callable[[int], object]) -> None:
-    def chosen(index: int | None) -> None:
-        if index is not None:
-            with page.reporting_errors():
-                then(index)
-
-    page.app.push_screen(ChoiceDialog(question, choices), chosen)
 
 
 def _ask(page: Page, workspace: Workspace, run: Run, then: _Then) -> None:

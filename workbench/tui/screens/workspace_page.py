@@ -55,8 +55,7 @@ class WorkspacePage(Page):
 
     def runs_in_view(self) -> list[Run]:
         """The candidate, and then its baseline. It is called off the screen's thread."""
-        folder = self.run_folder()
-        return [open_folder(folder).run] if folder else []
+        raise NotImplementedError
 
     def workspace(self) -> Workspace:
         return current(self._opened_in)

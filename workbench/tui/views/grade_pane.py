@@ -14,7 +14,7 @@ from workbench.report.traces import criterion_reason, outcome_line, trial_notice
 from workbench.triage.criteria_pairs import CriterionPair, pair_criteria
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
 from workbench.tui.views.trial_view import Side, TrialView
-from workbench.tui.views.wrap import Line, as_styled, column_width, wrap
+from workbench.tui.views.wrap import Line, as_styled, column_width, first_lines, wrap
 
 _REASON_CHARACTERS = 4000
 _MOST_FAULTS = 2
@@ -29,6 +29,10 @@ class _Entry(NamedTuple):
     folded_lines: int = 1
 
 
+def has_grade_lines(view: TrialView) -> bool:
+    return next(_entries(view, is_folded=True), None) is not None
+
+
 def grade_lines(view: TrialView, width: int, most: int | None) -> list[Line]:
     """With `most`, each entry is clipped, and the last line says how many more there are."""
     entries = list(_entries(view, is_folded=most is not None))
@@ -40,7 +44,8 @@ def grade_lines(view: TrialView, width: int, most: int | None) -> list[Line]:
         if len(lines) >= most - 1 and len(entries) - shown > 1:
             lines.append(Text(f"… {len(entries) - shown:,} more; tab shows all", MUTED))
             break
-        clipped = _clipped(_wrapped(entry, width), min(entry.folded_lines, 1 + spare), width)
+        room = min(entry.folded_lines, 1 + spare)
+        clipped = first_lines(_wrapped(entry, width), room, width, Text(" …", MUTED))
         spare -= len(clipped) - 1
         lines += clipped
     return lines
@@ -160,12 +165,3 @@ def _wrapped(entry: _Entry, width: int) -> list[Line]:
     first, *rest = wrap(entry.text, width - indent)
     lines: list[Line] = [Text.assemble(entry.label, as_styled(first))]
     return lines + [Text.assemble(" " * indent, as_styled(line)) for line in rest]
-
-
-def _clipped(lines: list[Line], most: int, width: int) -> list[Line]:
-    if len(lines) <= most:
-        return lines
-    last = Text.assemble(as_styled(lines[most - 1]))
-    last.rstrip()
-    last.truncate(width - 2)
-    return [*lines[: most - 1], Text.assemble(last, (" …", MUTED))]

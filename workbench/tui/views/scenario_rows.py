@@ -17,7 +17,7 @@ class WhyColumn:
     def __init__(self, report: RunReport) -> None:
         self._report = report
         self._opened = report.chosen_runs.opened
-        self._runs = [each.run for each in self._opened]
+        self._runs = report.chosen_runs.runs
         self._telling = []
         if not report.is_live and report.counts.graded:
             self._telling = report.chosen_runs.telling_actions()

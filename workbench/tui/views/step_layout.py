@@ -9,7 +9,7 @@ from workbench.report.styles import ACCENT, BAD, MUTED, WARN
 from workbench.report.traces import step_body, step_title
 from workbench.triage.steps import Step
 from workbench.tui.views.diff_layout import lay_out_diff
-from workbench.tui.views.wrap import Line, as_styled, wrap
+from workbench.tui.views.wrap import Line, as_styled, first_lines, wrap
 
 _ROLE_WIDTH = 7
 _NUMBER_WIDTH = 3
@@ -109,13 +109,7 @@ def _lead(step: Step) -> Text:
 
 def _folded(lines: list[Line], most: int, width: int) -> list[Line]:
     kept = [line for line in lines if str(line).strip()] or lines[:1]
-    if len(kept) <= most:
-        return kept
-    more = Text(" … ⏎", f"bold {MUTED}")
-    last = Text.assemble(as_styled(kept[most - 1]))
-    last.rstrip()
-    last.truncate(max(1, width - more.cell_len))
-    return [*kept[: most - 1], Text.assemble(last, more)]
+    return first_lines(kept, most, width, Text(" … ⏎", f"bold {MUTED}"))
 
 
 def _beside(label: Text, lines: list[Line]) -> list[Line]:

@@ -79,7 +79,7 @@ class TrialView:
         )
         self.baseline = Side(BASELINE, chosen_runs.baseline, place.scenario)
         self.sides = [side for side in (self.baseline, self.candidate) if side.run]
-        self._runs = [each.run for each in chosen_runs.opened]
+        self._runs = chosen_runs.runs
         self.expectation = expectation_of(place.scenario, self._runs)
         self.first_lead = self._open_trials(place)
         self.lead = self.first_lead

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable
-from itertools import zip_longest
 
 from rich.console import Console
 from rich.text import Text
@@ -51,19 +50,14 @@ def wrap_all(texts: Iterable[Text], width: int) -> list[Line]:
     return [line for text in texts for line in wrap(text, width)]
 
 
-def wrap_hanging(texts: Iterable[Text], width: int) -> list[Line]:
-    """A line that is set in stays so where it wraps, which keeps a list readable."""
-    wrapped: list[Line] = []
-    for text in texts:
-        for line in text.split("\n", allow_blank=True):
-            indent = len(line.plain) - len(line.plain.lstrip(" "))
-            if not indent or indent > width // 2 or line.cell_len <= width:
-                wrapped += wrap(line, width)
-                continue
-            first, *rest = wrap(line[indent:], width - indent - 2)
-            wrapped.append(Text.assemble(" " * indent, first))
-            wrapped += [Text.assemble(" " * (indent + 2), piece) for piece in rest]
-    return wrapped
+def first_lines(lines: list[Line], most: int, width: int, more: Text) -> list[Line]:
+    """Where some are left out, the last that is kept ends in `more`."""
+    if len(lines) <= most:
+        return lines
+    last = Text.assemble(as_styled(lines[most - 1]))
+    last.rstrip()
+    last.truncate(max(1, width - more.cell_len))
+    return [*lines[: most - 1], Text.assemble(last, more)]
 
 
 def as_styled(line: Line) -> Text:
@@ -83,11 +77,3 @@ def beside(left: Line, right: Line, width: int) -> Text:
     cell.truncate(column_width(width))
     padding = " " * (column_width(width) - cell.cell_len)
     return Text.assemble(cell, padding, (_DIVIDER, MUTED), right)
-
-
-def two_columns(left: Iterable[Text], right: Iterable[Text], width: int) -> list[Line]:
-    left_lines = wrap_hanging(left, column_width(width))
-    right_lines = wrap_hanging(right, column_width(width))
-    return [
-        beside(first, second, width) for first, second in zip_longest(left_lines, right_lines, fillvalue="")
-    ]

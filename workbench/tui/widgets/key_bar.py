@@ -1,4 +1,4 @@
-"""The footer. Textual's own has a widget for each key, and making those took a third of opening a trace."""
+"""The footer. Textual's own has a widget for each key, and makes them all again for each new screen."""
 
 from rich.style import Style
 from rich.text import Text

@@ -1,14 +1,18 @@
 """The public Python API. It returns plain values, so that the insides stay free to change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from workbench.errors import WorkbenchError
 from workbench.report import verdict
+from workbench.report.answers import answer_lines
 from workbench.report.payloads.comparison import comparison_payload
 from workbench.report.payloads.run import run_payload
+from workbench.stats.choice import MethodChoice
+from workbench.stats.estimate import Scope
 from workbench.tasks.choosing import CompareOptions, ImportOptions, choose_runs, report_for_verdict
 from workbench.tasks.run_report import RunReport
 from workbench.tasks.workspaces import find_workspace, require_workspace
@@ -53,14 +57,16 @@ def compare_runs(
     allow_partial: bool = False,
     score: str | None = None,
     cluster_by: Sequence[str] = (),
+    margin: float | None = None,
+    scope: Literal["similar", "suite"] | None = None,
 ) -> Result:
-    """As `workbench compare`."""
+    """As `workbench compare`. With `method="auto"`, a method in workbench.toml applies."""
     report = report_for_verdict(
         find_workspace(_path(workspace)),
         _reference(candidate),
         _baseline_reference(baseline),
         ImportOptions(score=score, cluster_by=cluster_by),
-        CompareOptions(method=method, targets=tuple(targets), allow_partial=allow_partial),
+        replace(_options(method, margin, scope), targets=tuple(targets), allow_partial=allow_partial),
     )
     return _result(report, _reference(candidate), report.comparison_exit_code, comparison_payload(report))
 
@@ -73,17 +79,35 @@ def run_suite(
     name: str | None = None,
     trials: int | None = None,
     baseline: Location | Result | None = None,
+    method: Literal["auto", "bootstrap", "calibrated"] = "auto",
+    margin: float | None = None,
+    scope: Literal["similar", "suite"] | None = None,
+    until_decided: bool = False,
 ) -> Result:
     """As `workbench run`. It starts its own event loop, so from async code call it in a thread."""
     from workbench.tasks.running import RunRequest, run_and_compare
 
-    request = RunRequest(suite=suite, agent=agent, name=name, trials=trials)
-    report = run_and_compare(require_workspace(_path(workspace)), request, _baseline_reference(baseline))
+    request = RunRequest(suite=suite, agent=agent, name=name, trials=trials, until_decided=until_decided)
+    options = _options(method, margin, scope)
+    report = run_and_compare(
+        require_workspace(_path(workspace)), request, _baseline_reference(baseline), options
+    )
     return _result(report, report.run.id, report.exit_code, run_payload(report))
 
 
+def _options(method: MethodChoice, margin: float | None, scope: Scope | None) -> CompareOptions:
+    if margin is not None and not margin > 0:
+        raise WorkbenchError(f"The margin is {margin:g}. Give points, above 0 and up to 100.")
+    return CompareOptions(method=None if method == "auto" else method, margin=margin, scope=scope)
+
+
 def _result(report: RunReport, reference: str, exit_code: int, data: dict[str, Any]) -> Result:
-    lines = [verdict.title(report), verdict.headline(report), *verdict.problems(report)]
+    lines = [
+        verdict.title(report),
+        verdict.headline(report),
+        *answer_lines(report),
+        *verdict.problems(report),
+    ]
     lines += [verdict.alarm_line(alarm) for alarm in report.alarms]
     return Result(
         run=report.run.id if report.run.folder else reference,

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from workbench.compare.gate import CompareOptions, Gate
+from workbench.compare.gate import Gate
+from workbench.compare.options import CompareOptions
 from workbench.compare.reason import Fix, ReasonCode
 from workbench.records.manifest import (
     FORMAT_VERSION,
+    Ending,
     FixtureState,
     Grading,
     Manifest,
@@ -88,6 +90,7 @@ REFUSED = {
     ReasonCode.TOO_LITTLE_GRADED: ({}, {"scenarios": TWO_TRIALS}),
     ReasonCode.GUARDRAIL_NOT_GRADED: ({}, {"scenarios": WITH_A_GUARDRAIL}),
     ReasonCode.TOO_FEW_CLUSTERS: ({"scenarios": PLAIN[:2]}, {"scenarios": PLAIN[:2]}),
+    ReasonCode.COST_CAP_REACHED: ({}, {"ending": Ending("stopped", "it cost too much", at_cost_cap=True)}),
     ReasonCode.UNGRADED_COULD_DECIDE: ({}, {"errored": 9}),
 }
 

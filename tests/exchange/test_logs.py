@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support import logs
 from tests.support.server import JUDGE, verdict
 from workbench.compare.comparison import Comparison
-from workbench.compare.gate import CompareOptions
+from workbench.compare.options import CompareOptions
 from workbench.compare.profile import profile_of
 from workbench.exchange import importers
 from workbench.exchange.detect import read_runs

@@ -161,7 +161,7 @@ def test_a_pull_request_that_edits_grading_is_gated_beside_origin_main(space, tm
 
 
 def test_a_second_agent_is_reported(space):
-    space.configure().suite(scenarios(1)).run("--agent", "b").assert_fails("--agent", "a, b")
+    space.configure().suite(scenarios(1)).run("--agent", "b").assert_fails("[agents.b]")
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl"])

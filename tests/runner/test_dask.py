@@ -68,6 +68,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(space, cl
     assert all(folder != str(space.root) and has_env == "False" for _, folder, has_env in calls)
 
     # On the same cluster, since starting one is slow.
+    space.write("agent.py", "def answer(request): return 'ok' if request['model'] == 'glm-6' else 'no'")
+    flags = ("--model", "glm-3", "--model", "glm-6", "--until-decided", "--scope", "suite", "--json")
+    done = space.process("run", "s", "--agent", "a", "--dask", address, "--baseline", "local", *flags)
+    several = done.json["candidates"]
+    assert [each["verdict"] for each in several] == ["regression", "improvement"]
+    assert all(each["planned"] < 60 for each in several)
+
     space.write("agent.py", "def answer(request): return str(open(request['fixtures']['f'], 'a').write('!'))")
     space.process("run", "s", "--agent", "a", "--name", "writes", "--dask", address, "--concurrency", 1)
     spoilt = space.stored("writes")

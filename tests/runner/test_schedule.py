@@ -11,6 +11,7 @@ from workbench.runner.execute import Watcher, execute
 from workbench.runner.executor import open_executor
 from workbench.runner.running_arm import RunningArm
 from workbench.runner.schedule import RunningOrder, Schedule, running_order
+from workbench.runner.slots import Slots
 from workbench.store.writer import RunWriter
 from workbench.workspace.load_suite import load_suite
 
@@ -82,7 +83,7 @@ def test_a_stop_rule_ends_the_run_without_waiting_for_the_jobs_under_way(space):
         async with asyncio.timeout(30), open_resources(workspace) as resources:
             with closing(RunWriter(run.folder)) as writer:
                 arm = RunningArm(await open_executor(plan, resources), writer, run)
-                return await execute(Schedule([arm], order, StopsAtOnce()), 2, Watcher())
+                return await execute([Schedule([arm], order, StopsAtOnce())], Slots(2), Watcher())
 
     space.configure().suite(scenarios(3), timeout=600).run()
     hangs_on_s0 = """

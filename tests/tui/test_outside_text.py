@@ -46,6 +46,7 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
         space.write("who", name)
         space.run(name=name)
     space.cli("pin", "base")
+    space.cli("note", NASTY, NASTY)
     space.cli("mark", NASTY, f"{NASTY}1", "--mode", NASTY, "--note", NASTY, "--step", "2")
     space.suite(listed, trials=3, rubrics={NASTY: {"text": NASTY + "!"}})
 
@@ -66,6 +67,8 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
 
         await ui.until("[/b][@click")
         assert_plain(ui.text)
+        await visit("HistoryScreen", "H")
+        await visit("RunsScreen", "escape")
         await visit("CompareScreen", "enter 2 3 4 5 6 9 1")
         await visit("ScenarioScreen", "enter z t t o o w")
         await visit("ReadingDialog", "i")
@@ -87,6 +90,9 @@ def test_outside_text_stays_text_on_every_screen_and_in_every_command(space):
 
     for command in (
         ["runs"],
+        ["history"],
+        ["compare", NASTY, "base", "--baseline", "base"],
+        ["run", "s", "--agent", "a", "--name", NASTY, "--dry-run"],
         ["compare", NASTY],
         ["show", NASTY, f"{NASTY}0"],
         ["doctor"],

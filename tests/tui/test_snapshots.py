@@ -46,7 +46,7 @@ def still(demo, monkeypatch):
             file.write_text("".join(sorted(lines)))
         shutil.move(folder, folder.with_name(steady))
     demo.write("runs/baselines.json", pins)
-    monkeypatch.setattr("workbench.report.runs.age", lambda created: "now")
+    monkeypatch.setattr("workbench.tui.views.runs_view.age", lambda created: "now")
     return Space(demo.root)
 
 

@@ -3,9 +3,9 @@
 from tests.support import logs
 from tests.support.acting import cancels_wrongly
 from tests.support.pilot import app_on, drive
+from workbench.report.trial_view import TrialView
 from workbench.tasks.choosing import choose_runs
 from workbench.triage.places import Place
-from workbench.tui.views.trial_view import TrialView
 
 
 def test_a_finding_leads_to_its_traces_where_a_mode_is_named_completed_and_renamed(space):

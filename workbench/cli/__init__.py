@@ -20,6 +20,7 @@ _COMMANDS = (
     "run",
     "resume",
     "runs",
+    "history",
     "show",
     "compare",
     "explain",
@@ -27,6 +28,10 @@ _COMMANDS = (
     "modes",
     "search",
     "pin",
+    "unpin",
+    "rename",
+    "note",
+    "rm",
     "power",
     "import",
     "export",
@@ -62,8 +67,8 @@ def workbench(context: click.Context) -> None:
 
     RUN is a run's id, its name, or a file that `import` reads.
 
-    Exit codes: 0 improvement or no reliable change, 1 regression or guardrail alarm, 2 cannot compare,
-    3 the command failed, 130 interrupted.
+    Exit codes: 0 improvement or no reliable change, 1 regression, guardrail alarm, or a margin or budget
+    that is not met, 2 cannot compare, 3 the command failed, 130 interrupted.
     """
     if context.invoked_subcommand is None:
         context.invoke(import_module("workbench.cli.open_command").command)
@@ -91,7 +96,7 @@ def exit_code_of(arguments: list[str]) -> int:
     except (KeyboardInterrupt, click.Abort):
         return exit_codes.INTERRUPTED
     except click.UsageError as error:
-        return _fail(_usage_message(error, arguments))
+        return _fail(_usage_message(error))
     except (WorkbenchError, OSError) as error:
         return _fail(explain(error))
     except Exception as error:
@@ -102,11 +107,8 @@ def exit_code_of(arguments: list[str]) -> int:
         )
 
 
-def _usage_message(error: click.UsageError, arguments: list[str]) -> str:
+def _usage_message(error: click.UsageError) -> str:
     message = error.format_message().rstrip(".") + "."
-    # Click has no error class of its own for this, so only its words tell it apart.
-    if "extra argument" in error.message and "compare" in arguments:
-        message += " A baseline goes after --baseline."
     command = error.ctx.command_path if error.ctx else "workbench"
     return f"{message} See `{command} --help`."
 

@@ -10,13 +10,19 @@ if TYPE_CHECKING:
 
 @click.command("open")
 @click.argument("run", required=False, shell_complete=flags.runs)
+@click.argument("more", nargs=-1, shell_complete=flags.runs)
 @flags.baseline
 @flags.comparing
 @flags.importing
 def command(
-    run: str | None, baseline: str | None, options: "CompareOptions", imports: "ImportOptions"
+    run: str | None,
+    more: tuple[str, ...],
+    baseline: str | None,
+    options: "CompareOptions",
+    imports: "ImportOptions",
 ) -> None:
-    """Open the TUI, on a run or a file if one is named."""
+    """Open the TUI, on the runs or files that are named, if any."""
+    from workbench.tasks.candidates import choose_candidates
     from workbench.tasks.choosing import choose_runs
     from workbench.tasks.workspaces import find_workspace, require_workspace
     from workbench.tui.app import WorkbenchApp
@@ -25,6 +31,10 @@ def command(
         if baseline:
             raise click.UsageError("--baseline needs a RUN to compare with it.")
         app = WorkbenchApp(require_workspace())
+    elif more:
+        workspace = find_workspace()
+        chosen = choose_candidates(workspace, [run, *more], baseline, imports, options)
+        app = WorkbenchApp.comparing_several(workspace, chosen)
     else:
         workspace = find_workspace()
         app = WorkbenchApp.comparing(workspace, choose_runs(workspace, run, baseline, imports, options))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from workbench.errors import WorkbenchError, listed
+from workbench.errors import WorkbenchError
 
 Command = Callable[..., int | None]
 POSITIVE = click.IntRange(min=1)
@@ -17,15 +17,6 @@ _SCALE_WORDS = {"fraction": "1", "fractions": "1", "points": "100", "percent": "
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 concurrency = click.option("--concurrency", type=POSITIVE, help="Trials at a time.")
 dask = click.option("--dask", metavar="ADDRESS", help="Run the trials on this dask.distributed scheduler.")
-
-
-def only_once(_context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str | None:
-    """Click keeps the last of a repeated flag, and would drop the others in silence."""
-    if len(set(given)) > 1:
-        raise click.UsageError(
-            f"{parameter.opts[0]} is given more than once ({listed(given)}). Run one command for each."
-        )
-    return given[0] if given else None
 
 
 def runs(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
@@ -122,18 +113,34 @@ def comparing(command: Command) -> Command:
     """Gives the command `options`."""
 
     @wraps(command)
-    def gathered(method: Any, target: tuple[str, ...], allow_partial: bool, **given: Any) -> int | None:
+    def gathered(target: tuple[str, ...], **given: Any) -> int | None:
         from workbench.tasks.choosing import CompareOptions
 
-        options = CompareOptions(method=method, targets=tuple(target or ()), allow_partial=allow_partial)
+        names = ("method", "margin", "scope", "max_rise", "allow_partial")
+        options = CompareOptions(targets=tuple(target or ()), **{name: given.pop(name) for name in names})
         return command(options=options, **given)
 
     options: list[Callable[[Command], Command]] = [
         click.option(
-            "--method",
-            type=click.Choice(["auto", "bootstrap", "calibrated"]),
-            default="auto",
-            help="Which interval decides.",
+            "--margin",
+            metavar="POINTS",
+            callback=_margin,
+            help="Pass only what is shown to be no more than this much worse; or none.",
+        ),
+        click.option(
+            "--scope",
+            type=click.Choice(["similar", "suite"]),
+            help="Ask about scenarios like these (the default), or exactly these.",
+        ),
+        click.option(
+            "--max-rise",
+            multiple=True,
+            metavar="DRIVER=PERCENT",
+            callback=_rises,
+            help="Exit 1 if cost, input_tokens, output_tokens, round_trips or tool_seconds rises by more.",
+        ),
+        click.option(
+            "--method", type=click.Choice(["auto", "bootstrap", "calibrated"]), help="Which interval decides."
         ),
         click.option("--target", multiple=True, metavar="TAG", help="A tag that the change aimed at."),
         click.option(
@@ -141,6 +148,51 @@ def comparing(command: Command) -> Command:
         ),
     ]
     return _with(options, gathered)
+
+
+def _margin(_context: click.Context, _parameter: click.Parameter, given: str | None) -> float | None:
+    if given is None:
+        return None
+    if given == "none":
+        from workbench.compare.options import NO_MARGIN
+
+        return NO_MARGIN
+    with suppress(ValueError):
+        if 0 < float(given) <= 100:
+            return float(given)
+    raise click.BadParameter("give the points that may be lost, above 0 and up to 100, as in --margin 5.")
+
+
+def _rises(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    limits = {}
+    for assignment in given or ():
+        driver, _, written = assignment.partition("=")
+        try:
+            percent = float(written.removesuffix("%"))
+        except ValueError:
+            percent = -1
+        if not 0 <= percent < float("inf"):
+            raise click.BadParameter("write it as DRIVER=PERCENT, as in cost=20.")
+        limits[driver.strip().replace("-", "_")] = percent
+    return limits
+
+
+def _dollars(_context: click.Context, _parameter: click.Parameter, given: str | None) -> float | None:
+    if given is None:
+        return None
+    with suppress(ValueError):
+        amount = float(given.removeprefix("$"))
+        if 0 < amount < float("inf"):
+            return amount
+    raise click.BadParameter("give an amount above 0, as in --max-cost 2.50.")
+
+
+max_cost = click.option(
+    "--max-cost",
+    metavar="DOLLARS",
+    callback=_dollars,
+    help="Stop, resumable, before spending more than this.",
+)
 
 
 def has_terminal() -> bool:

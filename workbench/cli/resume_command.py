@@ -11,11 +11,17 @@ if TYPE_CHECKING:
 @click.command("resume")
 @click.argument("run", shell_complete=flags.runs)
 @flags.concurrency
+@flags.max_cost
 @flags.dask
 @flags.comparing
 @flags.as_json
 def command(
-    run: str, concurrency: int | None, dask: str | None, options: "CompareOptions", as_json: bool
+    run: str,
+    concurrency: int | None,
+    max_cost: float | None,
+    dask: str | None,
+    options: "CompareOptions",
+    as_json: bool,
 ) -> int:
     """Redo a run's missing and errored trials only."""
     from workbench.cli.output import show_run, watched_run
@@ -24,7 +30,13 @@ def command(
 
     with watched_run() as watcher:
         report = resume_and_compare(
-            require_workspace(), run, concurrency=concurrency, dask=dask, options=options, watcher=watcher
+            require_workspace(),
+            run,
+            concurrency=concurrency,
+            dask=dask,
+            max_cost=max_cost,
+            options=options,
+            watcher=watcher,
         )
     show_run(report, as_json=as_json)
     return report.exit_code

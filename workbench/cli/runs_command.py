@@ -32,6 +32,6 @@ def command(ranked: bool, as_json: bool) -> None:
             out.line("All of these are simulated.")
     out.line()
     if runs.entries:
-        out.line("Means alone cannot say which run is better; `workbench compare` can.")
+        out.line("Means alone cannot say which run is better; `workbench compare` and `history` can.")
     else:
         out.line(NO_RUNS)

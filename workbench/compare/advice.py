@@ -1,10 +1,14 @@
-"""What to do about "no reliable change", in one sentence."""
+"""What to do about "no reliable change" or a margin that is not passed, in one sentence."""
+
+from math import ceil
 
 from workbench.compare.coverage import partial_remedy
 from workbench.compare.gate import Gate
+from workbench.compare.margin import Margin, why_too_narrow
 from workbench.compare.pairing import Pairing
 from workbench.stats.estimate import Estimate, attainable
-from workbench.stats.power import Noise, reach_with_a_rare_break, split_noise
+from workbench.stats.margin import bounds
+from workbench.stats.power import Noise, split_noise
 
 SMALL_EFFECT = 3.0
 _AFFORDABLE_GROWTH = 10
@@ -14,10 +18,15 @@ def advice(gate: Gate, estimate: Estimate) -> str:
     if gate.gain_rests_on_ungraded:
         return f"The gain may come from ungraded trials alone. {partial_remedy(gate.candidate)}"
     if estimate.reach <= SMALL_EFFECT:
-        return _on_a_narrow_interval(gate.pairing, estimate.reach)
+        return _on_a_narrow_interval(gate.pairing, estimate)
+    rounds = gate.candidate.manifest.rounds
+    if rounds and rounds.saved:
+        return "That is no proof of equality. To rule out a loss, run it with --margin."
+    if estimate.scope == "suite":
+        return _on_the_suite(gate.pairing, estimate)
     if estimate.mde is None:
         return "Add scenarios: these show no spread at all, so they cannot say how small a change would show."
-    noise = split_noise(gate.pairing.scores, gate.options.method).scaled_to(estimate.mde)
+    noise = split_noise(gate.pairing.scores, gate.options.method_choice).scaled_to(estimate.mde)
     if noise.is_zero:
         hidden = "any change"
         if attainable(estimate.mde):
@@ -42,8 +51,28 @@ def _how_to_detect(effect: float, noise: Noise) -> str:
     return f"{sentence}."
 
 
-def _on_a_narrow_interval(pairing: Pairing, reach: float) -> str:
-    reach = max(reach, reach_with_a_rare_break(pairing.scores))
+def margin_advice(gate: Gate, estimate: Estimate, margin: Margin) -> str | None:
+    """None where the margin is passed, or where the loss itself is what fails it."""
+    if margin.passed or estimate.delta <= -margin.points:
+        return None
+    trials = max(min(map(len, pair.scores)) for pair in gate.pairing.scored)
+    if too_narrow := why_too_narrow(margin.points, gate.pairing.sizes, trials, estimate.scope):
+        return too_narrow
+    if estimate.scope == "suite":
+        return "Run more trials, in both arms, to narrow the interval."
+    return "Add scenarios or trials to narrow the interval, or ask about exactly these with --scope suite."
+
+
+def _on_the_suite(pairing: Pairing, estimate: Estimate) -> str:
+    """Only trial noise counts there, and it falls in step with the number of trials."""
+    assert estimate.mde
+    effect = min(max(abs(estimate.delta), SMALL_EFFECT), 0.9 * estimate.mde)
+    trials = ceil(pairing.candidate_trials / len(pairing.scored) * (estimate.mde / effect) ** 2)
+    return f"Run more trials: about {trials:,} a scenario, in both arms, would detect {effect:.1f} points."
+
+
+def _on_a_narrow_interval(pairing: Pairing, estimate: Estimate) -> str:
+    reach = max(estimate.reach, bounds(pairing.scores, estimate).reach)
     if reach <= SMALL_EFFECT:
         return f"Accept that the effect is small: the data rule out more than {reach:.1f} points either way."
     return (

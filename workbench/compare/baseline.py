@@ -1,6 +1,6 @@
 """The one rule that says which run is the baseline, when the user names none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,7 @@ class Baselines:
     def __init__(self, runs: Path | None) -> None:
         """`runs` is the workspace's folder of runs, if there is a workspace."""
         self._runs = runs
+        self._choices: dict[tuple[str, str], BaselineChoice] = {}
 
     @cached_property
     def pins(self) -> Pins | WorkbenchError:
@@ -69,7 +70,27 @@ class Baselines:
             return choice
         return BaselineChoice(folder.parent / manifest.baseline)
 
+    def of_candidates(self, suite: str, models: Sequence[str], own_models: Sequence[str]) -> BaselineChoice:
+        """One baseline for runs that start together. `own_models` are their agents' before --model."""
+        by_model = {} if isinstance(self.pins, WorkbenchError) else self.pins.get(suite, {})
+        for wanted in (models, own_models):
+            pinned = [model for model in dict.fromkeys(wanted) if model in by_model]
+            if len(pinned) > 1:
+                note = (
+                    f"The candidates need one baseline, and {suite} has a pin for each of {listed(pinned)}. "
+                    "Name one with --baseline."
+                )
+                return BaselineChoice(note=note, is_fault=True)
+            if pinned and (wanted is models or len(by_model) > 1):
+                return self.of_suite(suite, pinned[0])
+        return self.of_suite(suite, models[0])
+
     def of_suite(self, suite: str, model: str) -> BaselineChoice:
+        if (suite, model) not in self._choices:
+            self._choices[suite, model] = self._choose(suite, model)
+        return self._choices[suite, model]
+
+    def _choose(self, suite: str, model: str) -> BaselineChoice:
         if self._runs is None:
             return BaselineChoice(note="No baseline was given. Pass --baseline.")
         if isinstance(self.pins, WorkbenchError):
@@ -87,7 +108,7 @@ class Baselines:
         return BaselineChoice(note=note, wants_a_pin=True)
 
 
-def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
+def pin_notes(candidate: Run, pinned: Run) -> Iterator[str]:
     """Where the pin may not be the baseline that the user has in mind."""
     ours = candidate.manifest
     theirs = pinned.manifest
@@ -97,7 +118,7 @@ def pin_notes(candidate: Run, pinned: Run, is_borrowed: bool) -> Iterator[str]:
             f"When it ran, {candidate.name} was compared with another run. "
             f"For that verdict, pass --baseline {quote(ours.baseline)}"
         )
-    if ours.agent and theirs.agent and ours.agent != theirs.agent and not is_borrowed:
+    if ours.agent and theirs.agent and ours.agent != theirs.agent and pin_key(ours) == pin_key(theirs):
         yield f"The pin is a run of the agent {theirs.agent}, which has the same model as {ours.agent}."
 
 

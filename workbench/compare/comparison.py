@@ -1,19 +1,26 @@
 """The verdict on a candidate against a baseline, and the figures that go with it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from workbench.compare.advice import advice
+from workbench.compare.advice import advice, margin_advice
+from workbench.compare.budgets import Budget, check_budget
 from workbench.compare.comparison_notes import comparison_notes, method_reason
 from workbench.compare.gate import Gate
+from workbench.compare.margin import Margin
 from workbench.compare.pairing import Pairing
 from workbench.compare.profile import is_unpriced
+from workbench.compare.scope_notes import scope_notes
 from workbench.compare.tags import TagResult, check_targets, compare_tags
-from workbench.records.run import mean_of
-from workbench.stats.estimate import MIN_CLUSTERS, Estimate
+from workbench.records.manifest import Question
+from workbench.records.run import FIRST_GRADING, mean_of
+from workbench.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     from workbench.compare.speed import Speed
+
+_RISE_WORTH_A_NOTE = 100
 
 
 class Comparison(Gate):
@@ -26,9 +33,53 @@ class Comparison(Gate):
         super().__post_init__(earlier)
         check_targets(self.options.targets, self.pairing.all_tags())
         self.estimate: Estimate | None = None
-        if not self.reasons and len(self.pairing.sizes) >= MIN_CLUSTERS:
+        if not self.reasons and self.has_an_interval:
             self.estimate = self.decision.estimate
         self.verdict = self._verdict()
+        self.margin = self._margin()
+        self.withheld = ""
+        """Among several candidates, what it would have been given alone and is not."""
+
+    @property
+    def is_final(self) -> bool:
+        return self.estimate is not None and not self.provisional
+
+    @property
+    def fails(self) -> bool:
+        """Whether the scores or a budget make the exit code 1."""
+        return self.scores_fail or any(budget.exceeded for budget in self.budgets)
+
+    @property
+    def is_what_the_rounds_asked(self) -> bool:
+        """Whether the candidate's rounds looked at this very comparison."""
+        manifest = self.candidate.manifest
+        asked = manifest.question or Question()
+        options = self.options
+        is_same_question = (asked.margin or None, asked.scope) == (options.margin or None, options.scope)
+        # An export keeps no ids, so there the baseline cannot be told.
+        is_same_baseline = manifest.baseline in (None, self.baseline.id)
+        is_same_grading = self.candidate.grading_id in ("", FIRST_GRADING)
+        return is_same_question and is_same_baseline and is_same_grading and options.method != "bootstrap"
+
+    @property
+    def scores_fail(self) -> bool:
+        if self.margin and self.is_final:
+            return not self.margin.passed
+        return self.verdict == "regression"
+
+    def _margin(self) -> Margin | None:
+        if not self.options.margin:
+            return None
+        if self.is_final and self.margin_test:
+            return Margin.of(self.margin_test)
+        return Margin(self.options.margin, passed=False)
+
+    @cached_property
+    def budgets(self) -> list[Budget]:
+        limits = self.options.max_rise.items()
+        if not self.is_final:
+            return [Budget(driver, limit, exceeded=None) for driver, limit in limits]
+        return [check_budget(self, driver, limit) for driver, limit in limits]
 
     def _verdict(self) -> str:
         if self.reasons:
@@ -76,9 +127,21 @@ class Comparison(Gate):
 
     @cached_property
     def advice(self) -> str | None:
-        if self.estimate is None or self.verdict != "no-reliable-change":
+        if self.estimate is None or not self.is_final:
+            return None
+        if self.withheld:
+            return f"Alone it would be {self.withheld}. Run it again, alone, to find out."
+        if self.margin:
+            return margin_advice(self, self.estimate, self.margin)
+        if self.verdict != "no-reliable-change":
             return None
         return advice(self, self.estimate)
+
+    @cached_property
+    def scope_notes(self) -> list[str]:
+        if self.estimate is None or not self.is_final:
+            return []
+        return list(scope_notes(self, self.estimate))
 
     @property
     def method_reason(self) -> str:
@@ -86,4 +149,14 @@ class Comparison(Gate):
 
     @cached_property
     def notes(self) -> list[str]:
-        return list(comparison_notes(self, self.estimate))
+        return [*self.scope_notes, *self._cost_notes(), *comparison_notes(self, self.estimate)]
+
+    def _cost_notes(self) -> Iterator[str]:
+        if not self.is_final or "cost" in self.options.max_rise:
+            return
+        budget = check_budget(self, "cost", _RISE_WORTH_A_NOTE)
+        if budget.exceeded and budget.rise:
+            yield (
+                f"A trial costs {1 + budget.rise / 100:.1f} times as much as the baseline's. "
+                "--max-rise cost=PERCENT fails such a rise."
+            )

@@ -17,13 +17,17 @@ def method_reason(gate: Gate) -> str:
     """Why this interval decides, and not the other."""
     effective = f"{gate.pairing.effective_clusters:.1f} effective clusters"
     decision = gate.decision
-    if gate.options.method != "auto":
+    if gate.scope == "suite":
+        return "only the noise of trials counts"
+    if gate.options.method_choice != "auto":
         return f"as asked, with {effective}"
     if gate.stopped_early:
         return "the early stop rests on it"
     match decision.ground:
-        case "asked":
+        case "asked" | "suite":
             return "quicker while the run is live"
+        case "preferred":
+            return "the rounds rest on it" if gate.candidate.manifest.rounds else "the margin rests on it"
         case "few-clusters":
             return f"{effective} are too few for the bootstrap, which needs {BOOTSTRAP_FROM}"
         case "few-differ":
@@ -60,12 +64,8 @@ def _estimate_notes(gate: Gate, estimate: Estimate) -> Iterator[str]:
     if gate.gain_rests_on_ungraded:
         zeros = counted(gate.zeroed.zeros, "errored or ungraded trial")
         yield f"The graded trials show an improvement, which is gone once {zeros} score 0."
-    other = gate.decision.other_estimate
-    if other.verdict != estimate.verdict:
-        yield (
-            f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, {other.high:+.1f}], "
-            f"would say {other.verdict.replace('-', ' ')}. The {estimate.method} one decides."
-        )
+    if estimate.scope == "similar":
+        yield from _other_method_note(gate, estimate)
     if "live" in (gate.candidate.state, gate.baseline.state):
         yield (
             "A run is still live, so these figures will change. "
@@ -74,6 +74,15 @@ def _estimate_notes(gate: Gate, estimate: Estimate) -> Iterator[str]:
     yield from _lost_scenario_notes(gate.pairing)
     yield from crash_note(gate.baseline)
     yield from _same_commit_note(gate.candidate, gate.baseline)
+
+
+def _other_method_note(gate: Gate, estimate: Estimate) -> Iterator[str]:
+    other = gate.decision.other_estimate
+    if other.verdict != estimate.verdict:
+        yield (
+            f"The methods disagree: the {other.method} interval, [{other.low:+.1f}, {other.high:+.1f}], "
+            f"would say {other.verdict.replace('-', ' ')}. The {estimate.method} one decides."
+        )
 
 
 def _lost_scenario_notes(pairing: Pairing) -> Iterator[str]:

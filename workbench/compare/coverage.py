@@ -36,6 +36,14 @@ def gaps_of_one_run(run: Run, pairing: Pairing, least: float) -> list[Reason]:
     return []
 
 
+def stopped_at_cost_cap(run: Run) -> Iterator[Reason]:
+    """However little is left, a cap that was set to save money must not be what decides."""
+    ending = run.manifest.ending
+    if ending and ending.at_cost_cap:
+        text = f"{run.name} stopped at {run.counts.graded:,} of {run.planned:,} trials: {ending.reason}."
+        yield liftable(ReasonCode.COST_CAP_REACHED, text, run)
+
+
 def liftable(code: ReasonCode, text: str, *runs: Run) -> Reason:
     """A reason that grading more of these runs would end, and that --allow-partial lifts."""
     _, fix = _remedy(*runs)

@@ -5,10 +5,11 @@ from dataclasses import InitVar, dataclass
 from functools import cached_property
 
 from workbench.compare.broken import crashed, crashed_in_its_worktree, wrote_to_a_fixture
-from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, liftable
+from workbench.compare.coverage import coverage_gaps, gaps_of_one_run, liftable, stopped_at_cost_cap
 from workbench.compare.early import scenarios_stopped_on
 from workbench.compare.few_clusters import too_few_clusters
 from workbench.compare.mismatch import mismatches
+from workbench.compare.options import CompareOptions
 from workbench.compare.pairing import Pairing
 from workbench.compare.reason import Reason, ReasonCode
 from workbench.compare.ungraded import Zeroed
@@ -16,22 +17,14 @@ from workbench.compare.unscored import unscored
 from workbench.errors import counted
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
+from workbench.stats.calibrated import Digest
 from workbench.stats.choice import MethodChoice
 from workbench.stats.decision import Decision
-from workbench.stats.estimate import Verdict
+from workbench.stats.estimate import MIN_CLUSTERS, Clusters, Scope, Verdict
+from workbench.stats.margin import MarginTest, bounds
 
 _LIVE_ITERATIONS = 2_000
 _LIVE_BOOTSTRAP_SCENARIOS = 1_000
-
-
-@dataclass(frozen=True)
-class CompareOptions:
-    """What the user asked of a comparison, by flags and in workbench.toml."""
-
-    method: MethodChoice = "auto"
-    targets: tuple[str, ...] = ()
-    allow_partial: bool = False
-    min_coverage: float = DEFAULT_COVERAGE
 
 
 @dataclass(eq=False, repr=False)
@@ -77,15 +70,59 @@ class Gate:
     @cached_property
     def decision(self) -> Decision:
         digests = [cluster.digest for cluster in self.pairing.clusters if cluster.scored]
-        iterations = _LIVE_ITERATIONS if self.provisional else None
-        return Decision(self.pairing.scores, self._method_choice, iterations=iterations, digests=digests)
+        return self._decision_on(self.pairing.scores, digests)
+
+    def _decision_on(self, clusters: Clusters, digests: list[Digest] | None = None) -> Decision:
+        return Decision(
+            clusters,
+            self._method_choice,
+            iterations=_LIVE_ITERATIONS if self.provisional else None,
+            digests=digests,
+            scope=self.scope,
+            prefers_calibrated=bool(self.options.margin or self.candidate.manifest.rounds),
+        )
 
     @property
     def _method_choice(self) -> MethodChoice:
         is_slow = self.provisional and len(self.pairing.scored) > _LIVE_BOOTSTRAP_SCENARIOS
-        if self.options.method == "auto" and (self.stopped_early or is_slow):
+        if self.options.method_choice == "auto" and (self.stopped_early or is_slow):
             return "calibrated"
-        return self.options.method
+        return self.options.method_choice
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The one that was asked for, if these runs can answer it."""
+        if self.options.scope == "suite" and self.has_repeats and not self.stopped_early:
+            return "suite"
+        return "similar"
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        """Whether each scenario was given two trials or more in both runs. An outage may have taken some."""
+        baseline_repeats = False
+        candidate_repeats = False
+        for pair in self.pairing.scored:
+            assert pair.baseline and pair.candidate
+            if min(pair.baseline.scenario.trials, pair.candidate.scenario.trials) < 2:
+                return False
+            baseline_repeats |= len(pair.baseline.scores) > 1
+            candidate_repeats |= len(pair.candidate.scores) > 1
+        return baseline_repeats and candidate_repeats
+
+    @property
+    def has_an_interval(self) -> bool:
+        return len(self.pairing.sizes) >= MIN_CLUSTERS or self.scope == "suite"
+
+    @cached_property
+    def margin_test(self) -> MarginTest | None:
+        if not self.options.margin:
+            return None
+        return MarginTest(self.options.margin, bounds(self.pairing.scores, self.decision.estimate))
+
+    @property
+    def _is_a_failing_regression(self) -> bool:
+        is_forgiven = self.margin_test is not None and self.margin_test.passes
+        return self.decision.verdict == "regression" and not is_forgiven
 
     @cached_property
     def zeroed(self) -> Zeroed:
@@ -99,7 +136,7 @@ class Gate:
     def zeroed_verdict(self) -> Verdict:
         if not self.zeroed.zeros:
             return self.decision.verdict
-        return Decision(self.zeroed.clusters(), self._method_choice).verdict
+        return self._decision_on(self.zeroed.clusters()).verdict
 
     @property
     def gain_rests_on_ungraded(self) -> bool:
@@ -115,22 +152,29 @@ class Gate:
 
     def _check_the_coverage(self) -> None:
         gaps = []
-        # Only a regression can be stopped early. Under another --method, the part may not show one.
-        if not (self.stopped_early and self.decision.verdict == "regression"):
-            gaps = coverage_gaps(self.candidate, self.baseline, self.pairing, self.options.min_coverage)
+        # Only a regression can be stopped early. Under another --method or a margin, the part may not fail.
+        if not (self.stopped_early and self._is_a_failing_regression):
+            gaps = list(stopped_at_cost_cap(self.candidate))
+            gaps = gaps or coverage_gaps(
+                self.candidate, self.baseline, self.pairing, self.options.min_coverage
+            )
             self._add_liftable(gaps)
         # After an outage clusters are missing too, and adding scenarios is not the remedy.
-        if not gaps or self.options.allow_partial:
+        if (not gaps or self.options.allow_partial) and not self.has_an_interval:
             self.reasons += too_few_clusters(self.pairing)
 
     def _check_the_ungraded(self) -> None:
-        if not self.reasons and self.zeroed.zeros:
+        if self.reasons or not self.zeroed.zeros:
+            return
+        if self.margin_test and self.margin_test.passes:
+            self._add_liftable(self._passed_by_ungraded(self.margin_test.points))
+        else:
             self._add_liftable(self._decided_by_ungraded())
 
     def _check_the_candidate_ran(self) -> None:
         """A candidate that crashed can be a regression, and nothing else."""
         crashes = list(crashed(self.candidate))
-        if crashes and (self.reasons or self.decision.verdict != "regression"):
+        if crashes and (self.reasons or not self._is_a_failing_regression):
             self.reasons += crashes
 
     def _add_liftable(self, reasons: Iterable[Reason]) -> None:
@@ -138,6 +182,16 @@ class Gate:
             self.lifted += reasons
         else:
             self.reasons += reasons
+
+    def _passed_by_ungraded(self, margin: float) -> Iterator[Reason]:
+        clusters = self.zeroed.clusters()
+        if MarginTest(margin, bounds(clusters, self._decision_on(clusters).estimate)).passes:
+            return
+        text = (
+            f"The runs have {counted(self.zeroed.zeros, 'errored or ungraded trial')}, and if those were "
+            f"failures the candidate would not be shown to be within {margin:g} points."
+        )
+        yield liftable(ReasonCode.UNGRADED_COULD_DECIDE, text, self.candidate, self.baseline)
 
     def _decided_by_ungraded(self) -> Iterator[Reason]:
         zeroed = self.zeroed
@@ -164,7 +218,7 @@ def reasons_of_one_run(run: Run, pairing: Pairing, options: CompareOptions) -> l
         return list(unscored(run))
     reasons = [*wrote_to_a_fixture(run), *crashed(run)]
     if not (options.allow_partial and run.counts.graded):
-        reasons += gaps_of_one_run(run, pairing, options.min_coverage)
+        reasons += list(stopped_at_cost_cap(run)) or gaps_of_one_run(run, pairing, options.min_coverage)
     return reasons
 
 

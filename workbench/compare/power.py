@@ -96,9 +96,9 @@ def plan_power(
         baseline = candidate
         pairing = Pairing(candidate, candidate)
     noise = _measured_noise(candidate, pairing, method)
-    if comparison and comparison.estimate:
+    if comparison and comparison.estimate and comparison.scope == "similar":
         noise = noise.scaled_to(comparison.estimate.mde)
-    trial_costs = [_cost_of_a_trial(candidate), _cost_of_a_trial(baseline)]
+    trial_costs = [_whole_cost_of_a_trial(candidate), _whole_cost_of_a_trial(baseline)]
     designs = _Designs(noise, scenarios=len(pairing.scored), trial_costs=trial_costs)
     return Power(
         effect=effect,
@@ -173,7 +173,7 @@ def _measured_noise(candidate: Run, pairing: Pairing, method: MethodChoice) -> N
     return noise
 
 
-def _cost_of_a_trial(run: Run) -> float | None:
+def _whole_cost_of_a_trial(run: Run) -> float | None:
     agent = [trial.cost for trial in run.trials() if trial.status == "completed"]
     judge = [grade.judge_cost for grade in run.grades()]
     user = [trial.user_cost for trial in run.trials() if trial.status == "completed"]

@@ -6,7 +6,7 @@ from statistics import mode
 
 from workbench.grading.checks.table import criterion_is_about
 from workbench.records.manifest import NATIVE, TABLE
-from workbench.records.run import Run, ScenarioResult
+from workbench.records.run import Run, ScenarioResult, mean_of
 from workbench.records.trial import known_sum
 from workbench.stats.power import pass_hat_k
 
@@ -94,6 +94,13 @@ def _agent_spend(run: Run) -> Spend:
     tokens = [trial.input_tokens for trial in ran] + [trial.output_tokens for trial in ran]
     cost = None if is_unpriced(run) else known_sum([trial.cost for trial in ran])
     return Spend(tokens=known_sum(tokens), cost=cost)
+
+
+def cost_of_a_trial(run: Run) -> float | None:
+    """The agent's, over the trials where it is known. Unlike a total, it does not depend on their number."""
+    if is_unpriced(run):
+        return None
+    return mean_of(trial.cost for trial in run.trials() if trial.status != "errored")
 
 
 def is_unpriced(run: Run) -> bool:

@@ -37,6 +37,7 @@ class ReasonCode(StrEnum):
     TOO_LITTLE_GRADED = "too little graded"
     GUARDRAIL_NOT_GRADED = "guardrail not graded"
     TOO_FEW_CLUSTERS = "too few clusters"
+    COST_CAP_REACHED = "cost cap reached"
     UNGRADED_COULD_DECIDE = "ungraded trials could decide"
 
 

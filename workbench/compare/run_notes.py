@@ -17,6 +17,7 @@ def run_notes(run: Run, is_watched: bool) -> Iterator[str]:
         yield from _second_chances(run)
         yield from _out_of_turns(run)
         yield from _nothing_recorded(run)
+        yield from _model_unchecked(run)
     yield from _user(run)
     yield from filter_note(run)
 
@@ -78,6 +79,15 @@ def _nothing_recorded(run: Run) -> Iterator[str]:
             f"{run.name} answered {counted(unseen, 'trial')} with no recorded call to "
             f"{listed(run.manifest.recorded)}. If the agent did call a model, "
             "have it take the address from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or the request's base_urls."
+        )
+
+
+def _model_unchecked(run: Run) -> Iterator[str]:
+    asked = run.manifest.asked_model
+    if asked and run.counts.graded and not any(trial.served_model for trial in run.trials()):
+        yield (
+            f"Nothing shows that {run.name} used {asked}: its agent must read the request's model. "
+            "To have that checked, record its calls, or add model to its reply."
         )
 
 

@@ -7,6 +7,7 @@ from math import isnan
 
 import numpy as np
 
+from workbench.compare.options import DRIVERS
 from workbench.compare.pairing import Pairing
 from workbench.records.run import ScenarioResult
 from workbench.records.trial import Trial
@@ -18,7 +19,6 @@ from workbench.stats.latency import ProviderSpeed
 
 DRIFT_LIMIT = 0.15
 _NOTICEABLE_SECONDS = 0.05
-_DRIVERS = ("round_trips", "output_tokens", "tool_seconds", "cost")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Arm:
         calls = [call for trial in trials for call in trial.calls if call.output_tokens and call.seconds]
         self._scenarios = len(results)
         self._scenario_of_trial = np.repeat(np.arange(len(results)), [len(ran) for ran in by_scenario])
-        self._trials = {name: _column(trials, name) for name in (*_DRIVERS, "seconds")}
+        self._trials = {name: _column(trials, name) for name in (*DRIVERS, "seconds")}
         self.call_tokens = _column(calls, "output_tokens")
         self.call_seconds = _column(calls, "seconds")
         self.call_first_token = _column(calls, "first_token_seconds")
@@ -86,7 +86,7 @@ class _ProviderChange:
 def compare_speed(pairing: Pairing, *, interleaved: bool, priced: bool = True) -> Speed:
     baseline = _Arm([pair.baseline for pair in pairing.scored])
     candidate = _Arm([pair.candidate for pair in pairing.scored])
-    measures = {name: _measure(baseline, candidate, name, pairing.sizes) for name in _DRIVERS}
+    measures = {name: _measure(baseline, candidate, name, pairing.sizes) for name in DRIVERS}
     if not priced:
         measures["cost"] = None
     change = _provider_change(baseline, candidate)

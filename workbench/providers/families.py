@@ -43,6 +43,7 @@ _MAKERS = {
 # Someone who writes "amazon" or "microsoft" may mean where the model runs.
 _HOSTS_FAMILIES = {"nova", "phi"}
 _COMPANY_ENDING = r"(?:for)?(?:ai|labs?|inc|org|cloud|research|tb)?"
+_SNAPSHOT_DATE = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|latest)$")
 _PATTERNS = {family: re.compile(rf"(?<![a-z])(?:{names})") for family, names in _NAMES.items()}
 
 
@@ -72,6 +73,11 @@ def shared_families(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
 def is_same_model(one: str | None, other: str | None) -> bool:
     name = _plain_model(one)
     return bool(name) and name == _plain_model(other)
+
+
+def bare_model(model: str | None) -> str:
+    """Without a gateway's prefix or a snapshot's date."""
+    return _SNAPSHOT_DATE.sub("", (model or "").rpartition("/")[2].lower())
 
 
 def _split(model: str | None) -> tuple[str, str]:

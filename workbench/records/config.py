@@ -124,6 +124,13 @@ class AgentConfig(ModelSettings):
 class Config(Written):
     concurrency: int = Field(8, gt=0)
     min_coverage: float = Field(DEFAULT_COVERAGE, ge=0, le=1)
+    method: Literal["auto", "bootstrap", "calibrated"] = Field("auto", description="Which interval decides.")
+    margin: float | None = Field(
+        None, gt=0, le=100, description="Pass only what is shown to be no more than this many points worse."
+    )
+    scope: Literal["similar", "suite"] = Field(
+        "similar", description="Whether a verdict is about scenarios like these, or exactly these."
+    )
     providers: dict[str, ProviderConfig] = {}
     agents: dict[str, AgentConfig] = {}
     judges: list[JudgeConfig] = []

@@ -43,6 +43,30 @@ class Ending:
     reason: str = ""
     decided_on: list[str] = field(default_factory=list)
     """For an early stop, the scenarios that the decision rests on."""
+    at_cost_cap: bool = False
+
+
+@dataclass(slots=True)
+class Question:
+    """What a run was started to find out, where that is not the default."""
+
+    method: Literal["auto", "bootstrap", "calibrated"] | None = None
+    margin: float | None = None
+    scope: Literal["similar", "suite"] | None = None
+    max_rise: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Rounds:
+    """Of a run that could stop after any round. A round is one trial of every scenario."""
+
+    planned: int
+    run: int | None = None
+    """None until it has ended."""
+    saved: int = 0
+    """The trials, of either arm, that the stop left unrun."""
+    candidates: int = 1
+    """How many were started together."""
 
 
 @dataclass(slots=True)
@@ -114,6 +138,13 @@ class Manifest:
     recorded: list[str] = field(default_factory=list)
     """The providers whose calls were recorded for the agent."""
     setup: AgentSetup | None = None
+    """None where it was not recorded."""
+    question: Question | None = None
+    until_decided: bool = False
+    rounds: Rounds | None = None
+    asked_model: str | None = None
+    """The model that --model put in the place of the agent's own."""
+    baseline_was_pin: bool | None = None
     """None where it was not recorded."""
 
     @property

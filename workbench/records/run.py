@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import fsum
 from pathlib import Path
 from typing import Literal
 
 from workbench.records.fingerprint import fingerprint
-from workbench.records.manifest import Grading, Manifest, StoredScenario
+from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
 from workbench.records.trace import Trace, TraceAddress
 from workbench.records.trace_store import TraceStore
 from workbench.records.trial import Grade, Outcome, Trial
@@ -202,6 +202,19 @@ class Run:
         run.absorb(trials=(), grades=grades)
         return run
 
+    def set_scenarios(self, scenarios: Iterable[StoredScenario]) -> None:
+        """Take in new numbers of planned trials, as when a run stops after a round."""
+        for scenario in scenarios:
+            before = self.results[scenario.id]
+            self.results[scenario.id] = ScenarioResult(scenario, before.trials, before.grades)
+
+    def as_if_planned(self, trials: int) -> "Run":
+        """The finished run that it would be, had each scenario been given only this many trials."""
+        manifest = replace(self.manifest, ending=Ending("finished"))
+        run = replace(self, manifest=manifest, results=dict(self.results), state="finished")
+        run.set_scenarios(with_trials([result.scenario for result in self.results.values()], trials))
+        return run
+
     def summary(self) -> Summary:
         return Summary(
             mean=self.mean,
@@ -246,6 +259,11 @@ def covers(part: int, whole: int, least: float) -> bool:
 
 def empty_results(scenarios: Iterable[StoredScenario]) -> dict[str, ScenarioResult]:
     return {scenario.id: ScenarioResult(scenario, {}, {}) for scenario in scenarios}
+
+
+def with_trials(scenarios: Iterable[StoredScenario], trials: int) -> list[StoredScenario]:
+    """A guardrail keeps all its trials."""
+    return [scenario if scenario.guardrail else replace(scenario, trials=trials) for scenario in scenarios]
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
+_LEAST_TREND_SPAN = 20.0
 
 
-class _Axis:
+class Axis:
     """Always holds zero, since which side of it things lie is the question."""
 
     def __init__(self, low: float, high: float, width: int) -> None:
@@ -46,11 +47,11 @@ class _Axis:
 def distribution_chart(estimate: Estimate, width: int, height: int) -> list[Text]:
     """`height` lines: the distribution of the delta, the interval under it, and the axis."""
     margin = 0.3 * (estimate.high - estimate.low)
-    axis = _Axis(max(-100, estimate.low - margin), min(100, estimate.high + margin), width)
-    density = _density(estimate, axis)
+    axis = Axis(max(-100, estimate.low - margin), min(100, estimate.high + margin), width)
+    heights = density(estimate, axis)
     rows = max(0, height - 2)
-    peak = max(density) or 1
-    levels = [round(value / peak * rows * 8) for value in density]  # In eighths of a row.
+    peak = max(heights) or 1
+    levels = [round(value / peak * rows * 8) for value in heights]  # In eighths of a row.
     zero = axis.column(0)
     inside = range(axis.column(estimate.low), axis.column(estimate.high) + 1)
     lines = []
@@ -70,7 +71,13 @@ def distribution_chart(estimate: Estimate, width: int, height: int) -> list[Text
 
 def interval_bar(low: float, middle: float, high: float, reach: float, width: int, style: str) -> Text:
     """One row of a forest plot, from -reach to +reach."""
-    return _bar(_Axis(-reach, reach, width), low, middle, high, style)
+    return _bar(Axis(-reach, reach, width), low, middle, high, style)
+
+
+def estimate_bar(estimate: Estimate | None, reach: float, width: int, style: str) -> Text:
+    if estimate is None:
+        return Text()
+    return interval_bar(estimate.low, estimate.delta, estimate.high, reach, width, style)
 
 
 def meter(share: float, width: int, style: str) -> Text:
@@ -86,6 +93,14 @@ def trail(half_widths: Sequence[float], width: int) -> Text:
     widest = max(shown)
     blocks = "".join(_EIGHTHS[max(1, round(8 * value / widest))] for value in shown)
     return Text.assemble((f"±{shown[0]:.0f} ", MUTED), (blocks, ACCENT), (f" ±{shown[-1]:.1f}", MUTED))
+
+
+def trend(means: Sequence[float], width: int) -> Text:
+    """The last few, oldest first. Its height spans many points, so that noise looks small."""
+    shown = means[-width:]
+    span = max(_LEAST_TREND_SPAN, max(shown) - min(shown))
+    bottom = (max(shown) + min(shown) - span) / 2
+    return Text("".join(_EIGHTHS[1 + round(7 * (mean - bottom) / span)] for mean in shown), ACCENT)
 
 
 def spread_evenly(items: Sequence[Item], count: int) -> list[Item]:
@@ -104,7 +119,7 @@ def _column_style(column: int, inside: range, estimate: Estimate) -> str:
     return tone(estimate.delta)
 
 
-def _density(estimate: Estimate, axis: _Axis) -> list[float]:
+def density(estimate: Estimate, axis: Axis) -> list[float]:
     """A height for each column. Only their ratios matter."""
     if not estimate.standard_error:
         spike = [0.0] * axis.width
@@ -133,7 +148,7 @@ def _smoothed(draws: "Floats", centres: list[float], step: float) -> list[float]
     return heights
 
 
-def _bar(axis: _Axis, low: float, middle: float, high: float, style: str) -> Text:
+def _bar(axis: Axis, low: float, middle: float, high: float, style: str) -> Text:
     start = axis.column(low)
     end = axis.column(high)
     zero = axis.column(0)
@@ -150,7 +165,7 @@ def _bar(axis: _Axis, low: float, middle: float, high: float, style: str) -> Tex
     return bar
 
 
-def _labels(axis: _Axis) -> Text:
+def _labels(axis: Axis) -> Text:
     cells = [" "] * axis.width
     for tick in axis.ticks():
         digits = 0 if float(tick).is_integer() else 2

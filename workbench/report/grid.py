@@ -21,6 +21,15 @@ class Column:
     right: bool = False
     from_width: int = 0
     """Left out on a narrower screen."""
+    is_chart: bool = False
+    """It is drawn in block characters, as is any column with no title."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """An item that is a line across the grid, and that a cursor passes over."""
+
+    text: Text
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,16 @@ class Grid(Generic[Item]):
     """Stays the same for an item while a live run changes it, so that a cursor can follow it."""
     empty: str = ""
     """What a screen says when there are no items."""
+
+    def line(self, item: Item, widths: Sequence[int]) -> Text:
+        if isinstance(item, Heading):
+            return Text.assemble(" ", item.text, no_wrap=True, end="")
+        return row_text(self.columns, widths, self.cells(item))
+
+    @property
+    def text_columns(self) -> list[int]:
+        """The places of those that mean something outside a terminal."""
+        return [index for index, column in enumerate(self.columns) if column.title and not column.is_chart]
 
     def saying(self, empty: str) -> "Grid[Item]":
         return replace(self, empty=empty)

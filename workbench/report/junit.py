@@ -1,17 +1,19 @@
 """JUnit XML. Only what sets the exit code fails: one scenario's dip is noise, and shows as output."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
 from workbench.compare.pairing import Alarm, ScenarioPair
 from workbench.report import verdict
+from workbench.report.answers import answer_lines, budget_line
 from workbench.report.safe import clean, one_line
 from workbench.report.styles import signed, trial_signs
 from workbench.tasks.run_report import RunReport
 
 _Problem = Literal["failure", "error", "skipped"]
-_VERDICT_PROBLEMS: dict[str, _Problem] = {"regression": "failure", "refused": "error"}
+_BUDGET_PROBLEMS: dict[bool | None, _Problem | None] = {True: "failure", None: "error", False: None}
 
 
 @dataclass(frozen=True)
@@ -22,35 +24,59 @@ class _Case:
     problem: _Problem | None = None
 
 
-def comparison_junit(report: RunReport) -> str:
+def comparison_junit(reports: Sequence[RunReport]) -> str:
+    """One test suite for each candidate."""
+    root = ElementTree.Element("testsuites")
+    every_case = []
+    for report in reports:
+        cases = _cases(report)
+        name = one_line(report.run.manifest.suite or report.run.name)
+        if len(reports) > 1:
+            name = f"{name}.{one_line(report.run.name)}"
+        suite = ElementTree.SubElement(root, "testsuite", {"name": name, **_totals(cases)})
+        suite.extend([_element(case, name) for case in cases])
+        every_case += cases
+    root.attrib.update(_totals(every_case))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _cases(report: RunReport) -> list[_Case]:
     alarms = {alarm.scenario: alarm for alarm in report.alarms}
     cases = [_verdict_case(report)]
-    cases += [_scenario_case(pair, alarms.get(pair.id)) for pair in report.pairing.pairs]
+    if report.comparison and report.comparison.is_final:
+        for budget in report.comparison.budgets:
+            problem = _BUDGET_PROBLEMS[budget.exceeded]
+            cases.append(_Case("budgets", budget.driver, budget_line(budget).plain, problem))
+    return cases + [_scenario_case(pair, alarms.get(pair.id)) for pair in report.pairing.pairs]
+
+
+def _totals(cases: list[_Case]) -> dict[str, str]:
     problems = [case.problem for case in cases]
-    totals = {
+    return {
         "tests": str(len(cases)),
         "failures": str(problems.count("failure")),
         "errors": str(problems.count("error")),
         "skipped": str(problems.count("skipped")),
     }
-    suite_name = one_line(report.run.manifest.suite or report.run.name)
-    root = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(root, "testsuite", {"name": suite_name, **totals})
-    for case in cases:
-        suite.append(_element(case, suite_name))
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
 def _verdict_case(report: RunReport) -> _Case:
-    decided = report.comparison.verdict if report.comparison else "refused"
+    comparison = report.comparison
+    problem: _Problem | None = None
+    if comparison is None or comparison.reasons:
+        problem = "error"
+    elif comparison.scores_fail:
+        problem = "failure"
     lines = [
         verdict.headline(report).plain.strip(),
+        *(line.plain for line in answer_lines(report)),
         verdict.title(report).plain,
+        verdict.method_line(comparison) if comparison else "",
         *verdict.problems(report),
         *report.notes,
     ]
-    return _Case("comparison", "verdict", message="\n".join(lines), problem=_VERDICT_PROBLEMS.get(decided))
+    return _Case("comparison", "verdict", message="\n".join(filter(None, lines)), problem=problem)
 
 
 def _scenario_case(pair: ScenarioPair, alarm: Alarm | None) -> _Case:

@@ -7,17 +7,29 @@ from typing import Any
 from rich.text import Text
 
 from workbench.report import verdict
+from workbench.report.answers import answer_lines
 from workbench.report.arms import CANDIDATE, arms_of
+from workbench.report.candidates import (
+    baseline_line,
+    candidate_lines,
+    candidate_notes,
+    candidates_title,
+    correction_sentence,
+    display_names,
+    forest_grid,
+)
 from workbench.report.grid import Grid
 from workbench.report.safe import one_line
 from workbench.report.sections import MOST_ROWS, SECTIONS, Scope, Section
 from workbench.report.styles import counts_text
+from workbench.tasks.candidates import Candidates
 from workbench.tasks.run_report import RunReport
 from workbench.triage.scenarios import changed
 
 # Markdown's own signs, and the places where a bare "https://" or "www." would become a link.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$]|(?<=:)/(?=/)|(?<=www)\.")
 _MENTION = re.compile(r"[@#](?=\w)")
+_ANY_WIDTH = 200
 
 
 def escape(text: str | Text) -> str:
@@ -38,9 +50,26 @@ def comparison_markdown(report: RunReport) -> str:
     return document(blocks)
 
 
+def candidates_markdown(candidates: Candidates) -> str:
+    if len(candidates.reports) == 1:
+        return comparison_markdown(candidates.reports[0])
+    blocks = [f"## {escape(candidates_title(candidates))}"]
+    blocks += _grid_blocks(forest_grid(candidates, _ANY_WIDTH), most=len(candidates.reports))
+    blocks.append(escape(f"{baseline_line(candidates)} {correction_sentence(candidates)}"))
+    names = display_names(candidates)
+    for report in candidates.best_first:
+        if lines := [escape(line) for line in candidate_lines(report)]:
+            blocks += [f"### {escape(names[id(report)])}", _bullets(lines)]
+    if notes := candidate_notes(candidates):
+        blocks += ["### Notes", _bullets([escape(note) for note in notes])]
+    return document(blocks)
+
+
 def _verdict_blocks(report: RunReport) -> Iterator[str]:
     yield f"## {escape(verdict.headline(report))}"
     yield f"**Runs:** {escape(verdict.title(report))}"
+    for line in answer_lines(report):
+        yield f"**{escape(line)}**"
     for alarm in report.alarms:
         yield (
             f"> **Guardrail alarm:** {escape(alarm.scenario)} scored {alarm.score:.0f}. "
@@ -84,16 +113,15 @@ def _section_blocks(section: Section, scope: Scope) -> list[str]:
     return blocks
 
 
-def _grid_blocks(grid: Grid[Any]) -> Iterator[str]:
-    # A column with no title holds a chart in block characters.
-    titled = [index for index, column in enumerate(grid.columns) if column.title]
+def _grid_blocks(grid: Grid[Any], most: int = MOST_ROWS) -> Iterator[str]:
+    titled = grid.text_columns
     rows = []
-    for item in grid.items[:MOST_ROWS]:
+    for item in grid.items[:most]:
         cells = grid.cells(item)
         rows.append([cells[index].plain for index in titled])
     yield table([grid.columns[index].title for index in titled], rows)
-    if len(grid.items) > MOST_ROWS:
-        yield f"… and {len(grid.items) - MOST_ROWS:,} more."
+    if len(grid.items) > most:
+        yield f"… and {len(grid.items) - most:,} more."
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

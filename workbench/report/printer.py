@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from workbench.files.text import encode
-from workbench.report.grid import Grid, fit, header_text, row_text
+from workbench.report.grid import Grid, fit, header_text
 from workbench.report.safe import clean, safe
 from workbench.report.styles import MUTED
 
@@ -70,6 +70,6 @@ class Printer:
         widths = fit(grid.columns, self.width)
         self.line()
         self.line(header_text(grid.columns, widths, "bold"))
-        self.lines(row_text(grid.columns, widths, grid.cells(item)) for item in grid.items[:most])
+        self.lines(grid.line(item, widths) for item in grid.items[:most])
         if most is not None and len(grid.items) > most:
             self.line(safe(f" … and {len(grid.items) - most:,} more. {more}", MUTED))

@@ -14,10 +14,15 @@ class Bar:
 
     def __init__(self, update: Callable[..., None]) -> None:
         self._update = update
+        self._expected = 0
         self._outcomes: Counter[str] = Counter()
 
     def set(self, done: int, total: int) -> None:
         self._update(completed=done, total=total)
+
+    def expect(self, more: int) -> None:
+        self._expected += more
+        self._update(total=self._expected)
 
     def count(self, grade: Grade) -> None:
         self._outcomes[grade.outcome] += 1

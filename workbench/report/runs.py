@@ -1,15 +1,14 @@
-"""The list of runs."""
+"""The list of runs that `workbench runs` prints."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from workbench.records.manifest import NATIVE, Manifest
+from workbench.records.manifest import Manifest
 from workbench.report.grid import Column, Grid, name_width
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, GOOD, MUTED, OUTCOMES, WARN, age, counts_text, dotted, number
-from workbench.report.verdict import provenance
 from workbench.tasks.listing import RunEntry
 
 if TYPE_CHECKING:
@@ -19,22 +18,16 @@ NO_RUNS = (
     "No runs yet. Start one with `workbench run SUITE --agent NAME`, "
     "or bring one with `workbench import FILE`."
 )
-_STATES = {
+STATES = {
     "live": ("● live", GOOD),
     "interrupted": ("■ interrupted", WARN),
     "stopped": ("■ stopped", WARN),
     "stopped-early": ("■ stopped early", WARN),
 }
-_KEY_HINTS = {"live": "x stops it", "stopped": "r resumes it", "interrupted": "r resumes it"}
 
 
-def run_grid(
-    entries: Sequence[RunEntry], marked: str | None = None, with_ids: bool = False
-) -> Grid[RunEntry]:
-    """`marked` is the id of the run that was chosen as everyone's baseline.
-
-    Where `are_all_simulated`, no row says so, and the caller must.
-    """
+def run_grid(entries: Sequence[RunEntry], with_ids: bool = False) -> Grid[RunEntry]:
+    """Where `are_all_simulated`, no row says so, and the caller must."""
     says_simulated = not are_all_simulated(entries)
     manifests = [entry.run.manifest for entry in entries]
     if with_ids:
@@ -65,11 +58,11 @@ def run_grid(
             safe(entry.suite_name or "–", style),
             safe(manifest.model or "–", style),
             Text(age(manifest.created), MUTED),
-            safe(_commit(manifest), MUTED),
+            safe(commit_label(manifest), MUTED),
             Text(number(summary.mean), style),
             Text(number(_baseline_mean(entry)), MUTED),
             Text(f"{summary.counts.graded}/{summary.planned}", style),
-            _status(entry, is_marked=entry.run.id == marked, says_simulated=says_simulated),
+            _status(entry, says_simulated=says_simulated),
         ]
 
     return Grid(columns, entries, cells, key=lambda entry: entry.run.id, empty=NO_RUNS)
@@ -77,10 +70,6 @@ def run_grid(
 
 def are_all_simulated(entries: Sequence[RunEntry]) -> bool:
     return len(entries) > 1 and all(entry.run.is_simulated for entry in entries)
-
-
-def entry_lines(entry: RunEntry) -> list[Text]:
-    return [provenance(entry.run.manifest), _detail(entry)]
 
 
 def regrade_lines(result: "Regraded") -> list[Text]:
@@ -94,7 +83,7 @@ def regrade_lines(result: "Regraded") -> list[Text]:
     return [line, counts_text(run.counts, run.planned)]
 
 
-def _commit(manifest: Manifest) -> str:
+def commit_label(manifest: Manifest) -> str:
     commit = (manifest.git_sha or "–")[:7]
     if manifest.git_dirty:
         commit += "*"
@@ -107,44 +96,30 @@ def _baseline_mean(entry: RunEntry) -> float | None:
     return entry.baseline.summary.mean
 
 
-def _detail(entry: RunEntry) -> Text:
-    run = entry.run
-    counts = counts_text(run.summary.counts, run.summary.planned)
-    if run.state in _KEY_HINTS and run.manifest.source == NATIVE:
-        return dotted(Text(_KEY_HINTS[run.state], ACCENT), counts)
-    if run.summary.counts.unscored:
-        return dotted(counts, Text("enter reads them · G grades them", ACCENT))
-    if entry.refusal and entry.baseline:
-        name = entry.baseline.manifest.name
-        return safe(f"Cannot be compared with {name}: {entry.refusal}. Enter gives the remedy.", WARN)
-    return counts
-
-
-def _status(entry: RunEntry, *, is_marked: bool, says_simulated: bool) -> Text:
+def _status(entry: RunEntry, *, says_simulated: bool) -> Text:
     run = entry.run
     parts = []
-    if is_marked:
-        parts.append(Text("◆ baseline", f"bold {ACCENT}"))
     if entry.pinned:
         parts.append(Text("★ pinned", ACCENT))
-    if run.state in _STATES:
-        label, style = _STATES[run.state]
+    if run.state in STATES:
+        label, style = STATES[run.state]
         parts.append(Text(label, style))
     if entry.refusal:
         parts.append(safe(f"✗ {entry.refusal}", MUTED))
-    parts += _warnings(entry)
+    parts += trial_warnings(entry)
     if says_simulated and run.is_simulated:
         parts.append(Text("simulated", WARN))
     if entry.baseline and not entry.refusal:
         parts.append(safe(f"vs {entry.baseline.manifest.name}", MUTED))
     if run.summary.counts.unscored and not entry.refusal:
         parts.append(Text(f"{OUTCOMES['unscored'][0]} unscored", MUTED))
-    elif not (entry.baseline or entry.pinned or is_marked):
+    elif not (entry.baseline or entry.pinned):
         parts.append(Text("no baseline", MUTED))
+    parts.append(safe(run.note, "italic"))
     return dotted(*parts)
 
 
-def _warnings(entry: RunEntry) -> Iterator[Text]:
+def trial_warnings(entry: RunEntry) -> Iterator[Text]:
     counts = entry.run.summary.counts
     if counts.errored:
         yield Text(f"{counts.errored} errored", WARN)

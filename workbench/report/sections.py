@@ -1,7 +1,7 @@
 """What a report shows under its verdict.
 
-The text report, the Markdown report and the tabs of the Compare screen all walk `SECTIONS`. A new section is
-one entry there, and `Section(title, content)` is enough to show it in all three.
+The text, Markdown and HTML reports and the tabs of the Compare screen all walk `SECTIONS`. A new section is
+one entry there, and `Section(title, content)` is enough to show it in all four.
 """
 
 from collections.abc import Callable, Sequence
@@ -89,6 +89,8 @@ class Section:
     content: Callable[[Scope], Content]
     text: InText | None = InText()
     markdown: InMarkdown | None = InMarkdown()
+    in_html: bool = True
+    """The page has forms of its own for the scenarios and the notes."""
     joins_tab: str | None = None
     """For a section of lines only: the tab that shows them, in place of a tab of its own."""
     follows_filter: bool = False
@@ -150,19 +152,21 @@ SECTIONS = [
         _scenarios,
         text=InText(most_rows=10, whole_in_show=True, where_the_rest_is=_see_show),
         markdown=InMarkdown(heading="Scenarios that changed, worst first"),
+        in_html=False,
         follows_filter=True,
     ),
-    Section("Failures", _failures, text=None, markdown=None, follows_filter=True),
+    Section("Failures", _failures, text=None, markdown=None, in_html=False, follows_filter=True),
     Section("Tags", _tags),
     Section("Criteria", _criteria),
     Section("Reliability", _reliability, markdown=InMarkdown(heading=""), joins_tab="Criteria"),
     Section("Spend", _spend, markdown=None, joins_tab="Speed"),
     Section("Speed", _speed),
-    Section("Power", _power, text=None, markdown=None),
+    Section("Power", _power, text=None, markdown=None, in_html=False),
     Section(
         "Notes",
         _notes,
         text=InText(line_prefix="Note: "),
         markdown=InMarkdown(bullets=True, needs_estimate=False),
+        in_html=False,
     ),
 ]

@@ -8,6 +8,7 @@ from workbench.errors import clipped, counted
 from workbench.records.state import EndState
 from workbench.records.trial import Grade
 from workbench.report import verdict
+from workbench.report.answers import answer_lines
 from workbench.report.arms import ROLE_WIDTH, Arm, arms_of
 from workbench.report.charts import distribution_chart
 from workbench.report.diffs import diff_heading, diff_lines, styled_diff
@@ -44,9 +45,9 @@ def print_report(report: RunReport, every_scenario: bool = False) -> None:
     _print_sections(out, report, every_scenario=every_scenario)
 
 
-def print_no_baseline(reason: str) -> None:
+def print_not_run(reason: str) -> None:
     refused = verdict.verdict_badge("refused")
-    Printer().lines([refused + Text("  There is no baseline, so nothing was run."), safe(f"• {reason}")])
+    Printer().lines([refused + Text("  There could be no verdict, so nothing was run."), safe(f"• {reason}")])
 
 
 def print_scenario(report: RunReport, scenario: str) -> None:
@@ -69,6 +70,7 @@ def _verdict_lines(report: RunReport, width: int) -> Iterator[Text | str]:
     comparison = report.comparison
     if comparison and comparison.estimate:
         yield verdict.figures(comparison)
+        yield from answer_lines(report)
         yield ""
         yield from distribution_chart(comparison.estimate, min(width, _CHART_WIDTH), _CHART_HEIGHT)
         yield ""

@@ -1,5 +1,7 @@
 """The lines that sum up a run's report."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from workbench.compare.comparison import Comparison
@@ -21,8 +23,8 @@ from workbench.report.styles import (
     points_interval,
     signed,
 )
-from workbench.stats.estimate import attainable
-from workbench.tasks.run_report import RunReport
+from workbench.stats.estimate import Estimate, Scope, attainable
+from workbench.tasks.run_report import Outcome, RunReport
 
 _VERDICTS = {
     "improvement": ("▲ IMPROVEMENT", GOOD),
@@ -30,6 +32,18 @@ _VERDICTS = {
     "no-reliable-change": ("◆ NO RELIABLE CHANGE", ACCENT),
     "provisional": ("◌ PROVISIONAL", WARN),
     "refused": ("✗ REFUSED", WARN),
+}
+_OUTCOMES: dict[Outcome, tuple[str, str]] = {
+    "alarm": (f"{GUARDRAIL_SIGN} guardrail", BAD),
+    "refused": ("✗ refused", WARN),
+    "provisional": ("◌ live", WARN),
+    "no-baseline": ("no baseline", MUTED),
+    "over-budget": ("✗ too costly", BAD),
+    "beyond-margin": ("✗ not within", BAD),
+    "within-margin": ("✓ within", GOOD),
+    "improvement": ("▲ better", GOOD),
+    "regression": ("▼ worse", BAD),
+    "no-reliable-change": ("◆ can't tell", ACCENT),
 }
 
 
@@ -40,6 +54,14 @@ def badge(label: str, style: str) -> Text:
 def verdict_badge(verdict: str) -> Text:
     label, style = _VERDICTS[verdict]
     return badge(label, style)
+
+
+def short_verdict(report: RunReport) -> Text:
+    return outcome_text(report.outcome)
+
+
+def outcome_text(outcome: Outcome) -> Text:
+    return Text(*_OUTCOMES[outcome])
 
 
 def title(report: RunReport) -> Text:
@@ -115,7 +137,23 @@ def _detects(mde: float | None) -> Text | None:
 def method_line(comparison: Comparison) -> str:
     if comparison.estimate is None:
         return ""
-    return f"The interval is the {comparison.estimate.method} one: {comparison.method_reason}."
+    return (
+        f"This is about {scope_words(comparison.scope)}. "
+        f"The interval is the {comparison.estimate.method} one: {comparison.method_reason}."
+    )
+
+
+def about_sentence(estimates: Sequence[Estimate]) -> str:
+    """The scope and the method of several results."""
+    scopes = " or ".join(dict.fromkeys(scope_words(estimate.scope) for estimate in estimates))
+    methods = " or ".join(dict.fromkeys(estimate.method for estimate in estimates))
+    return f"This is about {scopes}, by the {methods} interval."
+
+
+def scope_words(scope: Scope) -> str:
+    if scope == "suite":
+        return "exactly these scenarios"
+    return "scenarios like these"
 
 
 def alarm_line(alarm: Alarm) -> Text:

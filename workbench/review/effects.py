@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workbench.calibration.evidence import verdict_on
 from workbench.calibration.noise import JudgeNoise, saved_noise
 from workbench.compare.comparison import Comparison
-from workbench.compare.gate import CompareOptions
+from workbench.compare.options import CompareOptions
 from workbench.errors import WorkbenchError, counted
 from workbench.grading.grade_again import grade_again
 from workbench.grading.judge_choice import JudgeChoice, choose_judge
@@ -163,7 +163,7 @@ def _comparisons(workspace: Workspace, effects: Sequence[RunEffect]) -> Comparis
     candidate = effects[-1]
     if baseline.stored.results.keys().isdisjoint(candidate.stored.results):
         return None  # As with imported conversations, which are no run of the suite's scenarios.
-    options = CompareOptions(min_coverage=workspace.config.min_coverage)
+    options = CompareOptions().settled(workspace.config, candidate.stored.manifest)
     return Comparisons(
         before=Comparison(candidate.before, baseline.before, options),
         after=Comparison(candidate.after, baseline.after, options),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from workbench.errors import WorkbenchError
 from workbench.providers.families import families
 from workbench.records.config import AgentConfig, JudgeConfig
 from workbench.records.fingerprint import fingerprint
@@ -13,7 +14,7 @@ from workbench.records.suite import McpServer, Scenario
 from workbench.runner.agent_code import modules_digest
 from workbench.system.git import code_state
 from workbench.trial.agents.base import AgentCode, AgentKind, FunctionFile
-from workbench.trial.agents.command import command_line, what_it_misses
+from workbench.trial.agents.command import INPUT_PLACEHOLDER, command_line, what_it_misses
 from workbench.trial.agents.kinds import KINDS
 from workbench.trial.lifecycle import time_limit
 from workbench.trial.mcp.declared import server_command
@@ -35,6 +36,19 @@ class Arm:
     ref: str | None = None
     """The git ref, for the baseline of --paired-with."""
     worktree_notes: tuple[str, ...] = ()
+    asked_model: str | None = None
+
+    @classmethod
+    def of(cls, agent: str, workspace: Workspace, suite: Suite, model: str | None = None) -> "Arm":
+        """An agent of the user's workspace, with the model of --model in the place of its own."""
+        if model is None:
+            return cls(agent, workspace, suite)
+        if INPUT_PLACEHOLDER in (workspace.agent(agent).command or ()):
+            raise WorkbenchError(
+                f"--model {model}: the command of agents.{agent} takes {INPUT_PLACEHOLDER}, so it gets no "
+                f"request to read a model from. Give each model an entry in {workspace.config_path}."
+            )
+        return cls(agent, workspace.with_model(agent, model), suite, asked_model=model)
 
     @property
     def notes(self) -> list[str]:

@@ -94,14 +94,13 @@ def _keys_present(variables: list[str]) -> list[str]:
 
 
 class DaskCluster:
-    """A cluster's workers. They serve one arm, so the cluster is also that arm's executor."""
+    """A cluster's workers."""
 
     def __init__(self, client: Any, keys: set[str], concurrency: int) -> None:
         self._client = client
         self._keys = keys
         self.concurrency = concurrency
-        self.written_fixtures: set[str] = set()
-        self.plugin = f"workbench-{uuid4().hex}"
+        self.plugins: list[str] = []
 
     def has_key(self, variable: str | None) -> bool:
         return variable is None or variable in self._keys
@@ -109,9 +108,24 @@ class DaskCluster:
     async def executor(self, plan: ArmPlan) -> Executor:
         if plan.arm.ref:
             raise WorkbenchError("--paired-with times both arms on one machine, so it cannot go with --dask.")
-        await self._client.register_plugin(_ExecutorPlugin(pack(plan)), name=self.plugin)
+        plugin = f"workbench-{uuid4().hex}"
+        self.plugins.append(plugin)
+        await self._client.register_plugin(_ExecutorPlugin(pack(plan)), name=plugin)
+        executor = _ClusterExecutor(self._client, plugin)
+        await executor.open()
+        return executor
+
+
+class _ClusterExecutor:
+    """One arm's executor, which sends each piece of work to that arm's plugin on some worker."""
+
+    def __init__(self, client: Any, plugin: str) -> None:
+        self._client = client
+        self._plugin = plugin
+        self.written_fixtures: set[str] = set()
+
+    async def open(self) -> None:
         await self._submit(_open)
-        return self
 
     async def attempt(self, scenario: str, number: int) -> Attempt:
         try:
@@ -134,7 +148,7 @@ class DaskCluster:
     async def _submit(self, task: Callable[..., Awaitable[Any]], *arguments: Any) -> Any:
         try:
             # Not pure, or equal trials would share one task.
-            return await self._client.submit(task, self.plugin, *arguments, pure=False)
+            return await self._client.submit(task, self._plugin, *arguments, pure=False)
         except (distributed.CancelledError, distributed.client.ClosedClientError):
             raise WorkbenchError("the Dask scheduler went away") from None
 
@@ -163,7 +177,8 @@ async def open_cluster(address: str, workspace: Workspace) -> AsyncIterator[Dask
             yield cluster
         finally:
             with suppress(Exception):  # The scheduler may be gone, or never have had the plugin.
-                await asyncio.wait_for(client.unregister_worker_plugin(cluster.plugin), 2)
+                removals = [client.unregister_worker_plugin(plugin) for plugin in cluster.plugins]
+                await asyncio.wait_for(asyncio.gather(*removals, return_exceptions=True), 2)
     finally:
         await client.close()
 

@@ -1,5 +1,6 @@
 """The manifest and the stored scenarios of a new run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.blanking.keys import Keys
@@ -9,6 +10,7 @@ from workbench.records.manifest import FORMAT_VERSION, NATIVE, Manifest, StoredS
 from workbench.records.setup import AgentSetup, flat_settings
 from workbench.records.suite import Scenario
 from workbench.runner.arm import Arm, ArmPlan
+from workbench.runner.plan import RunRequest
 from workbench.system.git import commit_of, is_dirty
 from workbench.workspace.fixtures import fixture_states
 from workbench.workspace.suite import Suite
@@ -55,6 +57,7 @@ def describe_run(name: str, plan: ArmPlan, concurrency: int, user: StoredUser | 
         user=user,
         recorded=list(config.record),
         setup=_describe_setup(arm),
+        asked_model=arm.asked_model,
     )
 
 
@@ -64,6 +67,13 @@ def _describe_setup(arm: Arm) -> AgentSetup:
     settings = flat_settings(arm.config.model_dump(include=shown))
     setup = AgentSetup(settings, prompt=arm.workspace.system_prompt(arm.config))
     return Keys(arm.workspace.secrets()).blank(setup)
+
+
+def planned_scenarios(
+    suite: Suite, scenarios: Sequence[Scenario], request: RunRequest
+) -> list[StoredScenario]:
+    trials = request.trials or suite.settings.trials
+    return [describe_scenario(suite, scenario, trials) for scenario in scenarios]
 
 
 def describe_scenario(suite: Suite, scenario: Scenario, trials: int) -> StoredScenario:

@@ -1,22 +1,25 @@
 """Working through a schedule's jobs, and recording how it ended."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from shlex import quote
 
 from workbench.errors import WorkbenchError, explain
 from workbench.providers.base import AccessLost
 from workbench.records.manifest import Ending
 from workbench.records.run import Run
-from workbench.records.trial import Grade
+from workbench.records.trial import Grade, Trial
 from workbench.runner.schedule import Job, Schedule
+from workbench.runner.slots import CostCapReached, Slots
 from workbench.store.catalog import save_summary
 from workbench.store.reader import load_run
 from workbench.system.loop import for_each
 
 _STOP_POLL_SECONDS = 0.2
+_ASKED_TO_STOP = Ending("stopped", "it was asked to stop")
 
 
 @dataclass
@@ -32,59 +35,89 @@ def resume_command(run_id: str) -> str:
     return f"workbench resume {quote(run_id)}"
 
 
-async def execute(schedule: Schedule, concurrency: int, watcher: Watcher) -> list[Run]:
-    """Returns each arm's run. Raises WorkbenchError or CancelledError when it had to stop."""
-    run_id = schedule.arms[0].stored.id
-    watcher.on_start(run_id, schedule.job_count)
+async def execute(schedules: Sequence[Schedule], slots: Slots, watcher: Watcher) -> list[Run]:
+    """Returns each schedule's candidate. Raises WorkbenchError or CancelledError when it had to stop.
+
+    Each ends by itself, but a fault in one stops them all.
+    """
+    run_ids = [schedule.arms[0].stored.id for schedule in schedules]
+    for run_id, schedule in zip(run_ids, schedules, strict=True):
+        watcher.on_start(run_id, schedule.job_count)
+    try:
+        await for_each(schedules, lambda schedule: _execute_one(schedule, slots, watcher), len(schedules))
+    except (AccessLost, WorkbenchError, OSError) as error:
+        commands = "; ".join(resume_command(run_id) for run_id in run_ids)
+        raise WorkbenchError(
+            f"The run stopped: {explain(error).rstrip('.')}. Finished trials are kept. "
+            f"Continue with: {commands}"
+        ) from None
+    if all(schedule.arms[0].writer.manifest.ending == _ASKED_TO_STOP for schedule in schedules):
+        raise asyncio.CancelledError
+    candidates = []
+    for schedule in schedules:
+        runs = [_summarized(arm.writer.folder) for arm in schedule.arms]
+        candidates.append(runs[0])
+    return candidates
+
+
+def _summarized(folder: Path) -> Run:
+    run = load_run(folder)
+    save_summary(folder, run.grading_id, run)
+    return run
+
+
+async def _execute_one(schedule: Schedule, slots: Slots, watcher: Watcher) -> None:
     ending = Ending("stopped", "it was interrupted")
-    work = _start_work(schedule, concurrency, watcher)
+    work = _start_work(schedule, slots, watcher)
     try:
         if await _asked_to_stop_during(work, schedule):
-            ending = Ending("stopped", "it was asked to stop")
-            raise asyncio.CancelledError
-        ending = _ending_after(work, schedule)
+            ending = _ASKED_TO_STOP
+        else:
+            ending = _ending_after(work, schedule)
+    except CostCapReached as reached:
+        ending = Ending("stopped", f"another trial would have passed --max-cost {reached}", at_cost_cap=True)
     except (AccessLost, WorkbenchError, OSError) as error:
         ending = Ending("stopped", explain(error).rstrip("."))
-        raise WorkbenchError(
-            f"The run stopped: {ending.reason}. Finished trials are kept. Continue with: "
-            f"{resume_command(run_id)}"
-        ) from None
+        raise
     finally:
         work.cancel()
         await asyncio.wait([work])
         for arm in schedule.arms:
             with suppress(OSError):  # On a full disk the run shows as interrupted, which is as resumable.
                 arm.writer.set_ending(ending)
-    runs = [load_run(arm.writer.folder) for arm in schedule.arms]
-    for arm, run in zip(schedule.arms, runs, strict=True):
-        save_summary(arm.writer.folder, run.grading_id, run)
-    return runs
 
 
-def _start_work(schedule: Schedule, concurrency: int, watcher: Watcher) -> asyncio.Task[None]:
+def _start_work(schedule: Schedule, slots: Slots, watcher: Watcher) -> asyncio.Task[None]:
     """A task that does every job. It cancels itself, with the jobs under way, if the schedule ends early."""
 
     async def do_and_report(job: Job) -> None:
-        grade = await _do(job)
+        async with slots.taken():
+            trial, grade = await _do(job)
+            if slots.cap:
+                slots.cap.count(trial, grade)
         watcher.on_grade(grade)
         schedule.landed(job)
         if schedule.early_ending:
             work.cancel()
 
-    at_once = min(concurrency, schedule.job_count)
-    work = asyncio.create_task(for_each(schedule.jobs(), do_and_report, at_once))
+    async def do_all() -> None:
+        for batch in schedule.batches():
+            await for_each(batch, do_and_report, min(slots.concurrency, schedule.job_count))
+
+    work = asyncio.create_task(do_all())
     return work
 
 
-async def _do(job: Job) -> Grade:
+async def _do(job: Job) -> tuple[Trial | None, Grade]:
+    """With the trial, if the agent had to run it."""
     arm = job.arm
     if job.finished_trial:
-        return await arm.grade(job.finished_trial, arm.stored.trace_of(job.finished_trial))
+        return None, await arm.grade(job.finished_trial, arm.stored.trace_of(job.finished_trial))
     attempt = await arm.run_trial(job.scenario, job.number)
     grade = await arm.grade(attempt.trial, attempt.trace)
     if attempt.access_lost:
         raise AccessLost(attempt.trial.error)
-    return grade
+    return attempt.trial, grade
 
 
 async def _asked_to_stop_during(work: asyncio.Task[None], schedule: Schedule) -> bool:

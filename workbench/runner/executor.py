@@ -117,6 +117,7 @@ async def open_executor(plan: ArmPlan, resources: Resources) -> LocalExecutor:
         config=arm.config,
         system_prompt=arm.workspace.system_prompt(arm.config),
         suite=plan.suite,
+        asked_model=arm.asked_model,
     )
     return LocalExecutor(runner, environment, grader)
 

@@ -1,7 +1,7 @@
 """What a run is asked to do, and which scenarios that leaves it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from workbench.errors import WorkbenchError, suggest
@@ -13,7 +13,7 @@ from workbench.workspace.suite import Suite
 
 @dataclass(frozen=True)
 class RunRequest:
-    """The arguments of `workbench run`."""
+    """The arguments of `workbench run`, for one candidate."""
 
     suite: str
     agent: str
@@ -26,6 +26,31 @@ class RunRequest:
     stop_early: bool = False
     paired_with: str | None = None
     dask: str | None = None
+    model: str | None = None
+    until_decided: bool = False
+    max_cost: float | None = None
+
+    @property
+    def run_name(self) -> str:
+        if self.name:
+            return self.name
+        return f"{self.agent}-{self.model}" if self.model else self.agent
+
+    def for_each_of(self, agents: Sequence[str], models: Sequence[str]) -> list["RunRequest"]:
+        """One for each agent with each model. A name that was given gets what tells them apart."""
+        agents = list(dict.fromkeys(agents))
+        models = list(dict.fromkeys(models))
+        each_model: Sequence[str | None] = models or [None]
+        requests = []
+        for agent in agents:
+            for model in each_model:
+                name = self.name
+                if name and len(agents) > 1:
+                    name += f"-{agent}"
+                if name and len(models) > 1:
+                    name += f"-{model}"
+                requests.append(replace(self, agent=agent, model=model, name=name))
+        return requests
 
 
 def choose_scenarios(suite: Suite, request: RunRequest) -> list[Scenario]:

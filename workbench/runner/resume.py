@@ -1,8 +1,10 @@
 """Resuming a run: doing its missing and errored trials, and those of the arm that it is paired with."""
 
 from contextlib import AsyncExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
+from workbench.compare.options import CompareOptions
 from workbench.errors import WorkbenchError
 from workbench.grading.resources import open_resources
 from workbench.records.manifest import NATIVE
@@ -11,7 +13,9 @@ from workbench.runner.arm import Arm, ArmPlan
 from workbench.runner.execute import Watcher, execute
 from workbench.runner.machines import open_machines
 from workbench.runner.running_arm import RunningArm
-from workbench.runner.schedule import RunningOrder, Schedule, jobs_left, running_order
+from workbench.runner.schedule import RunningOrder, jobs_left, running_order
+from workbench.runner.slots import Slots
+from workbench.runner.stopping import resumed_schedule
 from workbench.runner.unchanged import (
     check_pin_stays_whole,
     plan_as_before,
@@ -29,9 +33,14 @@ async def resume_run(
     workspace: Workspace,
     folder: Path,
     watcher: Watcher,
+    baseline: Run | None,
+    options: CompareOptions,
+    *,
     concurrency: int | None = None,
     dask: str | None = None,
+    max_cost: float | None = None,
 ) -> Run:
+    """Only a run that may still stop by itself needs its stored `baseline`."""
     async with AsyncExitStack() as stack:
         writers = _open_writers(workspace, folder, stack)
         manifest = writers[0].manifest
@@ -49,12 +58,31 @@ async def resume_run(
             order = running_order(suite, scenarios)  # Paired arms have the same scenarios.
             _record_agent_work(workspace, running, plan.arm, order)
             arms.append(running)
-        # No manifest is saved before this, so a refused resume leaves both runs as they were.
+        is_open = _is_open(arms, order)
+        # Nothing is saved before this, so a refused resume leaves both runs as they were.
+        if is_open and manifest.rounds:
+            manifest.rounds = replace(manifest.rounds, run=None, saved=0)
         for writer in writers:
             writer.set_ending(None)
-        concurrency = concurrency or manifest.concurrency or machines.concurrency
-        runs = await execute(Schedule(arms, order), concurrency, watcher)
-        return runs[0]
+        if is_open and manifest.rounds:
+            arms = [_with_every_round(arm, manifest.rounds.planned) for arm in arms]
+        schedule = resumed_schedule(arms, order, baseline, options, is_open=is_open)
+        slots = Slots(concurrency or manifest.concurrency or machines.concurrency, max_cost)
+        [resumed] = await execute([schedule], slots, watcher)
+        return resumed
+
+
+def _is_open(arms: list[RunningArm], order: RunningOrder) -> bool:
+    """Whether it has yet to decide when to stop. Redone trials can unsettle a stop after a round."""
+    run = arms[0].stored
+    if run.manifest.rounds:
+        return run.manifest.rounds.run is None or any(jobs_left(arms, order))
+    return run.manifest.ending is None or run.manifest.ending.state == "stopped"
+
+
+def _with_every_round(arm: RunningArm, planned: int) -> RunningArm:
+    arm.writer.plan_trials(planned)
+    return replace(arm, stored=load_run(arm.writer.folder))
 
 
 def _open_writers(workspace: Workspace, folder: Path, stack: AsyncExitStack) -> list[RunWriter]:

@@ -1,12 +1,13 @@
 """Which jobs a run has left, in what order they are handed out, and when it needs no more."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from workbench.grading.checks.kept import needs_real_text
 from workbench.records.manifest import Ending
+from workbench.records.run import Run
 from workbench.records.suite import Scenario
 from workbench.records.trial import Trial
 from workbench.runner.running_arm import RunningArm
@@ -68,6 +69,10 @@ class Schedule:
         self._order = order
         self._stop_rule = stop_rule
 
+    def batches(self) -> Iterator[Iterator[Job]]:
+        """Each must have landed before the next is asked for."""
+        yield self.jobs()
+
     def jobs(self) -> Iterator[Job]:
         for job in jobs_left(self.arms, self._order):
             if self.early_ending:
@@ -80,15 +85,24 @@ class Schedule:
 
 
 def jobs_left(arms: Sequence[RunningArm], order: RunningOrder) -> Iterator[Job]:
+    return jobs_for(arms, planned_trials(arms[0].stored, order.scenarios()))
+
+
+def planned_trials(run: Run, scenarios: Iterable[str]) -> Iterator[tuple[str, int]]:
+    """Each as its scenario and its number."""
+    for scenario in scenarios:
+        for number in range(run.results[scenario].scenario.trials):
+            yield scenario, number
+
+
+def jobs_for(arms: Sequence[RunningArm], trials: Iterable[tuple[str, int]]) -> Iterator[Job]:
     """Missing and errored work only. The arms take turns at going first."""
     in_turn = list(arms)
-    for scenario in order.scenarios():
-        planned_trials = arms[0].stored.results[scenario].scenario.trials
-        for number in range(planned_trials):
-            for arm in in_turn:
-                if job := _job_left(arm, scenario, number):
-                    yield job
-            in_turn.append(in_turn.pop(0))
+    for scenario, number in trials:
+        for arm in in_turn:
+            if job := _job_left(arm, scenario, number):
+                yield job
+        in_turn.append(in_turn.pop(0))
 
 
 def _job_left(arm: RunningArm, scenario: str, number: int) -> Job | None:

@@ -29,6 +29,7 @@ class Shipment:
     archive: bytes
     suite: str
     agent: str
+    asked_model: str | None
     scenarios: list[str]
     fixture_states: dict[str, FixtureState]
     fixture_paths: dict[str, str]
@@ -47,7 +48,7 @@ class Shipment:
         suite = load_suite(workspace.suite_folder(self.suite))
         paths = {name: folder / path for name, path in self.fixture_paths.items()}
         return ArmPlan(
-            arm=Arm(self.agent, workspace, suite),
+            arm=Arm.of(self.agent, workspace, suite, self.asked_model),
             suite=suite,
             scenarios=[suite.scenarios[name] for name in self.scenarios],
             fixtures={
@@ -80,6 +81,7 @@ def pack(plan: ArmPlan) -> Shipment:
         archive=_archive(files),
         suite=plan.suite.name,
         agent=plan.arm.agent,
+        asked_model=plan.arm.asked_model,
         scenarios=[scenario.id for scenario in plan.scenarios],
         fixture_states={name: fixture.state for name, fixture in plan.fixtures.items()},
         fixture_paths=fixture_paths,

@@ -1,4 +1,4 @@
-"""Starting a run."""
+"""Starting a run for each candidate."""
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -6,22 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.compare.few_clusters import cluster_warning
+from workbench.compare.options import CompareOptions
 from workbench.grading.describe import describe_grading
-from workbench.grading.judge_choice import choose_judge
+from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.resources import open_resources
 from workbench.records.manifest import Grading, Manifest, StoredScenario, StoredUser
 from workbench.records.run import Run
 from workbench.runner.arm import Arm, ArmPlan
-from workbench.runner.describe import describe_run, describe_scenario
-from workbench.runner.early import early_stop
+from workbench.runner.describe import describe_run, planned_scenarios
 from workbench.runner.execute import Watcher, execute
 from workbench.runner.executor import Executor
-from workbench.runner.machines import open_machines
+from workbench.runner.machines import Machines, open_machines
 from workbench.runner.paired.references import check_references
 from workbench.runner.paired.worktree import arm_at
 from workbench.runner.plan import RunRequest, choose_scenarios
 from workbench.runner.running_arm import RunningArm
-from workbench.runner.schedule import Schedule, running_order
+from workbench.runner.schedule import running_order
+from workbench.runner.slots import Slots
+from workbench.runner.stopping import new_schedule
 from workbench.runner.user_as_run import describe_user
 from workbench.store.reader import load_run
 from workbench.store.writer import create_run
@@ -31,60 +33,89 @@ from workbench.workspace.root import Workspace
 from workbench.workspace.suite import Suite
 
 
-async def start_run(
-    workspace: Workspace, suite: Suite, request: RunRequest, baseline: Run | None, watcher: Watcher
-) -> Run:
-    """Nothing is stored until every arm is known to be able to run."""
+@dataclass(frozen=True)
+class StoredBaseline:
+    run: Run
+    is_pin: bool
+
+
+async def start_runs(
+    workspace: Workspace,
+    suite: Suite,
+    requests: Sequence[RunRequest],
+    baseline: StoredBaseline | None,
+    options: CompareOptions,
+    watcher: Watcher,
+) -> list[Run]:
+    """The requests differ only in agent, model and name. Nothing is stored until every arm can run."""
+    request = requests[0]
     scenarios = choose_scenarios(suite, request)
     user = describe_user(workspace, suite, scenarios)
-    tool_notes = check_tool_names(workspace, request.agent, suite)
-    check_histories(workspace, request.agent, suite, scenarios)
-    arms = [Arm(request.agent, workspace, suite)]
+    tool_notes = [check_tool_names(workspace, each.agent, suite) for each in requests]
+    for each in requests:
+        check_histories(workspace, each.agent, suite, scenarios)
+    arms = [Arm.of(each.agent, workspace, suite, each.model) for each in requests]
     if request.paired_with:
         arms.append(await arm_at(workspace, request.paired_with, request.agent, suite))
+    pinned = baseline.run if baseline else None
     async with AsyncExitStack() as stack:
         resources = await stack.enter_async_context(open_resources(workspace))
         machines = await stack.enter_async_context(open_machines(resources, request.dask))
-        choice = choose_judge(
-            workspace.config.for_suite(suite.name),
-            _families(arms),
-            baseline.grading.judge if baseline else None,
-            machines.has_key,
-        )
+        choices = _choose_judges(workspace, suite, arms, pinned, machines)
         fixtures = await resources.fixtures(suite, scenarios)
         plans = [
             ArmPlan(arm=arm, suite=suite, scenarios=scenarios, fixtures=fixtures, judge=choice.judge)
-            for arm in arms
+            for arm, choice in zip(arms, choices, strict=True)
         ]
         if request.paired_with:
-            await check_references(resources, plans[1])
-        executors = [await machines.executor(plan) for plan in plans]
-        trials = request.trials or suite.settings.trials
+            await check_references(resources, plans[-1])
+        prepared = []
+        for plan, choice in zip(plans, choices, strict=True):
+            executor = await machines.executor(plan)
+            prepared.append(_Prepared(plan, executor, describe_grading(workspace, suite, scenarios, choice)))
         new_runs = _NewRuns(
             folder=workspace.runs,
-            name=request.name or request.agent,
             concurrency=request.concurrency or machines.concurrency,
-            scenarios=[describe_scenario(suite, scenario, trials) for scenario in scenarios],
-            grading=describe_grading(workspace, suite, scenarios, choice),
+            scenarios=planned_scenarios(suite, scenarios, request),
             user=user,
             closing=stack,
         )
-        _warn_of_few_clusters(suite, request, new_runs.scenarios, watcher)
+        if options.scope != "suite":
+            _warn_of_few_clusters(suite, request, new_runs.scenarios, watcher)
         # The baseline's run is made first, so that the candidate's can name it.
         paired = None
         if request.paired_with:
-            paired = new_runs.paired_baseline(plans[1], executors[1])
-        candidate = new_runs.candidate(plans[0], executors[0], paired or baseline, tool_notes)
-
+            paired = new_runs.paired_baseline(request, prepared.pop())
         order = running_order(suite, scenarios)
-        stop_rule = None
-        if request.stop_early:
-            stop_rule = early_stop(
-                candidate, paired or baseline, order, trials, workspace.config.min_coverage
+        schedules = []
+        for each, ready, notes in zip(requests, prepared, tool_notes, strict=True):
+            candidate = new_runs.candidate(each, ready, paired or baseline, notes)
+            running = [candidate, paired] if paired else [candidate]
+            schedules.append(
+                new_schedule(
+                    running, order, pinned, options, stop_early=each.stop_early, candidates=len(requests)
+                )
             )
-        running = [candidate, paired] if paired else [candidate]
-        runs = await execute(Schedule(running, order, stop_rule), new_runs.concurrency, watcher)
-        return runs[0]
+        return await execute(schedules, Slots(new_runs.concurrency, request.max_cost), watcher)
+
+
+def _choose_judges(
+    workspace: Workspace, suite: Suite, arms: Sequence[Arm], baseline: Run | None, machines: Machines
+) -> list[JudgeChoice]:
+    """Each takes a stored baseline's judge if it may. Arms that have none share a judge."""
+    config = workspace.config.for_suite(suite.name)
+    if baseline:
+        return [choose_judge(config, arm.families, baseline.grading.judge, machines.has_key) for arm in arms]
+    return [choose_judge(config, _families(arms), None, machines.has_key)] * len(arms)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """An arm that is known to be able to run."""
+
+    plan: ArmPlan
+    executor: Executor
+    grading: Grading
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,33 +123,37 @@ class _NewRuns:
     """Stores an empty run for each arm. Its fields are what the arms have in common."""
 
     folder: Path
-    name: str
     concurrency: int
     scenarios: list[StoredScenario]
-    grading: Grading
     user: StoredUser | None
     closing: AsyncExitStack
 
-    def paired_baseline(self, plan: ArmPlan, executor: Executor) -> RunningArm:
-        manifest = describe_run(f"{self.name}@{plan.arm.ref}", plan, self.concurrency, self.user)
-        return self._create(manifest, executor)
+    def paired_baseline(self, request: RunRequest, prepared: _Prepared) -> RunningArm:
+        name = f"{request.run_name}@{prepared.plan.arm.ref}"
+        return self._create(describe_run(name, prepared.plan, self.concurrency, self.user), prepared)
 
     def candidate(
-        self, plan: ArmPlan, executor: Executor, baseline: RunningArm | Run | None, notes: list[str]
+        self,
+        request: RunRequest,
+        prepared: _Prepared,
+        baseline: RunningArm | StoredBaseline | None,
+        notes: list[str],
     ) -> RunningArm:
-        manifest = describe_run(self.name, plan, self.concurrency, self.user)
+        manifest = describe_run(request.run_name, prepared.plan, self.concurrency, self.user)
         manifest.notes += notes
+        manifest.until_decided = request.until_decided
         if isinstance(baseline, RunningArm):
             manifest.paired_with = baseline.stored.id
             manifest.baseline = baseline.stored.id
         elif baseline:
-            manifest.baseline = baseline.id
-        return self._create(manifest, executor)
+            manifest.baseline = baseline.run.id
+            manifest.baseline_was_pin = baseline.is_pin
+        return self._create(manifest, prepared)
 
-    def _create(self, manifest: Manifest, executor: Executor) -> RunningArm:
-        writer = create_run(self.folder, manifest, self.scenarios, self.grading)
+    def _create(self, manifest: Manifest, prepared: _Prepared) -> RunningArm:
+        writer = create_run(self.folder, manifest, self.scenarios, prepared.grading)
         self.closing.callback(writer.close)
-        return RunningArm(executor, writer, load_run(writer.folder))
+        return RunningArm(prepared.executor, writer, load_run(writer.folder))
 
 
 def _warn_of_few_clusters(

@@ -46,7 +46,7 @@ async def plan_as_before(
 ) -> ArmPlan:
     manifest = run.manifest
     agent = manifest.agent or ""
-    arm = Arm(agent, workspace, suite)
+    arm = Arm.of(agent, workspace, suite, manifest.asked_model)
     if manifest.from_ref:
         arm = await arm_at(workspace, manifest.git_sha or "", agent, suite, resuming=True)
     # The tools of a commit cannot have changed.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import fsum, sqrt
 
-from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, pair_delta, rounded
+from workbench.stats.estimate import PASS_FAIL, Clusters, Estimate, Pair, Scope, pair_delta, rounded
 from workbench.stats.student import t_cdf, t_quantile
 
 _LOPSIDED = 2
@@ -78,6 +78,10 @@ def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float 
     freedom = degrees_of_freedom(sizes)
     if rounded(error) == 0:
         return _sign_test(delta, len(sizes))
+    return t_interval(delta, error, freedom)
+
+
+def t_interval(delta: float, error: float, freedom: float, scope: Scope = "similar") -> Estimate:
     half_width = t_quantile(0.975, freedom) * error
     return Estimate(
         method="calibrated",
@@ -88,6 +92,7 @@ def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float 
         mde=mde_factor(freedom) * error,
         standard_error=error,
         freedom=freedom,
+        scope=scope,
     )
 
 

@@ -14,6 +14,8 @@ Pair = tuple[Scores, Scores]
 Clusters = Sequence[Sequence[Pair]]
 
 Method = Literal["bootstrap", "calibrated"]
+Scope = Literal["similar", "suite"]
+"""What a verdict is about: scenarios like these, or exactly these."""
 Verdict = Literal["improvement", "regression", "no-reliable-change"]
 
 MIN_CLUSTERS = 3
@@ -37,6 +39,7 @@ class Estimate:
     standard_error: float
     freedom: float | None = None
     """The calibrated interval's degrees of freedom."""
+    scope: Scope = "similar"
     draws: "Floats | None" = field(default=None, compare=False, repr=False)
 
     @property
@@ -72,6 +75,10 @@ def rounded(value: float) -> float:
 def pair_delta(pair: Pair) -> float:
     baseline, candidate = pair
     return fsum(candidate) / len(candidate) - fsum(baseline) / len(baseline)
+
+
+def deltas_of(clusters: Clusters) -> list[list[float]]:
+    return [[pair_delta(pair) for pair in cluster] for cluster in clusters]
 
 
 def mean_delta(clusters: Clusters) -> float:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import comb, fsum, inf, sqrt
 
-from workbench.stats.calibrated import cluster_interval, degrees_of_freedom, effective_clusters, mde_factor
+from workbench.stats.calibrated import cluster_interval, degrees_of_freedom, mde_factor
 from workbench.stats.choice import MethodChoice, choose_method
-from workbench.stats.estimate import BOOTSTRAP_MDE_FACTOR, Clusters, Scores, pair_delta
+from workbench.stats.estimate import BOOTSTRAP_MDE_FACTOR, Clusters, deltas_of
 from workbench.stats.student import chi_square_quantile
+from workbench.stats.trial_noise import trial_noises
 
 MOST_TRIALS = 10_000
 MOST_CLUSTERS = 10_000_000
@@ -82,9 +83,8 @@ class Noise:
 
 def split_noise(clusters: Clusters, choice: MethodChoice = "auto") -> Noise:
     pairs = [pair for cluster in clusters for pair in cluster]
-    total = cluster_interval(_deltas(clusters)).standard_error ** 2
-    baseline_noise = _trial_noise([baseline for baseline, _ in pairs])
-    candidate_noise = _trial_noise([candidate for _, candidate in pairs])
+    total = cluster_interval(deltas_of(clusters)).standard_error ** 2
+    baseline_noise, candidate_noise = trial_noises(clusters)
     within = None
     baseline_within = 0.0
     if baseline_noise is not None and candidate_noise is not None:
@@ -101,43 +101,12 @@ def split_noise(clusters: Clusters, choice: MethodChoice = "auto") -> Noise:
     )
 
 
-def reach_with_a_rare_break(clusters: Clusters) -> float:
-    """How large a change could be, if clusters that break wholly are too rare to have been met."""
-    effective = effective_clusters([len(cluster) for cluster in clusters])
-    return cluster_interval(_deltas(clusters), added_variance=(200 / effective) ** 2).reach
-
-
 def pass_hat_k(passes_and_trials: Iterable[tuple[int, int]], k: int) -> float | None:
     """The chance, in points, that k trials of a scenario all pass; over the scenarios that have k trials."""
     chances = [comb(passes, k) / comb(trials, k) for passes, trials in passes_and_trials if trials >= k]
     if not chances:
         return None
     return 100 * fsum(chances) / len(chances)
-
-
-def _deltas(clusters: Clusters) -> list[list[float]]:
-    return [[pair_delta(pair) for pair in cluster] for cluster in clusters]
-
-
-def _trial_noise(scenarios: list[Scores]) -> float | None:
-    """One arm's share of the variance. Scenarios with a single trial borrow the others' mean spread."""
-    spreads = []
-    shares = []
-    for scores in scenarios:
-        if len(scores) > 1:
-            spread = _variance(scores)
-            spreads.append(spread)
-            shares.append(spread / len(scores))
-    if not spreads:
-        return None
-    usual = fsum(spreads) / len(spreads)
-    shares += [usual for scores in scenarios if len(scores) == 1]
-    return fsum(shares) / len(scenarios) ** 2
-
-
-def _variance(scores: Scores) -> float:
-    mean = fsum(scores) / len(scores)
-    return fsum([(score - mean) ** 2 for score in scores]) / (len(scores) - 1)
 
 
 def _least(suffices: Callable[[int], bool], low: int, high: int) -> int | None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -27,8 +28,13 @@ class ListedRun:
     state: RunState
     summary: Summary
     is_simulated: bool
-    terms: str
-    """A fingerprint of its scenarios, fixtures, user and grading: of all but its agent and its trials."""
+    grading_id: str
+    note: str
+
+    @cached_property
+    def terms(self) -> str:
+        """A fingerprint of its scenarios, fixtures, user and grading: of all but its agent and its trials."""
+        return _terms(self.folder, self.manifest, _read_grading(self.folder, self.grading_id))
 
     @property
     def id(self) -> str:
@@ -54,8 +60,9 @@ class _SavedSummary:
 
 
 class _ChangeTimes(NamedTuple):
-    """They move when a run's manifest is saved, and when it gains a grading."""
+    """They move when a run's manifest or note is saved, and when it gains a grading."""
 
+    folder: int
     manifest: int
     gradings: int
 
@@ -106,14 +113,14 @@ class Catalog:
         summary = _saved_summary(folder, grading_id) or self._summarize(folder, grading_id)
         if known:
             return replace(known, manifest=manifest, state=state, summary=summary)
-        grading = read_record(layout.grading_folder(folder, grading_id) / layout.GRADING, Grading)
         return ListedRun(
             folder=folder,
             manifest=manifest,
             state=state,
             summary=summary,
-            is_simulated=is_simulated(manifest, grading),
-            terms=_terms(folder, manifest, grading),
+            is_simulated=is_simulated(manifest, _read_grading(folder, grading_id)),
+            grading_id=grading_id,
+            note=layout.read_note(folder),
         )
 
     def _summarize(self, folder: Path, grading_id: str) -> Summary:
@@ -154,7 +161,8 @@ def _runs_named(name: str, folders: list[Path]) -> list[_Namesake]:
     found = []
     for folder in folders:
         folder_name = layout.FolderName.of(folder)
-        if wanted not in (folder_name.slug, folder_name.slug_without_number):
+        is_likely = wanted in (folder_name.slug, folder_name.slug_without_number)
+        if not is_likely and not (folder / layout.RENAMED).exists():
             continue
         written = _name_and_time(folder)
         if written is None:
@@ -199,6 +207,10 @@ def _saved_summary(folder: Path, grading_id: str) -> Summary | None:
     return None
 
 
+def _read_grading(folder: Path, grading_id: str) -> Grading:
+    return read_record(layout.grading_folder(folder, grading_id) / layout.GRADING, Grading)
+
+
 def _terms(folder: Path, manifest: Manifest, grading: Grading) -> str:
     scenarios = sha256((folder / layout.SCENARIOS).read_bytes()).hexdigest()
     timeless = replace(grading, created="", notes=[])
@@ -215,6 +227,7 @@ def _terms(folder: Path, manifest: Manifest, grading: Grading) -> str:
 
 def _change_times(folder: Path) -> _ChangeTimes:
     return _ChangeTimes(
+        folder=folder.stat().st_mtime_ns,
         manifest=(folder / layout.MANIFEST).stat().st_mtime_ns,
         gradings=(folder / layout.GRADINGS).stat().st_mtime_ns,
     )

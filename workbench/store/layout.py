@@ -19,6 +19,9 @@ TRACES = "traces.jsonl"
 MARKS = "marks.jsonl"
 MODES = "modes.jsonl"
 HOME = "home.json"
+NOTE = "note.txt"
+PINNED = "pinned.json"
+RENAMED = "renamed"
 STOP_REQUEST = "stop"
 GRADINGS = "gradings"
 GRADING = "grading.json"
@@ -77,6 +80,11 @@ def read_manifest(folder: Path) -> Manifest:
     manifest = parse_record(text, Manifest, str(path))
     manifest.id = folder.name
     return manifest
+
+
+def read_note(folder: Path) -> str:
+    path = folder / NOTE
+    return read_text(path).strip() if path.exists() else ""
 
 
 def grading_ids(folder: Path) -> list[str]:

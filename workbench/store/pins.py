@@ -7,8 +7,9 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.files.records import parse_record, write_record
 from workbench.files.text import read_text
-from workbench.records.manifest import Manifest
+from workbench.records.manifest import Manifest, now
 from workbench.records.run import Run
+from workbench.store.past_pins import record_pinned, record_unless_known
 from workbench.system.locks import locked
 
 PINS_FILE = "baselines.json"
@@ -62,9 +63,25 @@ def set_pin(runs: Path, run: Run) -> Pin | None:
     with locked(runs):
         pins = read_pins(runs)
         replaced = pins.get(suite, {}).get(model)
+        if replaced:
+            record_unless_known(runs / replaced.run, suite)
+        if replaced is None or replaced.run != run.id:
+            record_pinned(runs / run.id, suite, now())
         pins.setdefault(suite, {})[model] = Pin(run.id, run.grading_id)
         write_record(runs / PINS_FILE, pins, Pins)
     return replaced
+
+
+def remove_pin(runs: Path, run_id: str) -> list[tuple[str, str]]:
+    """Returns each suite and model that it was the baseline for."""
+    with locked(runs):
+        pins = read_pins(runs)
+        keys = [(suite, model) for suite in pins for model, pin in pins[suite].items() if pin.run == run_id]
+        for suite, model in keys:
+            del pins[suite][model]
+        if keys:
+            write_record(runs / PINS_FILE, {suite: models for suite, models in pins.items() if models}, Pins)
+    return keys
 
 
 def move_pin(runs: Path, run_id: str, grading_id: str) -> bool:

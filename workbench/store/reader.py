@@ -24,21 +24,14 @@ class RunReader:
     def __init__(self, folder: Path, grading_id: str | None = None, *, scores_only: bool = False) -> None:
         """With `scores_only`, trials and reasons are not kept, which takes a tenth of the memory."""
         self._scores_only = scores_only
-        manifest = layout.read_manifest(folder)
-        grading_id = grading_id or layout.current_grading_id(folder)
-        grading = layout.grading_folder(folder, grading_id)
         self._folder = folder
+        layout.read_manifest(folder)  # A newer format must be refused before anything else is read.
+        grading_id = grading_id or layout.current_grading_id(folder)
         self._trials = Tail(folder / layout.TRIALS, Trial)
-        self._grades = Tail(grading / layout.GRADES, Grade)
+        self._grades = Tail(layout.grading_folder(folder, grading_id) / layout.GRADES, Grade)
+        self._plan_version = self._version_of_plan()
         with _without_collection():
-            self.run = Run(
-                manifest=manifest,
-                grading=read_record(grading / layout.GRADING, Grading),
-                results=empty_results(read_record(folder / layout.SCENARIOS, list[StoredScenario])),
-                traces=StoredTraces(folder),
-                folder=folder,
-                grading_id=grading_id,
-            )
+            self.run = read_plan(folder, grading_id)
             self.poll()
             if owns_process() and self.run.counts.landed > _LARGE_RUN:
                 gc.freeze()  # Or every later collection would walk these records, for half a second each.
@@ -55,14 +48,25 @@ class RunReader:
         else:
             grades = self._grades.read()
             trials = self._trials.read()
+        plan_version = self._version_of_plan()
+        plan_changed = plan_version != self._plan_version
+        self._plan_version = plan_version
         try:
+            if plan_changed:
+                run.set_scenarios(_read_scenarios(self._folder))
             run.absorb(trials, grades)
         except KeyError as error:
             raise layout.unlisted_scenario(self._folder, error.args[0]) from None
-        changed = bool(grades or trials) or state != run.state
+        changed = bool(grades or trials) or state != run.state or plan_changed
+        changed = changed or manifest.name != run.manifest.name
         run.manifest = manifest
         run.state = state
         return changed
+
+    def _version_of_plan(self) -> tuple[int, int]:
+        """A run that stops after a round writes its scenarios again, with fewer trials."""
+        status = (self._folder / layout.SCENARIOS).stat()
+        return status.st_ino, status.st_mtime_ns
 
     def _read_scores(self) -> list[Grade]:
         """A batch at a time, so that the reasons are never all in memory."""
@@ -70,6 +74,24 @@ class RunReader:
         for batch in self._grades.batches():
             scores += [Grade(grade.scenario, grade.trial, grade.outcome, grade.score) for grade in batch]
         return scores
+
+
+def read_plan(folder: Path, grading_id: str | None = None) -> Run:
+    """The run with none of its trials, which is enough to tell how it was set up."""
+    manifest = layout.read_manifest(folder)
+    grading_id = grading_id or layout.current_grading_id(folder)
+    return Run(
+        manifest=manifest,
+        grading=read_record(layout.grading_folder(folder, grading_id) / layout.GRADING, Grading),
+        results=empty_results(_read_scenarios(folder)),
+        traces=StoredTraces(folder),
+        folder=folder,
+        grading_id=grading_id,
+    )
+
+
+def _read_scenarios(folder: Path) -> list[StoredScenario]:
+    return read_record(folder / layout.SCENARIOS, list[StoredScenario])
 
 
 def load_run(folder: Path, grading_id: str | None = None) -> Run:

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.files.record_logs import Appender
-from workbench.files.records import to_line, write_record
+from workbench.files.records import read_record, to_line, write_record
 from workbench.files.text import write_whole
 from workbench.records.manifest import Ending, Grading, Manifest, StoredScenario
-from workbench.records.run import FIRST_GRADING, Run
+from workbench.records.run import FIRST_GRADING, Run, with_trials
 from workbench.records.trace import Trace
 from workbench.records.trial import Grade, Trial
 from workbench.store import layout
@@ -62,6 +62,14 @@ class RunWriter:
         self.manifest.ending = ending
         (self.folder / layout.STOP_REQUEST).unlink(missing_ok=True)
         self.save_manifest()
+
+    def plan_trials(self, trials: int) -> None:
+        """Give each scenario, guardrails apart, this many planned trials."""
+        path = self.folder / layout.SCENARIOS
+        scenarios = read_record(path, list[StoredScenario])
+        planned = with_trials(scenarios, trials)
+        if planned != scenarios:
+            write_record(path, planned, list[StoredScenario])
 
     def save_manifest(self) -> None:
         replace_manifest(self.folder, self.manifest)

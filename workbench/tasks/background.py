@@ -44,9 +44,11 @@ class BackgroundRun:
         agent: str,
         flags: Sequence[tuple[str, str]] = (),
         environment: Mapping[str, str] | None = None,
+        switches: Sequence[str] = (),
     ) -> Self:
         """`flags` are those of `workbench run`, each a name and a value. An empty value leaves it out."""
         written = [f"--{name}={value}" for name, value in [("agent", agent), *flags] if value]
+        written += [f"--{switch}" for switch in switches]
         return cls(workspace, ["run", *written, "--", suite], environment)
 
     @classmethod
@@ -57,7 +59,7 @@ class BackgroundRun:
             raise WorkbenchError(
                 f"{run.name} was not run by an agent of this working tree, so it cannot be rerun here."
             )
-        flags = [("only", scenario), ("name", f"{run.name}-rerun")]
+        flags = [("only", scenario), ("name", f"{run.name}-rerun"), ("model", run.manifest.asked_model or "")]
         return cls.start(home, run.manifest.suite or "", run.manifest.agent, flags)
 
     @classmethod

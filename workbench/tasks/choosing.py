@@ -1,13 +1,11 @@
 """Choosing the runs to report on: the candidate that a person names, and the baseline that goes with it."""
 
-from dataclasses import replace
 from shlex import quote
 
 from workbench.compare.baseline import BaselineChoice, Baselines
-from workbench.compare.gate import CompareOptions
+from workbench.compare.options import CompareOptions
 from workbench.errors import WorkbenchError
 from workbench.exchange.options import ImportOptions
-from workbench.records.config import DEFAULT_COVERAGE
 from workbench.tasks.open_run import OpenRun, choices, open_folder, open_run, open_runs, refuse_import_flags
 from workbench.tasks.run_report import ChosenRuns, RunReport
 from workbench.workspace.root import Workspace
@@ -61,19 +59,20 @@ def report_for_verdict(
 
 
 def open_alone(workspace: Workspace, reference: str) -> ChosenRuns:
+    candidate = open_run(workspace, reference)
     return ChosenRuns(
         workspace,
-        candidate=open_run(workspace, reference),
+        candidate,
         baseline=None,
         note="This run is shown alone, so there is no verdict.",
-        options=_in_workspace(workspace, None),
+        options=_settled(workspace, None, candidate),
     )
 
 
 def with_baseline(
     workspace: Workspace | None, candidate: OpenRun, baseline: OpenRun, options: CompareOptions | None = None
 ) -> ChosenRuns:
-    return ChosenRuns(workspace, candidate, baseline, options=_in_workspace(workspace, options))
+    return ChosenRuns(workspace, candidate, baseline, options=_settled(workspace, options, candidate))
 
 
 def with_own_baseline(
@@ -106,7 +105,7 @@ def with_baseline_choice(
         baseline,
         note=note,
         pinned=choice.pinned,
-        options=_in_workspace(workspace, options),
+        options=_settled(workspace, options, candidate),
         lost_its_pin=choice.is_fault,
     )
 
@@ -130,7 +129,8 @@ def _choose_by_one_name(
     return chosen_runs
 
 
-def _in_workspace(workspace: Workspace | None, options: CompareOptions | None) -> CompareOptions:
-    """The options, with the coverage that the workspace demands."""
-    min_coverage = workspace.config.min_coverage if workspace else DEFAULT_COVERAGE
-    return replace(options or CompareOptions(), min_coverage=min_coverage)
+def _settled(
+    workspace: Workspace | None, options: CompareOptions | None, candidate: OpenRun
+) -> CompareOptions:
+    config = workspace.config if workspace else None
+    return (options or CompareOptions()).settled(config, candidate.run.manifest)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from workbench.compare.baseline import Baselines
 from workbench.compare.broken import may_have_crashed
-from workbench.compare.gate import CompareOptions, Gate
+from workbench.compare.gate import Gate
+from workbench.compare.options import CompareOptions
 from workbench.errors import WorkbenchError, explain
 from workbench.records.run import Run
 from workbench.store.catalog import Catalog, ListedRun
@@ -25,6 +26,8 @@ class RunEntry:
     baseline: ListedRun | None
     refusal: str
     """In a few words, why `compare` refuses it against that baseline."""
+    baseline_grading: str | None = None
+    """None for its newest."""
 
     @property
     def suite_name(self) -> str | None:
@@ -43,7 +46,9 @@ class RunList:
         found = []
         for entry in self.entries:
             manifest = entry.run.manifest
-            text = f"{manifest.id} {manifest.name} {manifest.suite} {manifest.model}".casefold()
+            text = (
+                f"{manifest.id} {manifest.name} {manifest.suite} {manifest.model} {entry.run.note}".casefold()
+            )
             if all(word in text for word in wanted):
                 found.append(entry)
         return found
@@ -55,12 +60,15 @@ class RunLister:
     def __init__(self, workspace: Workspace) -> None:
         self._runs = workspace.runs
         self._catalog = Catalog(workspace.runs)
-        self._options = CompareOptions(min_coverage=workspace.config.min_coverage)
+        self._config = workspace.config
         self._refusals: dict[Hashable, str] = {}
         self._open_baselines: dict[tuple[str, str | None], Run] = {}
 
-    def list_runs(self, baseline_id: str | None = None) -> RunList:
-        """Each run is set against the baseline of that id, or else against its own."""
+    def list_runs(self, baseline_id: str | None = None, *, with_refusals: bool = True) -> RunList:
+        """Each run is set against the baseline of that id, or else against its own.
+
+        Without refusals no trial is read, for a caller that works out each run's standing afterwards.
+        """
         listing = self._catalog.list()
         problems = list(listing.problems)
         baselines = Baselines(self._runs)
@@ -86,9 +94,13 @@ class RunLister:
             if baseline is run:
                 baseline = None
             refusal = ""
-            if baseline:
+            if baseline and with_refusals:
                 refusal = self._refusal(run, baseline, grading, problems)
-            entries.append(RunEntry(run, pinned=run.id in pinned, baseline=baseline, refusal=refusal))
+            entries.append(
+                RunEntry(
+                    run, pinned=run.id in pinned, baseline=baseline, refusal=refusal, baseline_grading=grading
+                )
+            )
         self._open_baselines.clear()
         return RunList(entries, list(dict.fromkeys(problems)))
 
@@ -128,7 +140,8 @@ class RunLister:
         if question not in self._refusals:
             try:
                 candidate = RunReader(run.folder, scores_only=both_whole).run
-                gate = Gate(candidate, self._open_baseline(baseline, grading), self._options, watching=True)
+                options = CompareOptions().settled(self._config, run.manifest)
+                gate = Gate(candidate, self._open_baseline(baseline, grading), options, watching=True)
             except (WorkbenchError, OSError) as error:
                 problems.append(explain(error))
                 return "unreadable"
@@ -163,4 +176,4 @@ def _is_whole(run: ListedRun) -> bool:
     counts = run.summary.counts
     may_be_broken = may_have_crashed(counts) or bool(run.manifest.from_ref)
     is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
-    return is_all_graded and not run.manifest.is_filtered and not may_be_broken
+    return is_all_graded and not (run.manifest.is_filtered or may_be_broken or run.manifest.rounds)

@@ -23,6 +23,8 @@ _RUN_FILES = (
     layout.TRACES,
     layout.MARKS,
     layout.MODES,
+    layout.NOTE,
+    layout.PINNED,
     layout.STOP_REQUEST,
     layout.GRADINGS,
 )

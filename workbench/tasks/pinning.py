@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from workbench.compare.baseline import Baselines
 from workbench.compare.broken import crashed, wrote_to_a_fixture
+from workbench.compare.first_pin import added_up_notes
+from workbench.compare.options import CompareOptions
 from workbench.compare.run_notes import filter_note
 from workbench.compare.unscored import unscored
 from workbench.errors import WorkbenchError
@@ -32,7 +34,7 @@ def pin_run(workspace: Workspace, run: Run) -> Pinned:
     message = f"Pinned {run.id} as the baseline of {suite} for {model}."
     if replaced and replaced.run != run.id:
         message += f" It replaces {replaced.run}."
-    return Pinned(message, list(_warnings(run)))
+    return Pinned(message, list(_warnings(workspace, run)))
 
 
 def pin_consequences(workspace: Workspace, run: Run) -> list[str]:
@@ -47,7 +49,7 @@ def pin_consequences(workspace: Workspace, run: Run) -> list[str]:
         said += _what_it_hides(with_baseline(workspace, OpenRun(run), opened).report(), opened.run)
     elif choice.is_fault:
         said.append(choice.note)
-    return [*said, *_warnings(run)]
+    return [*said, *_warnings(workspace, run)]
 
 
 def _what_it_hides(report: RunReport, pinned: Run) -> Iterator[str]:
@@ -69,7 +71,16 @@ def _check_can_be_pinned(workspace: Workspace, run: Run) -> None:
         raise WorkbenchError(f"{run.id} {why}, so it cannot be a baseline yet. Pin it once it is graded.")
 
 
-def _warnings(run: Run) -> Iterator[str]:
+def _warnings(workspace: Workspace, run: Run) -> Iterator[str]:
+    yield from added_up_notes(
+        workspace.runs, run, None, CompareOptions().settled(workspace.config, run.manifest)
+    )
+    rounds = run.manifest.rounds
+    if rounds and rounds.saved:
+        yield (
+            f"It stopped after {rounds.run} of {rounds.planned} trials, partly by luck, so it is a noisy "
+            "baseline. A fresh run of every trial is a better one."
+        )
     graded = run.counts.graded
     if graded < run.planned:
         yield f"Only {graded} of its {run.planned} trials are graded, which can refuse comparisons."

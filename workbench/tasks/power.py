@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.compare.gate import CompareOptions
+from workbench.compare.options import CompareOptions
 from workbench.compare.power import Power
 from workbench.exchange.options import ImportOptions
 from workbench.tasks import exit_codes

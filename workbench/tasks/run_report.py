@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from workbench.compare.baseline import pin_notes
 from workbench.compare.comparison import Comparison
-from workbench.compare.gate import CompareOptions, reasons_of_one_run
+from workbench.compare.first_pin import added_up_notes
+from workbench.compare.gate import reasons_of_one_run
+from workbench.compare.options import CompareOptions
 from workbench.compare.pairing import Pairing
 from workbench.compare.power import Power, plan_power
 from workbench.compare.profile import Profile, profile_of
@@ -22,7 +25,20 @@ from workbench.triage.flips import Flips, flips_of
 from workbench.triage.places import Place, scenario_named
 from workbench.workspace.root import Workspace
 
-__all__ = ["ChosenRuns", "RunReport"]
+__all__ = ["ChosenRuns", "Outcome", "RunReport"]
+
+Outcome = Literal[
+    "alarm",
+    "refused",
+    "provisional",
+    "no-baseline",
+    "over-budget",
+    "beyond-margin",
+    "within-margin",
+    "improvement",
+    "regression",
+    "no-reliable-change",
+]
 
 
 @dataclass
@@ -132,11 +148,31 @@ class RunReport:
 
     @property
     def exit_code(self) -> int:
-        if self.alarms or (self.comparison and self.comparison.verdict == "regression"):
+        if self.alarms or (self.comparison and self.comparison.fails):
             return exit_codes.WORSE
         if self.reasons or self.chosen_runs.lost_its_pin:
             return exit_codes.CANNOT_COMPARE
+        if self.comparison and any(budget.exceeded is None for budget in self.comparison.budgets):
+            return exit_codes.CANNOT_COMPARE
         return exit_codes.OK
+
+    @property
+    def outcome(self) -> Outcome:
+        """The one thing to say where a row has room for no more: first, whatever fails the run."""
+        comparison = self.comparison
+        if self.alarms:
+            return "alarm"
+        if comparison is None:
+            return "no-baseline"
+        if not comparison.is_final:
+            return "refused" if comparison.reasons else "provisional"
+        if comparison.scores_fail:
+            return "regression" if comparison.verdict == "regression" else "beyond-margin"
+        if comparison.fails:
+            return "over-budget"
+        if comparison.verdict == "improvement":
+            return "improvement"
+        return "within-margin" if comparison.margin else "no-reliable-change"
 
     @property
     def comparison_exit_code(self) -> int:
@@ -147,7 +183,7 @@ class RunReport:
 
     def power(self, effect: float) -> Power:
         comparison = self.comparison if self.has_deltas else None
-        return plan_power(self.run, comparison, effect, self.chosen_runs.options.method)
+        return plan_power(self.run, comparison, effect, self.chosen_runs.options.method_choice)
 
     def scenario_named(self, name: str) -> str:
         return scenario_named(name, self._runs)
@@ -200,8 +236,19 @@ class RunReport:
         if self.chosen_runs.note:
             yield self.chosen_runs.note
         if self.chosen_runs.pinned:
-            is_borrowed = bool(self.chosen_runs.note)
-            yield from pin_notes(self.run, self.comparison.baseline, is_borrowed)
+            yield from pin_notes(self.run, self.comparison.baseline)
+        yield from self.added_up_notes
+
+    @cached_property
+    def added_up_notes(self) -> list[str]:
+        """For a run that passes its pin, and would not have passed an earlier one."""
+        comparison = self.comparison
+        workspace = self.chosen_runs.workspace
+        if not (comparison and workspace and self.chosen_runs.pinned and comparison.is_final):
+            return []
+        if comparison.scores_fail:
+            return []
+        return list(added_up_notes(workspace.runs, self.run, comparison.baseline, comparison.options))
 
     def _notes_on(self, run: Run) -> Iterator[str]:
         for note in _stored_notes(run):

@@ -36,6 +36,10 @@ class Conversation:
     fixtures: dict[str, Any]
     seeds: dict[str, int]
     deadline: Deadline
+    model: str | None = None
+    """The one that --model asks the agent to use."""
+    reported_model: str | None = None
+    """The one that the agent's reply names."""
     messages: list[Message] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     tool_seconds: float | None = 0.0
@@ -73,6 +77,8 @@ class Conversation:
             "messages": [message.opaque or to_chat(message) for message in self.messages],
             "fixtures": self.fixtures,
         }
+        if self.model:
+            request["model"] = self.model
         if self.seeds:
             request["seeds"] = self.seeds
         if self.base_urls:
@@ -101,6 +107,8 @@ class Conversation:
                 messages = self._without_history(read_messages(reply))
         except UnreadableReply as problem:
             raise AgentFault(str(problem)) from None
+        if isinstance(reply.get("model"), str):
+            self.reported_model = reply["model"]
         timed = reply.get("calls")
         if not isinstance(timed, list) or not timed:
             timed = [reply.get("usage")]

@@ -14,6 +14,7 @@ from workbench.records.trial import Call, Trial, known_sum
 from workbench.trial.agents.base import Agent, ScopedAgent, scope_of
 from workbench.trial.conversation import AgentFault, Conversation
 from workbench.trial.environment import Environment, World
+from workbench.trial.served_model import why_not_served
 from workbench.trial.user import User
 from workbench.usercode.deadline import Deadline
 from workbench.workspace.suite import Suite
@@ -54,6 +55,8 @@ class TrialRunner:
     config: AgentConfig
     system_prompt: str | None
     suite: Suite
+    asked_model: str | None = None
+    """By --model. The config names it too."""
 
     async def run(self, scenario: Scenario, number: int) -> Attempt:
         """The attempt has the real text, with any keys."""
@@ -78,6 +81,8 @@ class TrialRunner:
         except (ProviderError, TimeoutError) as error:
             # This overrules the agent's fault, which a broken environment may have caused.
             _record_error(attempt, error)
+        if self.asked_model and (problem := why_not_served(self.asked_model, attempt.trial)):
+            _record_error(attempt, AccessLost(problem))
         return attempt
 
     def _opening(self, scenario: Scenario, number: int, world: World) -> Conversation:
@@ -87,6 +92,7 @@ class TrialRunner:
             fixtures=world.paths,
             seeds=world.seeds,
             deadline=Deadline(time_limit(self.config, self.suite)),
+            model=self.asked_model,
             has_own_state=world.snapshot is not None,
         )
         if self.system_prompt:
@@ -106,6 +112,8 @@ class TrialRunner:
         trial.seconds = round(conversation.deadline.used, 4)
         trial.ended_at = round(time.time(), 3)
         trial.served_model = conversation.served_model
+        if self.asked_model and not trial.served_model:
+            trial.served_model = conversation.reported_model
         trial.recorded_models = conversation.recorded_models
         trial.retries = conversation.retries
         trial.user_tokens = conversation.user_tokens

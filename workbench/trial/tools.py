@@ -117,6 +117,7 @@ async def _call_function(
 ) -> str:
     context = conversation.request()
     del context["messages"]
+    context.pop("model", None)
     result = await function.call(
         conversation.deadline,
         keywords=arguments,

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ from workbench.tasks.run_report import ChosenRuns
 from workbench.tasks.workspaces import Workspace
 from workbench.tui import themes
 from workbench.tui.page import Page
+from workbench.tui.screens.candidates import CandidatesScreen
 from workbench.tui.screens.compare import CompareScreen
 from workbench.tui.screens.dialogs import confirm
 from workbench.tui.screens.help import HelpDialog, described_keys
@@ -55,6 +56,10 @@ class WorkbenchApp(App[None]):
     @classmethod
     def comparing(cls, workspace: Workspace | None, chosen_runs: ChosenRuns) -> Self:
         return cls(workspace, lambda: CompareScreen(chosen_runs))
+
+    @classmethod
+    def comparing_several(cls, workspace: Workspace | None, chosen: Sequence[ChosenRuns]) -> Self:
+        return cls(workspace, lambda: CandidatesScreen(chosen))
 
     @classmethod
     def labelling(cls, workspace: Workspace, queue: LabelQueue) -> Self:

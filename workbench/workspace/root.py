@@ -64,6 +64,17 @@ class Workspace:
             )
         return self.config.agents[name]
 
+    def with_model(self, agent: str, model: str) -> "Workspace":
+        """The same, but that agent has this model. A family and a price go with the model that they name."""
+        own = self.agent(agent)
+        changes: dict[str, object] = {"model": model, "family": [], "price": None}
+        for other in (own, *self.config.agents.values()):
+            if other.model == model:
+                changes |= {"family": other.family, "price": other.price}
+                break
+        agents = {**self.config.agents, agent: own.model_copy(update=changes)}
+        return Workspace(self.root, self.config.model_copy(update={"agents": agents}))
+
     def system_prompt(self, agent: AgentConfig) -> str | None:
         if agent.system_prompt_file:
             return read_text(self.root / agent.system_prompt_file)

@@ -19,6 +19,7 @@ class _Quantity(NamedTuple):
 
 _QUANTITIES = {
     "round_trips": _Quantity("model round trips", tier="driver", digits=2),
+    "input_tokens": _Quantity("input tokens", tier="driver", digits=0),
     "output_tokens": _Quantity("output tokens", tier="driver", digits=0),
     "tool_seconds": _Quantity("tool seconds", tier="driver", digits=3),
     "cost": _Quantity("cost, $", tier="driver", digits=5),

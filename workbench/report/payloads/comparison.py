@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from workbench.compare.comparison import Comparison
 from workbench.compare.pairing import Pairing
+from workbench.compare.rounds import rounds_done
 from workbench.report.payloads.parts import Json, alarm_payload, arm_payload, ci_payload, profile_payload
 from workbench.stats.estimate import Estimate, attainable
 from workbench.tasks import exit_codes
@@ -37,13 +38,14 @@ def comparison_payload(report: RunReport) -> Json:
         "effective_clusters": pairing.effective_clusters,
         "alarms": [alarm_payload(alarm) for alarm in report.alarms],
         **_findings(comparison),
+        **_answers(report),
         "changed": _changed(pairing) if estimate else [],
         "notes": report.notes,
     }
 
 
-def no_baseline_payload(reason: str) -> Json:
-    """For a run that never began, since it had to have a baseline."""
+def not_run_payload(reason: str) -> Json:
+    """For a run that never began, since it could have had no verdict."""
     return {
         "run": None,
         "verdict": "refused",
@@ -88,6 +90,27 @@ def _findings(comparison: Comparison | None) -> Json:
     }
 
 
+def _answers(report: RunReport) -> Json:
+    comparison = report.comparison
+    answers: Json = {"scope": None, "margin": None, "rounds": None, "budgets": []}
+    if rounds := report.run.manifest.rounds:
+        answers["rounds"] = {"run": rounds_done(report.run), "planned": rounds.planned, "saved": rounds.saved}
+    if comparison is None:
+        return answers
+    answers["scope"] = comparison.scope if comparison.estimate else comparison.options.scope or "similar"
+    if margin := comparison.margin:
+        answers["margin"] = {
+            "points": margin.points,
+            "passed": margin.passed,
+            "loss_ruled_out": margin.loss_ruled_out,
+        }
+    answers["budgets"] = [
+        {"driver": budget.driver, "limit": budget.limit, "rise": budget.rise, "exceeded": budget.exceeded}
+        for budget in comparison.budgets
+    ]
+    return answers
+
+
 def _changed(pairing: Pairing) -> list[Json]:
     worst_first = sorted(pairing.scored, key=lambda pair: (pair.delta, pair.id))
     return [{"id": pair.id, "delta": pair.delta, "reason": pair.reason} for pair in worst_first if pair.delta]
@@ -111,6 +134,7 @@ def _tags(comparison: Comparison) -> list[Json]:
 def _speed(speed: "Speed") -> Json:
     measures = {
         "round_trips": speed.measures["round_trips"],
+        "input_tokens": speed.measures["input_tokens"],
         "output_tokens": speed.measures["output_tokens"],
         "tool_seconds": speed.measures["tool_seconds"],
         "cost": speed.measures["cost"],

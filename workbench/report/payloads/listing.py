@@ -25,6 +25,7 @@ def entry_payload(entry: RunEntry) -> Json:
         "simulated": entry.run.is_simulated,
         "state": entry.run.state,
         "pinned": entry.pinned,
+        "note": entry.run.note or None,
         "mean": summary.mean,
         "counts": counts_payload(summary.counts),
         "planned": summary.planned,

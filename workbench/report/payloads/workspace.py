@@ -1,4 +1,4 @@
-"""The JSON of the commands that change a workspace: init, pin and regrade."""
+"""The JSON of the commands that change a workspace."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,22 @@ def pin_payload(run: Run) -> Json:
         "model": run.manifest.model,
         "grading": run.grading_id,
     }
+
+
+def unpin_payload(run_id: str) -> Json:
+    return {"run": run_id, "pinned": False}
+
+
+def rename_payload(run_id: str, name: str) -> Json:
+    return {"run": run_id, "name": name}
+
+
+def note_payload(run_id: str, note: str) -> Json:
+    return {"run": run_id, "note": note or None}
+
+
+def removal_payload(run_ids: list[str]) -> Json:
+    return {"removed": run_ids}
 
 
 def regrade_payload(result: "Regraded") -> Json:

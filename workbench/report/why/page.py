@@ -29,6 +29,15 @@ class Row(NamedTuple):
     is_heading: bool = False
 
 
+class Part(NamedTuple):
+    """A heading, with a table and the rows under that."""
+
+    title: str
+    about: str
+    table: Grid[Any] | None
+    rows: list[Row]
+
+
 class Flipped(NamedTuple):
     scenarios: list[str]
 
@@ -39,20 +48,26 @@ def why_rows(explanation: Explanation, width: int) -> Iterator[Row]:
         yield Row(Text.assemble((" • ", ACCENT), sentence.text), sentence.about)
     for note in explanation.findings.notes:
         yield Row(Text.assemble((" • ", WARN), safe(note, WARN)))
-    sections = [_actions(explanation, width), _behaviours(explanation, width)]
-    if any(behaviour.flagged for behaviour in explanation.findings.behaviours):
-        sections.reverse()
-    for section in sections:
-        yield from section
-    modes = explanation.modes
-    if modes.counts:
-        yield from _heading("Failure modes", "")
-        yield from _table(mode_grid(modes), width)
-        yield _remark(read_sentence(modes))
-    if explanation.changes:
-        yield from _changes(explanation.changes)
+    for part in why_parts(explanation, width):
+        yield from _heading(part.title, part.about)
+        if part.table:
+            yield from _table(part.table, width)
+        yield from part.rows
     if explanation.report.flips:
         yield from _flips(explanation.report.flips, explanation.findings.partial_flips, width)
+
+
+def why_parts(explanation: Explanation, width: int) -> list[Part]:
+    """The most telling first."""
+    parts = [_actions(explanation), _behaviours(explanation, width)]
+    if any(behaviour.flagged for behaviour in explanation.findings.behaviours):
+        parts.reverse()
+    modes = explanation.modes
+    if modes.counts:
+        parts.append(Part("Failure modes", "", mode_grid(modes), [_remark(read_sentence(modes))]))
+    if explanation.changes:
+        parts.append(Part("What changed in the agent", "", None, list(_changes(explanation.changes))))
+    return [part for part in parts if part]
 
 
 def _flips(flips: Flips, in_part: int, width: int) -> Iterator[Row]:
@@ -68,23 +83,24 @@ def _flips(flips: Flips, in_part: int, width: int) -> Iterator[Row]:
         yield _remark(f"{in_part:,} of the flips are only partial. Luck alone gives some of those.")
 
 
-def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
+def _actions(explanation: Explanation) -> Part | None:
     findings = explanation.findings
     if not findings.expecting:
-        return
-    yield from _heading("Expected actions", "scenarios with such a call; counted, not tested")
+        return None
     telling = [count for count in findings.actions if count.goes_with_failing]
     recurring = [count for count in telling if count.baseline.trials + count.candidate.trials > 1]
     shown = telling
     if len(recurring) >= _FEW_ACTIONS:
         shown = recurring
     shown = shown[:_MOST_ACTIONS]
+    table = None
+    rows = []
     if shown:
-        yield from _table(action_grid(shown, is_paired=explanation.report.has_deltas), width)
+        table = action_grid(shown, is_paired=explanation.report.has_deltas)
     elif findings.actions:
-        yield _remark("No missing, extra or wrong call goes with failing.")
+        rows.append(_remark("No missing, extra or wrong call goes with failing."))
     else:
-        yield _remark("No trace that was read departs from the expected calls.")
+        rows.append(_remark("No trace that was read departs from the expected calls."))
     remarks = []
     if shown and explanation.report.has_deltas:
         remarks.append("The shares are of both runs' trials.")
@@ -95,33 +111,28 @@ def _actions(explanation: Explanation, width: int) -> Iterator[Row]:
             f"Only {findings.expecting:,} of {findings.scenarios:,} scenarios say which calls they expect."
         )
     if remarks:
-        yield _remark(" ".join(remarks))
+        rows.append(_remark(" ".join(remarks)))
+    return Part("Expected actions", "scenarios with such a call; counted, not tested", table, rows)
 
 
-def _behaviours(explanation: Explanation, width: int) -> Iterator[Row]:
-    is_paired = explanation.report.has_deltas
+def _behaviours(explanation: Explanation, width: int) -> Part | None:
     behaviours = explanation.findings.behaviours
     if not behaviours:
-        return
-    if not is_paired:
-        yield from _heading("Behaviours", "share of trials")
-        yield from _table(
-            behaviour_grid([each for each in behaviours if each.candidate], is_paired=False, width=width),
-            width,
-        )
-        return
-    yield from _heading("Behaviours", "share of trials; corrected for how many were looked at")
+        return None
+    if not explanation.report.has_deltas:
+        shown = [each for each in behaviours if each.candidate]
+        return Part("Behaviours", "share of trials", behaviour_grid(shown, is_paired=False, width=width), [])
     differing = [behaviour for behaviour in behaviours if behaviour.delta]
-    if differing:
-        yield from _table(behaviour_grid(differing, is_paired=True, width=width), width)
+    table = behaviour_grid(differing, is_paired=True, width=width) if differing else None
+    rows = []
     if not all(behaviour.flagged for behaviour in differing):
-        yield _remark("Within noise means that these runs cannot tell whether it differs.")
+        rows.append(_remark("Within noise means that these runs cannot tell whether it differs."))
     if same := len(behaviours) - len(differing):
-        yield _remark(f"The same in both runs: {counted(same, 'behaviour')}.")
+        rows.append(_remark(f"The same in both runs: {counted(same, 'behaviour')}."))
+    return Part("Behaviours", "share of trials; corrected for how many were looked at", table, rows)
 
 
 def _changes(changes: Changes) -> Iterator[Row]:
-    yield from _heading("What changed in the agent", "")
     for change in changes.found:
         yield from _change(change)
     if not changes.found:

@@ -60,7 +60,12 @@ def as_reply(value: Any) -> Json | None:
             return dict(value)
         case {"choices": [{"message": {"role": "assistant"} as message} as choice, *_]}:
             finish = choice.get("finish_reason")
-            return {"messages": [message], "finish_reason": finish, "usage": value.get("usage")}
+            return {
+                "messages": [message],
+                "finish_reason": finish,
+                "usage": value.get("usage"),
+                "model": value.get("model"),
+            }
     return None
 
 

@@ -1,9 +1,9 @@
 """A recorded trial's tokens, cost, models and times. What the calls do not show stays unknown."""
 
-import re
 import time
 from collections.abc import Sequence
 
+from workbench.providers.families import bare_model
 from workbench.providers.prices import cost_of
 from workbench.records.config import AgentConfig
 from workbench.records.trial import known_sum
@@ -12,7 +12,6 @@ from workbench.trial.conversation import Conversation
 from workbench.trial.recorded.blame import Question, met_an_outage, question_of
 
 Span = tuple[float, float]
-_SNAPSHOT_DATE = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|latest)$")
 
 
 def fill_in(
@@ -93,15 +92,14 @@ def _length(spans: Sequence[Span]) -> float:
 def _of_own_model(calls: Sequence[RecordedCall], model: str | None) -> list[RecordedCall]:
     """An agent that names no model has one of its own only if it asks for no other."""
     if model is not None:
-        return [call for call in calls if _bare(model) in (_bare(call.asked_model), _bare(call.served_model))]
+        return [
+            call
+            for call in calls
+            if bare_model(model) in (bare_model(call.asked_model), bare_model(call.served_model))
+        ]
     if len({call.asked_model for call in calls}) == 1:
         return list(calls)
     return []
-
-
-def _bare(model: str | None) -> str:
-    """Without a gateway's prefix or a snapshot's date."""
-    return _SNAPSHOT_DATE.sub("", (model or "").rpartition("/")[2].lower())
 
 
 def _cost(calls: Sequence[RecordedCall], own: Sequence[RecordedCall], config: AgentConfig) -> float | None:

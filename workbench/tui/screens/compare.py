@@ -33,6 +33,7 @@ from workbench.tui.screens.dialogs import confirm, pick
 from workbench.tui.screens.remedy import apply_remedy, remedy_label
 from workbench.tui.screens.scenario import ScenarioScreen
 from workbench.tui.screens.search import SearchScreen
+from workbench.tui.screens.sharing import write_html
 from workbench.tui.screens.why_tab import WhyTab
 from workbench.tui.screens.workspace_page import WORKSPACE_KEY_GROUPS, WorkspacePage, workspace_keys
 from workbench.tui.views.compare_view import (
@@ -85,6 +86,7 @@ class CompareScreen(WorkspacePage):
         key("c", "clusters", "Clusters", "Walk the cluster map, worst first"),
         key("z", "fold", "Chart", "Show or fold the chart and the cluster map", show=True),
         key("w", "write_triage", "Export", "Write the modes, marks and notes as Markdown"),
+        key("W", "write_html", "Report", "Write an HTML report to share"),
         *workspace_keys(),
     ]
     KEY_GROUPS = {
@@ -99,7 +101,7 @@ class CompareScreen(WorkspacePage):
             "clusters",
             "fold",
         ),
-        "Findings": ("rename_mode", "make_rubric", "write_triage", "remedy"),
+        "Findings": ("rename_mode", "make_rubric", "write_triage", "write_html", "remedy"),
         **WORKSPACE_KEY_GROUPS,
     }
 
@@ -376,6 +378,9 @@ class CompareScreen(WorkspacePage):
         if self.view:
             with self.reporting_errors():
                 apply_remedy(self, self.view.report, start_over)
+
+    def action_write_html(self) -> None:
+        write_html(self, [self._chosen_runs])
 
     def action_write_triage(self) -> None:
         if self.view:

@@ -65,6 +65,15 @@ class ConfirmDialog(TextDialog[bool]):
         super().__init__(question, "y yes · n no", [safe(detail, lines=True)])
 
 
+class GraveDialog(TextDialog[bool]):
+    """For what cannot be undone. Enter is too easily pressed twice, so it is no yes."""
+
+    BINDINGS = [Binding("y", "dismiss(True)", show=False), Binding("n", "dismiss(False)", show=False)]
+
+    def __init__(self, question: str, detail: str) -> None:
+        super().__init__(question, "y yes · n no", [safe(detail, lines=True)])
+
+
 class ReadingDialog(TextDialog[None]):
     BINDINGS = [Binding("q,i", "dismiss", show=False)]
 

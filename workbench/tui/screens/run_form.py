@@ -17,6 +17,7 @@ from workbench.tui.screens.forms import Form, field
 
 _HINT = "tab next field · enter opens a list · ctrl+s starts · esc cancels"
 _POLL_SECONDS = 0.1
+_STOPS = {"after every trial": (), "once the verdict is in": ("until-decided",)}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ _FIELDS = (
     _Field("only", "Only", "scenario ids; commas and * work"),
     _Field("tag", "Tags", "with commas between"),
     _Field("name", "Name", "the agent's"),
+    _Field("max-cost", "Cap, $", "none; it stops, resumable, at the cap", pattern=r"[\d.]*"),
 )
 
 
@@ -62,6 +64,7 @@ class RunForm(Form[BackgroundRun]):
         for each in _FIELDS:
             box = Input(placeholder=each.placeholder, restrict=each.pattern, compact=True, id=each.flag)
             yield field(each.label, box)
+        yield field("Stop", _select("stop", list(_STOPS), None))
 
     def on_mount(self) -> None:
         self.set_interval(_POLL_SECONDS, self._look)
@@ -83,8 +86,11 @@ class RunForm(Form[BackgroundRun]):
             return
         agent = str(self.query_one("#agent", Select).value)
         flags = [(each.flag, self.query_one(f"#{each.flag}", Input).value.strip()) for each in _FIELDS]
+        switches = _STOPS[str(self.query_one("#stop", Select).value)]
         with self.showing_problems():
-            self._starting = BackgroundRun.start(self._workspace, self._suite, agent, flags)
+            self._starting = BackgroundRun.start(
+                self._workspace, self._suite, agent, flags, switches=switches
+            )
             self.query_one("#hint", Static).update("Starting … esc leaves it to go on")
 
     def action_close(self) -> None:

@@ -12,6 +12,7 @@ from textual.widgets import Input
 from workbench.report.safe import clean, safe
 from workbench.report.styles import ACCENT, MUTED, WARN, dotted
 from workbench.report.traces import NO_CALL_RECORDED
+from workbench.report.trial_view import TrialView
 from workbench.tasks.labelling import pick_for_labelling
 from workbench.tasks.run_report import ChosenRuns
 from workbench.tasks.suites import load_suite, suite_of
@@ -27,7 +28,6 @@ from workbench.tui.views.grade_pane import grade_lines, grade_title, has_grade_l
 from workbench.tui.views.outline import outline_grid, steps_in
 from workbench.tui.views.task_view import task_lines, whole_task
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
-from workbench.tui.views.trial_view import TrialView
 from workbench.tui.widgets.bars import FilterInput, Lines, TitleBar
 from workbench.tui.widgets.key_bar import KeyBar
 from workbench.tui.widgets.line_table import LineTable

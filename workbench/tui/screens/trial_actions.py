@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from workbench.errors import WorkbenchError, clipped
 from workbench.report.safe import one_line
+from workbench.report.trial_view import TrialView
 from workbench.tasks.background import BackgroundRun
 from workbench.tasks.editing import VARIANTS_FILE, add_variant
 from workbench.tasks.marking import ModeBook
@@ -13,7 +14,6 @@ from workbench.tui.launcher import follow
 from workbench.tui.page import Page
 from workbench.tui.screens.dialogs import EditDialog, PromptDialog, confirm
 from workbench.tui.screens.mode_dialog import CauseAnswer, ModeAnswer, ModeDialog
-from workbench.tui.views.trial_view import TrialView
 
 _TURN_BREAK = "\n---\n"
 _NOT_SAVED = "A file's marks last until you quit. To export them, go back to the list and press w."

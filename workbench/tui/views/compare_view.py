@@ -6,8 +6,10 @@ from typing import Any
 
 from rich.text import Text
 
+from workbench.compare.rounds import calls_saved, rounds_done
 from workbench.errors import counted
 from workbench.report import verdict
+from workbench.report.answers import answer_lines
 from workbench.report.arms import CANDIDATE, ROLE_WIDTH, arms_of
 from workbench.report.charts import meter, trail
 from workbench.report.grid import Grid
@@ -30,6 +32,7 @@ MODES_TAB = "Modes"
 TABS = (SCENARIOS_TAB, WHY_TAB, MODES_TAB, *_OTHER_TABS)
 _NOTES_TAB = "Notes"
 _MOST_ALARMS = 2
+_MOST_ROUND_SIGNS = 12
 
 
 @dataclass
@@ -42,6 +45,8 @@ class CompareView:
     status: Text
     summary: list[Text]
     counts: list[Text]
+    answers: list[Text]
+    """What must show on every tab, since the verdict alone would mislead."""
     advice: list[Text]
     notes: int
     """How many there are, for the label of their tab."""
@@ -61,6 +66,7 @@ def compare_view(report: RunReport, tab: str, scenario_filter: ScenarioFilter, p
         status=_status(report, pace),
         summary=list(_summary(report, pace)),
         counts=list(_counts(report)),
+        answers=_answers(report),
         advice=_advice(report),
         notes=len(report.notes),
         grid=content.table,
@@ -146,12 +152,31 @@ def _summary(report: RunReport, pace: Pace) -> Iterator[Text]:
     if len(pace.half_widths) > 1 and report.is_live:
         headline.append(trail(pace.half_widths, width=10))
     yield headline
+    if rounds := _rounds_line(report):
+        yield rounds
     if report.flips and report.pairing.scored:
         yield flips_line(report.flips)
     if report.comparison and report.comparison.estimate:
         yield verdict.figures(report.comparison)
     elif report.is_live:
         yield meter(report.counts.landed / max(1, report.run.planned), width=40, style=ACCENT)
+
+
+def _rounds_line(report: RunReport) -> Text | None:
+    """While it runs. Afterwards the answer says how it stopped."""
+    rounds = report.run.manifest.rounds
+    if rounds is None or report.state != "live":
+        return None
+    done = min(rounds_done(report.run), rounds.planned - 1)
+    left = rounds.planned - done - 1
+    signs = Text.assemble(("●" * done, GOOD), ("◐", f"bold {GOOD}"), ("○" * left, MUTED))
+    if rounds.planned > _MOST_ROUND_SIGNS:
+        signs = meter(done / rounds.planned, _MOST_ROUND_SIGNS, GOOD)
+    line = Text.assemble(f"Round {done + 1} of {rounds.planned} ", signs)
+    if left:
+        saved = calls_saved(report.run, rounds.planned, done + 1)
+        line.append(f"  If it settles the verdict, {counted(saved, 'call')} will be saved.", MUTED)
+    return line
 
 
 def _counts(report: RunReport) -> Iterator[Text]:
@@ -177,6 +202,11 @@ def _progress(report: RunReport) -> Text:
     if not progress.total:
         return Text()
     return Text(str(progress), MUTED)
+
+
+def _answers(report: RunReport) -> list[Text]:
+    notes = report.comparison.scope_notes if report.comparison else []
+    return [*answer_lines(report), *(safe(note, WARN) for note in [*notes[:1], *report.added_up_notes])]
 
 
 def _advice(report: RunReport) -> list[Text]:

@@ -11,9 +11,9 @@ from workbench.report.arms import BASELINE
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, BAD, MUTED, WARN, trial_signs, verdict_sign
 from workbench.report.traces import criterion_reason, outcome_line, trial_notices, unsaid_error
+from workbench.report.trial_view import Side, TrialView
 from workbench.triage.criteria_pairs import CriterionPair, pair_criteria
 from workbench.tui.views.trace_layout import SIDE_BY_SIDE_FROM
-from workbench.tui.views.trial_view import Side, TrialView
 from workbench.tui.views.wrap import Line, as_styled, column_width, first_lines, wrap
 
 _REASON_CHARACTERS = 4000

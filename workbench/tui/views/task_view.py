@@ -8,7 +8,7 @@ from workbench.records.trace import as_text
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED
 from workbench.report.traces import goal_line
-from workbench.tui.views.trial_view import TrialView
+from workbench.report.trial_view import TrialView
 
 
 def task_lines(view: TrialView) -> Iterator[Text]:

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 
-from workbench.report.grid import Grid, fit, header_text, row_text
+from workbench.report.grid import Grid, Heading, fit, header_text
 from workbench.report.safe import safe
 from workbench.report.styles import ACCENT, MUTED
 from workbench.tui.views.wrap import wrap
@@ -69,7 +69,7 @@ class LineTable(LineView):
                 top += cursor - self.cursor
         self.grid = grid
         self.items = items
-        self.cursor = self._clamped(cursor)
+        self.cursor = self._off_headings(self._clamped(cursor), 1)
         self._rows.clear()
         lines_under_header = len(items) or _MESSAGE_LINES
         self.repaint_changes(lines_under_header + 1)
@@ -81,8 +81,10 @@ class LineTable(LineView):
         self.show(_message_grid(message))
 
     def move_to(self, row: int) -> None:
-        self.cursor = self._clamped(row)
+        self.cursor = self._off_headings(self._clamped(row), -1 if row < self.cursor else 1)
         self._was_moved = True
+        if self.cursor and isinstance(self.items[self.cursor - 1], Heading):
+            self.reveal(self.cursor - 1, max(1, self.size.height - 1))
         self.reveal(self.cursor, max(1, self.size.height - 1))
         self.repaint_changes()
         self.post_message(self.Moved(self))
@@ -146,7 +148,7 @@ class LineTable(LineView):
             if row == _HEADER:
                 self._rows[row, width] = header_text(columns, widths, f"bold {MUTED}")
             else:
-                self._rows[row, width] = row_text(columns, widths, self.grid.cells(self.items[row]))
+                self._rows[row, width] = self.grid.line(self.items[row], widths)
         return self._rows[row, width]
 
     def _message_at(self, y: int) -> Text:
@@ -157,6 +159,15 @@ class LineTable(LineView):
 
     def _clamped(self, row: int) -> int:
         return max(0, min(row, len(self.items) - 1))
+
+    def _off_headings(self, row: int, step: int) -> int:
+        """The nearest row that is no heading, in that direction if there is one."""
+        for direction in (step, -step):
+            end = len(self.items) if direction > 0 else -1
+            for other in range(row, end, direction) if self.items else ():
+                if not isinstance(self.items[other], Heading):
+                    return other
+        return row
 
     def _in_present_order(self, grid: Grid[Any]) -> list[Any]:
         """The grid's items as the table has them now, with the new ones last."""

@@ -27,6 +27,8 @@ class Overview(Vertical):
 
     def compose(self) -> ComposeResult:
         yield Lines("summary")
+        yield Static(id="answers", classes="padded")
+        yield Lines("about")
         yield Lines("counts")
         yield TextView("problems")
         yield Static(id="advice", classes="padded")
@@ -36,7 +38,7 @@ class Overview(Vertical):
         yield Lines("cluster")
 
     def on_mount(self) -> None:
-        for hidden in self.query("#problems, #advice, #panels"):
+        for hidden in self.query("#answers, #problems, #advice, #panels"):
             hidden.display = False
 
     @property
@@ -59,6 +61,9 @@ class Overview(Vertical):
         self.query_one("#summary", Lines).show(view.summary)
         self.query_one("#problems", TextView).show(problems, restart=False)
         self.query_one("#problems", TextView).can_focus = bool(report.reasons)
+        answers = self.query_one("#answers", Static)
+        answers.update(Text("\n").join(view.answers), layout=bool(view.answers))
+        answers.display = bool(view.answers)
         self.query_one("#advice", Static).update(Text("\n").join(view.advice), layout=bool(view.advice))
         self.query_one(DistributionChart).display = report.comparison is not None
         self.query_one(DistributionChart).show(report.estimate)
@@ -81,6 +86,11 @@ class Overview(Vertical):
             return
         self.query_one("#panels").display = self._is_unfolded and self.has_panels
         self.query_one("#advice").display = bool(view.advice) and not self._is_brief
+        estimate = view.report.estimate
+        # The usual scope may give way to a tab that needs the room. The narrower one never does.
+        is_said = estimate is not None and (estimate.scope == "suite" or not self._is_brief)
+        about = [Text(verdict.about_sentence([estimate]), MUTED)] if estimate and is_said else []
+        self.query_one("#about", Lines).show(about)
         must_be_read = view.report.comparison is not None or not self._is_brief
         self.query_one("#problems").display = bool(verdict.problems(view.report)) and must_be_read
         self.on_cluster_map_moved()

@@ -3,10 +3,10 @@
 from textual.timer import Timer
 
 from workbench.errors import WorkbenchError
+from workbench.report.trial_view import TrialView
 from workbench.tasks.run_report import ChosenRuns
 from workbench.triage.places import Place
 from workbench.tui.views.grade_pane import side_heading
-from workbench.tui.views.trial_view import TrialView
 from workbench.tui.widgets.panes import set_title
 from workbench.tui.widgets.trace_view import TraceView
 

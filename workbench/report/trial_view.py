@@ -1,4 +1,4 @@
-"""One trial of each arm, chosen to show the difference, and their steps as the Scenario screen lists them."""
+"""One trial of each arm, chosen to show the difference, and their steps as a reader is shown them."""
 
 from functools import cached_property
 

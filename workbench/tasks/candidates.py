@@ -1,0 +1,94 @@
+"""Several candidates against one baseline, with their verdicts corrected for their number."""
+
+from collections.abc import Sequence
+
+from workbench.compare.options import CompareOptions
+from workbench.compare.several import correct_together
+from workbench.errors import WorkbenchError
+from workbench.exchange.options import ImportOptions
+from workbench.tasks import exit_codes
+from workbench.tasks.choosing import choose_runs, with_baseline, with_own_baseline
+from workbench.tasks.open_run import open_run, refuse_import_flags
+from workbench.tasks.run_report import ChosenRuns, RunReport
+from workbench.workspace.root import Workspace
+
+__all__ = ["Candidates", "choose_candidates"]
+
+
+class Candidates:
+    """The reports on one or more candidates, as they stood at one moment."""
+
+    def __init__(self, chosen: Sequence[ChosenRuns], *, watching: bool = False) -> None:
+        self.reports = [each.report(watching=watching) for each in chosen]
+        if len(chosen) > 1:
+            correct_together([report.comparison for report in self.reports if report.comparison])
+
+    @property
+    def best_first(self) -> list[RunReport]:
+        """Those with no delta come last."""
+        compared = [report for report in self.reports if report.estimate]
+        compared.sort(key=lambda report: report.estimate.delta if report.estimate else 0.0, reverse=True)
+        return compared + [report for report in self.reports if not report.estimate]
+
+    @property
+    def exit_code(self) -> int:
+        return _gravest([report.exit_code for report in self.reports])
+
+    @property
+    def comparison_exit_code(self) -> int:
+        return _gravest([report.comparison_exit_code for report in self.reports])
+
+
+def choose_candidates(
+    workspace: Workspace | None,
+    references: Sequence[str],
+    baseline: str | None,
+    imports: ImportOptions | None = None,
+    options: CompareOptions | None = None,
+    remedy: str = "A baseline goes after --baseline.",
+) -> list[ChosenRuns]:
+    """Against the baseline that is named, or else the pin that they share. `remedy` is for neither."""
+    imports = imports or ImportOptions()
+    if len(references) == 1:
+        chosen = [choose_runs(workspace, references[0], baseline, imports, options)]
+    else:
+        chosen = _choose_several(workspace, references, baseline, imports, options)
+    for each in chosen:
+        if each.lost_its_pin:
+            raise WorkbenchError(each.note)
+    if len(chosen) > 1:
+        _check_one_baseline(chosen, remedy)
+    return chosen
+
+
+def _choose_several(
+    workspace: Workspace | None,
+    references: Sequence[str],
+    baseline: str | None,
+    imports: ImportOptions,
+    options: CompareOptions | None,
+) -> list[ChosenRuns]:
+    opened = [open_run(workspace, reference, imports) for reference in references]
+    for number, each in enumerate(opened):
+        if any(each.run.is_same_as(earlier.run) for earlier in opened[:number]):
+            raise WorkbenchError(f"{each.run.id} is named twice. Name each candidate once.")
+    if baseline is None:
+        chosen = [with_own_baseline(workspace, each, options) for each in opened]
+    else:
+        against = open_run(workspace, baseline, imports)
+        chosen = [with_baseline(workspace, each, against, options) for each in opened]
+    if all(run.folder for each in chosen for run in each.runs):
+        refuse_import_flags(references[0], imports)
+    return chosen
+
+
+def _check_one_baseline(chosen: Sequence[ChosenRuns], remedy: str) -> None:
+    baselines = {each.baseline_run.origin if each.baseline_run else None for each in chosen}
+    if len(baselines) > 1 or None in baselines:
+        raise WorkbenchError(f"Each of several runs is a candidate, and these share no pin. {remedy}")
+
+
+def _gravest(codes: list[int]) -> int:
+    if exit_codes.WORSE in codes:
+        return exit_codes.WORSE
+    return max(codes)

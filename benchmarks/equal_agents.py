@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.compare.comparison import Comparison
-from workbench.compare.gate import CompareOptions
+from workbench.compare.options import CompareOptions
 from workbench.records.manifest import FORMAT_VERSION, Grading, Manifest, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trace_store import TracesInMemory

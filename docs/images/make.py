@@ -8,10 +8,13 @@ from pathlib import Path
 
 from workbench.tasks.choosing import choose_runs
 from workbench.tasks.demo import prepare_demo
+from workbench.tasks.open_run import open_run
+from workbench.tasks.pinning import pin_run
 from workbench.tasks.running import RunRequest, run_and_compare
 from workbench.tui.app import WorkbenchApp
 
 WIDTH = 120
+CANDIDATES = ("equal", "rewrite", "cheaper")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Picture:
 
 
 PICTURES = (
-    Picture("runs", height=14),
+    Picture("runs", height=20),
+    Picture("candidates", height=14, keys=("space", "space", "space", "enter")),
     Picture("compare", height=32, run="cheaper"),
     Picture("why", height=27, run="cheaper", keys=("2",)),
     Picture("scenario", height=26, run="cheaper", keys=("c", "enter", "enter")),
@@ -48,9 +52,12 @@ async def take(workspace, picture):
 
 with tempfile.TemporaryDirectory() as folder:
     demo = prepare_demo(Path(folder) / "workbench-demo")
-    for suite, agent in (("travel", "travel-chatty"), ("warehouse", "rewrite"), ("warehouse", "cheaper")):
+    for suite, agent in (("travel", "travel-chatty"), *(("warehouse", name) for name in CANDIDATES)):
         run_and_compare(demo, RunRequest(suite, agent))
     travel = demo.root / "suites/travel/suite.toml"
     travel.write_text(travel.read_text().replace("Every hotel and price", "Every hotel, price and detail"))
     for each in PICTURES:
         asyncio.run(take(demo, each))
+    pin_run(demo, open_run(demo, "rewrite").run)
+    run_and_compare(demo, RunRequest("warehouse", "equal", name="reverted"))
+    asyncio.run(take(demo, Picture("history", height=15, keys=("H",))))

@@ -12,6 +12,7 @@ def listed_names(ui):
 
 def test_runs_has_verdicts_sorts_plots_several_and_leads_to_the_history(space, monkeypatch):
     monkeypatch.chdir(space.root)
+    monkeypatch.setattr("workbench.tui.screens.runs._AT_FIRST", 1)  # As in a long list.
     import_sliding_pins(space)
     write_scores(space, "other", failing(1, 5))
     space.cli("import", "other.csv", "--suite", "t")

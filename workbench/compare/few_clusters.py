@@ -12,12 +12,13 @@ from workbench.stats.clusters import find_clusters
 from workbench.stats.estimate import MIN_CLUSTERS
 
 _UNRELATED = "scenarios that share no fixture or variant group with the others."
+_ON_THE_SUITE = "With two trials a scenario, --scope suite needs no clusters."
 
 
 def too_few_clusters(pairing: Pairing) -> Iterator[Reason]:
     if shortfall := _shortfall(len(pairing.sizes)):
         text = f"The scenarios graded in both runs form {shortfall}."
-        yield Reason(ReasonCode.TOO_FEW_CLUSTERS, text, f"Grade more, or add {_UNRELATED}")
+        yield Reason(ReasonCode.TOO_FEW_CLUSTERS, text, f"Grade more, or add {_UNRELATED} {_ON_THE_SUITE}")
 
 
 def cluster_warning(scenarios: Sequence[StoredScenario], *, is_filtered: bool) -> str | None:

@@ -128,7 +128,7 @@ class Run:
 
     @property
     def is_simulated(self) -> bool:
-        return is_simulated(self.manifest, self.grading)
+        return is_simulated(self.manifest, self.grading.judge_simulated)
 
     @property
     def is_unscored(self) -> bool:
@@ -225,9 +225,9 @@ class Run:
         )
 
 
-def is_simulated(manifest: Manifest, grading: Grading) -> bool:
+def is_simulated(manifest: Manifest, judge_simulated: bool) -> bool:
     """Whether the agent, the judge or the user was a stand-in for a model."""
-    return manifest.simulated or grading.judge_simulated or manifest.user_is_stand_in
+    return manifest.simulated or judge_simulated or manifest.user_is_stand_in
 
 
 def _tally_of(counts: Counts) -> Counter[Outcome]:

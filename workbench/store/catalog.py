@@ -1,5 +1,6 @@
 """Listing and finding stored runs without reading their trials."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -48,6 +49,7 @@ class Listing:
     runs: list[ListedRun]
     """Newest first."""
     problems: list[str]
+    unread: int = 0
 
     def of_suite(self, suite: str) -> list[ListedRun]:
         return [run for run in self.runs if run.summary.graded_by == suite]
@@ -57,6 +59,13 @@ class Listing:
 class _SavedSummary:
     grades_bytes: int
     summary: Summary
+
+
+@dataclass(frozen=True)
+class _JudgeOnly:
+    """All that a list needs of a grading, whose criteria take five times as long to read."""
+
+    judge_simulated: bool = False
 
 
 class _ChangeTimes(NamedTuple):
@@ -80,16 +89,22 @@ class Catalog:
         self._remembered: dict[Path, _Remembered] = {}
         self._readers: dict[Path, RunReader] = {}
 
-    def list(self) -> Listing:
+    def list(self, newest: int | None = None, also: Collection[str] = ()) -> Listing:
+        """Only the `newest` few, if that is given, and those whose ids are in `also`."""
         found = []
         problems = []
-        for folder in layout.run_folders(self._runs):
+        folders = layout.run_folders(self._runs)
+        wanted = folders
+        if newest:
+            by_time = sorted(folders, key=lambda folder: folder.name, reverse=True)
+            wanted = by_time[:newest] + [folder for folder in by_time[newest:] if folder.name in also]
+        for folder in wanted:
             try:
                 found.append(self._listed(folder))
             except (WorkbenchError, OSError) as error:
                 problems.append(explain(error))
         found.sort(key=lambda run: (run.manifest.created, run.id), reverse=True)
-        return Listing(found, problems)
+        return Listing(found, problems, unread=len(folders) - len(wanted))
 
     def _listed(self, folder: Path) -> ListedRun:
         times = _change_times(folder)
@@ -113,12 +128,13 @@ class Catalog:
         summary = _saved_summary(folder, grading_id) or self._summarize(folder, grading_id)
         if known:
             return replace(known, manifest=manifest, state=state, summary=summary)
+        grading_file = layout.grading_folder(folder, grading_id) / layout.GRADING
         return ListedRun(
             folder=folder,
             manifest=manifest,
             state=state,
             summary=summary,
-            is_simulated=is_simulated(manifest, _read_grading(folder, grading_id)),
+            is_simulated=is_simulated(manifest, read_record(grading_file, _JudgeOnly).judge_simulated),
             grading_id=grading_id,
             note=layout.read_note(folder),
         )

@@ -74,10 +74,15 @@ def check_format(place: Path | str, version: object) -> None:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     text = read_text(path)
-    document = parse_json(text, path)
-    if isinstance(document, dict):
-        check_format(path, document.get("format"))
-    manifest = parse_record(text, Manifest, str(path))
+    try:
+        manifest = parse_record(text, Manifest, str(path))
+    except WorkbenchError:
+        # A syntax error has a place to name, and what a newer release wrote is not damaged.
+        document = parse_json(text, path)
+        if isinstance(document, dict):
+            check_format(path, document.get("format"))
+        raise
+    check_format(path, manifest.format)
     manifest.id = folder.name
     return manifest
 

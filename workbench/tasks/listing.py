@@ -40,6 +40,7 @@ class RunList:
 
     entries: list[RunEntry]
     problems: list[str]
+    unread: int = 0
 
     def matching(self, words: str) -> list[RunEntry]:
         wanted = words.casefold().split()
@@ -64,22 +65,26 @@ class RunLister:
         self._refusals: dict[Hashable, str] = {}
         self._open_baselines: dict[tuple[str, str | None], Run] = {}
 
-    def list_runs(self, baseline_id: str | None = None, *, with_refusals: bool = True) -> RunList:
+    def list_runs(
+        self, baseline_id: str | None = None, *, with_refusals: bool = True, newest: int | None = None
+    ) -> RunList:
         """Each run is set against the baseline of that id, or else against its own.
 
         Without refusals no trial is read, for a caller that works out each run's standing afterwards.
+        With `newest`, only so many runs and the pins are, for a first sight of a long list.
         """
-        listing = self._catalog.list()
-        problems = list(listing.problems)
         baselines = Baselines(self._runs)
-        pinned = set()
+        pinned = set() if isinstance(baselines.pins, WorkbenchError) else pinned_ids(baselines.pins)
+        listing = self._catalog.list(newest, also=pinned)
+        problems = list(listing.problems)
         if isinstance(baselines.pins, WorkbenchError):
             problems.append(str(baselines.pins))
-        else:
-            pinned = pinned_ids(baselines.pins)
-        by_id = {run.id: run for run in listing.runs}
+        runs = listing.runs
+        if with_refusals:
+            runs = [run for run in runs if _has_readable_terms(run, problems)]
+        by_id = {run.id: run for run in runs}
         entries = []
-        for run in listing.runs:
+        for run in runs:
             if baseline_id is not None:
                 baseline = by_id.get(baseline_id)
                 grading = None
@@ -102,7 +107,7 @@ class RunLister:
                 )
             )
         self._open_baselines.clear()
-        return RunList(entries, list(dict.fromkeys(problems)))
+        return RunList(entries, list(dict.fromkeys(problems)), listing.unread)
 
     def leaderboard(self, runs: RunList) -> list[list[RunEntry]]:
         """Groups of comparable runs on the same scenarios, each with its best mean first."""
@@ -169,6 +174,14 @@ class _Group:
 
     def best_first(self) -> list[RunEntry]:
         return sorted(self.entries, key=lambda entry: entry.run.summary.mean or 0, reverse=True)
+
+
+def _has_readable_terms(run: ListedRun, problems: list[str]) -> bool:
+    try:
+        return bool(run.terms)
+    except (WorkbenchError, OSError) as error:
+        problems.append(explain(error))
+        return False
 
 
 def _is_whole(run: ListedRun) -> bool:

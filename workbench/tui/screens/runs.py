@@ -42,6 +42,7 @@ from workbench.tui.widgets.panes import pane, set_title
 _FIRST_STEP = "No runs yet. Press n to start one, or bring another tool's log with `workbench import FILE`."
 _MARK_A_BASELINE = "Press b on the run to compare them with."
 _FILLING_SECONDS = 0.3
+_AT_FIRST = 100
 
 
 @dataclass(frozen=True)
@@ -147,16 +148,18 @@ class RunsScreen(WorkspacePage):
         return [open_folder(listed.folder).run for listed in (entry.run, entry.baseline) if listed]
 
     def _list(self, wanted: bool) -> _View | None:
-        listed = self._lister.list_runs(self._baseline_id, with_refusals=False)
+        listed = self._lister.list_runs(
+            self._baseline_id, with_refusals=False, newest=None if self._view else _AT_FIRST
+        )
         shown = listed.matching(self._words)
         has_filled = False
-        if self._view:  # The first view waits for no verdict.
+        if self._view and not self._view.listed.unread:  # The list itself waits for no verdict.
             in_sight = {entry.run.id for entry in self._in_sight}
             soonest = sorted(shown, key=lambda entry: entry.run.id not in in_sight)
             has_filled = self._standings.fill(soonest, _FILLING_SECONDS)
         if not (wanted or has_filled or self._view is None or listed != self._view.listed):
             return None
-        is_filling = any(self._standings.of(entry) is None for entry in shown)
+        is_filling = bool(listed.unread) or any(self._standings.of(entry) is None for entry in shown)
         return _View(listed, grouped(shown, self._standings, self._order), is_filling)
 
     def _show(self, view: _View) -> None:
@@ -187,7 +190,7 @@ class RunsScreen(WorkspacePage):
             status.append(f"{len(self._selected)} selected; enter plots them · ", ACCENT)
         if view.listed.problems:
             status.append(f"{len(view.listed.problems)} unreadable · ", WARN)
-        count = counted(len(view.listed.entries), "run")
+        count = counted(len(view.listed.entries) + view.listed.unread, "run")
         if self._words:
             count = f"{sum(len(group.runs) for group in view.groups)} of {count}"
         return status.append(safe(count, MUTED))

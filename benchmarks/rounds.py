@@ -16,8 +16,8 @@ from benchmarks.common import print_table
 from benchmarks.repeated_suites import dealt, real_outcomes, real_pairs, simulated
 from workbench.compare.comparison import Comparison
 from workbench.compare.options import CompareOptions
-from workbench.compare.rounds import is_decided
-from workbench.compare.several import correct_together
+from workbench.compare.rounds import deciding_interval
+from workbench.compare.several import corrected_options
 from workbench.records.manifest import FORMAT_VERSION, Grading, Manifest, Rounds, StoredScenario
 from workbench.records.run import Run, empty_results
 from workbench.records.trace_store import TracesInMemory
@@ -124,7 +124,7 @@ def replay(design, suite):
         if design.is_paired:
             add_rounds(baseline, suite.baseline, [done - 1])
         may_stop = stopped is None and done < design.trials
-        if may_stop and is_decided(candidate, baseline, options, done, is_paired=design.is_paired):
+        if may_stop and deciding_interval(candidate, baseline, options, done, is_paired=design.is_paired):
             rounds = done
             baseline_then = baseline.as_if_planned(done) if design.is_paired else baseline
             stopped = Comparison(candidate.as_if_planned(done), baseline_then, options)
@@ -212,8 +212,10 @@ def several_row(count):
         )
         comparisons = [Comparison(each, baseline, CompareOptions("calibrated")) for each in candidates]
         alone += any(each.verdict != "no-reliable-change" for each in comparisons)
-        correct_together(comparisons)
-        corrected += any(each.verdict != "no-reliable-change" for each in comparisons)
+        again = zip(candidates, corrected_options(comparisons), strict=True)
+        corrected += any(
+            Comparison(run, baseline, options).verdict != "no-reliable-change" for run, options in again
+        )
     return count, f"{50 * alone / FEWER_SUITES:.1f}", f"{50 * corrected / FEWER_SUITES:.1f}"
 
 

@@ -158,3 +158,22 @@ def test_a_budget_fails_only_a_reliable_rise_and_never_passes_an_unknown_one(spa
     unknown = with_costs(lambda number: "" if number % 2 else 0.001, "--max-rise", "cost=20")
     assert (unknown.code, unknown.json["budgets"][0]["exceeded"]) == (2, None)
     assert with_costs(0.001, "--max-rise", "input_tokens=20").code == 2
+
+
+def test_an_outage_is_not_blamed_for_a_margin_that_is_not_shown(space):
+    holed = ["e"] * 2 + failing(0, 48)
+    assert compare_scores(space, failing(0, 50), failing(0, 50), "--margin", 8.2).code == 0
+    assert compare_scores(space, failing(0, 50), holed, "--margin", 8.2).code == 2
+    assert compare_scores(space, failing(0, 50), ["e"] * 2 + failing(9, 48), "--margin", 8.2).code == 1
+
+
+def test_a_report_asks_what_the_runs_flags_asked_and_follows_the_workspace_for_the_rest(space):
+    space.configure(WRONG_ON_SOME, margin=30).suite(scenarios(40)).cli(
+        "pin", space.run(name="base").json["run"]
+    )
+    space.write("wrong", "s0 s1")
+    assert (space.run("--margin", 12, name="flagged").code, space.run(name="plain").code) == (1, 0)
+    assert space.cli("compare", "flagged", "--format", "junit").code == 1
+    assert space.cli("compare", "flagged", "--margin", "none").code == 0
+    space.replace("workbench.toml", "margin = 30", "margin = 12")
+    assert space.cli("compare", "plain").code == 1

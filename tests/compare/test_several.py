@@ -96,3 +96,33 @@ def test_candidates_with_pins_of_their_own_need_a_named_baseline(space):
     space.run("--model", "glm-3", "--model", "glm-4").assert_fails("need one baseline", "--baseline")
     compared = space.run("--model", "glm-4", "--model", "glm-6").json["candidates"]
     assert {each["comparison"]["baseline"]["name"] for each in compared} == {"glm-4"}
+
+
+def test_a_regression_that_is_withheld_must_still_meet_the_gate(space):
+    write_scores(space, "base", failing(0, 100))
+    write_scores(space, "holed", failing(5, 96) + ["e"] * 4)
+    write_scores(space, "whole", failing(5, 100))
+    others = ["same.csv", "alike.csv", "--baseline", "base.csv"]
+    for name in ("same", "alike"):
+        write_scores(space, name, failing(0, 100))
+    assert space.cli("compare", "holed.csv", "--baseline", "base.csv").code == 1
+    assert space.cli("compare", "whole.csv", *others).code == 0
+    refused = space.cli("compare", "holed.csv", *others)
+    assert refused.code == 2 and "4 errored or ungraded trials" in refused.out
+
+
+def test_a_crashed_candidate_never_passes_among_several(space):
+    space.configure("def answer(request): return 'ok' if request['scenario'] < 's13' else 'no'")
+    space.suite(scenarios(100))
+    for name in ("base", "same", "alike"):
+        space.run(name=name)
+    space.write("agent.py", "def answer(request): raise ValueError")
+    assert space.run("--baseline", "base").code == 1
+    together = space.cli("compare", "run", "same", "alike", "--baseline", "base")
+    assert together.code == 2 and "crashed" in together.out
+
+
+def test_a_margin_that_the_correction_makes_impossible_is_refused_before_any_call(space):
+    space.configure().suite(scenarios(50)).cli("pin", space.run(name="base").json["run"])
+    refused = space.run("--margin", 9, "--model", "x", "--model", "y", "--model", "z")
+    assert (refused.code, space.landed()) == (2, 50) and "among 3 candidates" in refused.out

@@ -61,3 +61,23 @@ def test_a_cap_on_an_unknown_cost_stops_the_run(space):
         "agent costs is unknown", "price"
     )
     assert space.landed() == 3
+
+
+def test_a_cheap_candidate_does_not_vouch_for_a_dear_one(priced):
+    priced.replace("workbench.toml", "input = 3", "input = 20")
+    priced.replace("agent.py", "    usage =", "    __import__('time').sleep(0.1)\n    usage =")
+    done = priced.run("--agent", "dear", "--max-cost", 0.7)
+    assert sum(run["spend"]["agent"]["cost"] for run in done.json["candidates"]) <= 0.7 + 1e-9
+
+
+def test_a_crash_is_no_fault_of_pricing(priced):
+    priced.write("agent.py", "def answer(request): raise ValueError")
+    assert "crashed or gave no answer" in priced.run("--max-cost", 5, "--trials", 1).err
+
+
+def test_rounds_go_on_while_a_budget_is_in_doubt(priced):
+    priced.cli("pin", priced.run(name="base").json["run"])
+    priced.replace("agent.py", "10_000", "90_000 if request['scenario'] == 's0' else 10_000")
+    for limit, rounds in ((20, 2), (50, 1)):
+        done = priced.run("--until-decided", "--max-rise", f"cost={limit}").json
+        assert done["comparison"]["rounds"]["run"] == rounds

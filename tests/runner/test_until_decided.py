@@ -95,6 +95,12 @@ def test_the_live_view_shows_the_round_and_then_the_calls_saved(pinned):
         await ui.until("▼ worse", interval(*printed["ci"]))
 
     assert "The rest could change this verdict" in pinned.cli("compare", "run", "--margin", 30).out
+    for baseline, said in (
+        ("base", "was unlikely to change"),
+        (pinned.run(name="other").json["run"], "could change"),
+    ):
+        pinned.cli("export", "run", "--baseline", baseline, "-o", "pair.csv")
+        assert said in pinned.cli("compare", "pair.csv").out
     assert "noisy baseline" in pinned.cli("pin", "run").err
 
 

@@ -58,6 +58,9 @@ def test_a_changed_suite_is_a_break_and_starts_the_count_again(space):
     assert [run["break"] for run in runs] == [None, "suite version differs", None, None]
     assert runs[1]["verdict"] == "refused"
     assert runs[3]["since_first_pin"]["baseline"] == runs[1]["run"]
+    space.cli("rm", "old", "--yes")
+    first = space.cli("history", "--json").json["runs"][0]
+    assert (first["verdict"], first["refusal"]) == (None, "its baseline is not stored")
 
 
 def test_the_pins_of_the_first_release_have_a_history(tmp_path):

@@ -19,7 +19,9 @@ def test_runs_has_verdicts_sorts_plots_several_and_leads_to_the_history(space, m
 
     @drive(app_on(space), (80, 24))
     async def _(ui):
-        await ui.until("t · 1 run", "s · 4 runs · means", "100.0 → 91.0", "▲ better      +6.0", "$0.0400")
+        await ui.until(
+            "t · 1 run", "s · 4 runs · vs v2 · means", "100.0 → 91.0", "▲ better      +6.0", "$0.0400"
+        )
         await ui.press("o", "2")
         assert listed_names(ui) == ["other", "v0", "v1", "v3", "v2"]
         await ui.press("down", "space", "space", "space", "enter")

@@ -23,6 +23,11 @@ class Budget:
     rise: float | None = None
     """In percent. None too where the baseline took nothing."""
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """It rose by more than is allowed, but not reliably."""
+        return self.exceeded is False and self.rise is not None and rounded(self.rise - self.limit) > 0
+
 
 def check_budget(gate: Gate, driver: str, limit: float) -> Budget:
     clusters = _known_means(gate, driver)

@@ -13,8 +13,7 @@ from workbench.compare.pairing import Pairing
 from workbench.compare.profile import is_unpriced
 from workbench.compare.scope_notes import scope_notes
 from workbench.compare.tags import TagResult, check_targets, compare_tags
-from workbench.records.manifest import Question
-from workbench.records.run import FIRST_GRADING, mean_of
+from workbench.records.run import mean_of
 from workbench.stats.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -37,8 +36,15 @@ class Comparison(Gate):
             self.estimate = self.decision.estimate
         self.verdict = self._verdict()
         self.margin = self._margin()
-        self.withheld = ""
+
+    @property
+    def withheld(self) -> str:
         """Among several candidates, what it would have been given alone and is not."""
+        if self.estimate and self.options.withholds_pass:
+            return f"within {self.options.margin:g} points"
+        if self.estimate and self.options.withholds_verdict:
+            return "an improvement" if self.estimate.delta > 0 else "a regression"
+        return ""
 
     @property
     def is_final(self) -> bool:
@@ -51,15 +57,13 @@ class Comparison(Gate):
 
     @property
     def is_what_the_rounds_asked(self) -> bool:
-        """Whether the candidate's rounds looked at this very comparison."""
+        """Whether the candidate's rounds stopped on this very comparison."""
         manifest = self.candidate.manifest
-        asked = manifest.question or Question()
-        options = self.options
-        is_same_question = (asked.margin or None, asked.scope) == (options.margin or None, options.scope)
-        # An export keeps no ids, so there the baseline cannot be told.
-        is_same_baseline = manifest.baseline in (None, self.baseline.id)
-        is_same_grading = self.candidate.grading_id in ("", FIRST_GRADING)
-        return is_same_question and is_same_baseline and is_same_grading and options.method != "bootstrap"
+        if not (self.estimate and manifest.question and manifest.rounds and manifest.rounds.interval):
+            return False
+        low, high = manifest.rounds.interval
+        is_same_interval = abs(low - self.estimate.low) + abs(high - self.estimate.high) < 1e-6
+        return is_same_interval and (manifest.question.margin or None) == (self.options.margin or None)
 
     @property
     def scores_fail(self) -> bool:
@@ -70,7 +74,7 @@ class Comparison(Gate):
     def _margin(self) -> Margin | None:
         if not self.options.margin:
             return None
-        if self.is_final and self.margin_test:
+        if self.is_final and self.margin_test and not self.options.withholds_pass:
             return Margin.of(self.margin_test)
         return Margin(self.options.margin, passed=False)
 
@@ -87,6 +91,8 @@ class Comparison(Gate):
         if self.provisional or self.estimate is None:
             return "provisional"
         if self.gain_rests_on_ungraded and not self.options.allow_partial:
+            return "no-reliable-change"
+        if self.options.withholds_verdict:
             return "no-reliable-change"
         return self.estimate.verdict
 

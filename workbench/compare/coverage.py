@@ -41,6 +41,7 @@ def stopped_at_cost_cap(run: Run) -> Iterator[Reason]:
     ending = run.manifest.ending
     if ending and ending.at_cost_cap:
         text = f"{run.name} stopped at {run.counts.graded:,} of {run.planned:,} trials: {ending.reason}."
+        text += " A resume has no cap unless it is given one."
         yield liftable(ReasonCode.COST_CAP_REACHED, text, run)
 
 

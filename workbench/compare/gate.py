@@ -17,6 +17,7 @@ from workbench.compare.unscored import unscored
 from workbench.errors import counted
 from workbench.records.config import DEFAULT_COVERAGE
 from workbench.records.run import Run
+from workbench.records.trial import FULL_SCORE
 from workbench.stats.calibrated import Digest
 from workbench.stats.choice import MethodChoice
 from workbench.stats.decision import Decision
@@ -119,24 +120,40 @@ class Gate:
             return None
         return MarginTest(self.options.margin, bounds(self.pairing.scores, self.decision.estimate))
 
+    def margin_test_with(self, filled: Zeroed) -> MarginTest:
+        assert self.options.margin
+        clusters = filled.clusters()
+        return MarginTest(self.options.margin, bounds(clusters, self._decision_on(clusters).estimate))
+
+    @property
+    def _is_regression(self) -> bool:
+        return self.decision.verdict == "regression" and not self.options.withholds_verdict
+
     @property
     def _is_a_failing_regression(self) -> bool:
         is_forgiven = self.margin_test is not None and self.margin_test.passes
-        return self.decision.verdict == "regression" and not is_forgiven
+        return self._is_regression and not is_forgiven
 
     @cached_property
     def zeroed(self) -> Zeroed:
+        return self._with_ungraded_as(0.0)
+
+    def _with_ungraded_as(self, candidate_score: float) -> Zeroed:
         left_out = set(self.candidate.manifest.left_out or ())
         # A workspace that lowers min_coverage has said that it compares parts of the suite.
         if self.options.min_coverage < DEFAULT_COVERAGE:
             left_out = set()
-        return Zeroed(self.pairing, self._stopped_on, left_out)
+        return Zeroed(self.pairing, self._stopped_on, left_out, candidate_score)
 
     @cached_property
-    def zeroed_verdict(self) -> Verdict:
+    def zeroed_decision(self) -> Decision:
         if not self.zeroed.zeros:
-            return self.decision.verdict
-        return self._decision_on(self.zeroed.clusters()).verdict
+            return self.decision
+        return self._decision_on(self.zeroed.clusters())
+
+    @property
+    def zeroed_verdict(self) -> Verdict:
+        return self.zeroed_decision.verdict
 
     @property
     def gain_rests_on_ungraded(self) -> bool:
@@ -166,8 +183,8 @@ class Gate:
     def _check_the_ungraded(self) -> None:
         if self.reasons or not self.zeroed.zeros:
             return
-        if self.margin_test and self.margin_test.passes:
-            self._add_liftable(self._passed_by_ungraded(self.margin_test.points))
+        if self.margin_test:
+            self._add_liftable(self._margin_decided_by_ungraded(self.margin_test))
         else:
             self._add_liftable(self._decided_by_ungraded())
 
@@ -183,21 +200,27 @@ class Gate:
         else:
             self.reasons += reasons
 
-    def _passed_by_ungraded(self, margin: float) -> Iterator[Reason]:
-        clusters = self.zeroed.clusters()
-        if MarginTest(margin, bounds(clusters, self._decision_on(clusters).estimate)).passes:
-            return
-        text = (
-            f"The runs have {counted(self.zeroed.zeros, 'errored or ungraded trial')}, and if those were "
-            f"failures the candidate would not be shown to be within {margin:g} points."
-        )
-        yield liftable(ReasonCode.UNGRADED_COULD_DECIDE, text, self.candidate, self.baseline)
+    def _margin_decided_by_ungraded(self, test: MarginTest) -> Iterator[Reason]:
+        """A pass must hold if they all failed. A failure is an outage's if they could have saved it."""
+        if test.passes:
+            other = self.margin_test_with(self.zeroed)
+            otherwise = "if those were failures the candidate would not"
+        else:
+            other = self.margin_test_with(self._with_ungraded_as(FULL_SCORE))
+            otherwise = "with those the candidate might"
+        if other.passes != test.passes:
+            text = (
+                f"The runs have {counted(self.zeroed.zeros, 'errored or ungraded trial')}, and {otherwise} "
+                f"be shown to be within {test.points:g} points."
+            )
+            yield liftable(ReasonCode.UNGRADED_COULD_DECIDE, text, self.candidate, self.baseline)
 
     def _decided_by_ungraded(self) -> Iterator[Reason]:
         zeroed = self.zeroed
-        is_regression = self.decision.verdict == "regression"
+        is_regression = self._is_regression
         would_be_regression = self.zeroed_verdict == "regression"
-        if would_be_regression and not is_regression:
+        is_only_corrected = self.options.withholds_verdict and not zeroed.candidate_zeros
+        if would_be_regression and not is_regression and not is_only_corrected:
             text = (
                 f"The candidate has {counted(zeroed.candidate_zeros, 'errored or ungraded trial')}, "
                 "and if those were failures it would be a regression."

@@ -24,24 +24,26 @@ class Margin:
         return cls(test.points, passed=test.passes, loss_ruled_out=min(100.0, -test.bounds.low))
 
 
-def why_too_narrow(margin: float, sizes: Sequence[int], trials: int, scope: Scope) -> str | None:
+def why_too_narrow(
+    margin: float, sizes: Sequence[int], trials: int, scope: Scope, candidates: int = 1
+) -> str | None:
     """For a margin that not even equal agents can pass. `trials` is a scenario's, in the arm with fewer."""
     if not sizes or (scope == "similar" and len(sizes) < MIN_CLUSTERS):
         return None  # They get no verdict at all, and are told so.
-    narrowest = narrowest_margin(sizes, trials, scope)
+    narrowest = narrowest_margin(sizes, trials, scope, candidates)
     if margin > narrowest:
         return None
-    said = f"Not even equal agents can pass a margin of {margin:g} points here: "
+    among = "here" if candidates == 1 else f"among {candidates} candidates"
+    said = f"Not even equal agents can pass a margin of {margin:g} points {among}: "
+    loss = f"cannot rule out a loss of {min(narrowest, 100):.1f}"
     if scope == "suite":
-        return (
-            f"{said}{counted(sum(sizes) * trials, 'trial')} cannot rule out a loss of {narrowest:.1f}. "
-            "Widen the margin, or run more trials in both arms."
-        )
-    return (
-        f"{said}{counted(len(sizes), 'cluster')} cannot rule out a loss of {min(narrowest, 100):.1f} on "
-        "other scenarios like these. Widen the margin, add scenarios, or ask about exactly these with "
-        "--scope suite, which needs two trials a scenario."
-    )
+        said += f"{counted(sum(sizes) * trials, 'trial')} {loss}."
+        return f"{said} Widen the margin, or run more trials in both arms."
+    said += f"{counted(len(sizes), 'cluster')} {loss} on other scenarios like these."
+    said += " Widen the margin, or add scenarios."
+    if trials < 2:
+        return f"{said} --scope suite needs two trials a scenario, and a run here has only one."
+    return f"{said} Or ask about exactly these, with --scope suite."
 
 
 def cluster_sizes(scenarios: Sequence[StoredScenario]) -> list[int]:

@@ -27,6 +27,9 @@ class CompareOptions:
     scope: Scope | None = None
     max_rise: Mapping[str, float] = field(default_factory=dict)
     """By driver, in percent."""
+    withholds_verdict: bool = False
+    withholds_pass: bool = False
+    """The verdict, or the margin's pass, does not survive the correction for several candidates."""
 
     def __post_init__(self) -> None:
         if self.margin is not None and not 0 <= self.margin <= 100:
@@ -44,16 +47,14 @@ class CompareOptions:
         return self.method or "auto"
 
     def settled(self, config: Config | None, candidate: Manifest | None = None) -> "CompareOptions":
-        """What is unsaid comes from a candidate that ran in rounds, and then from workbench.toml."""
-        options = self
-        if candidate and candidate.rounds:
-            options = options.or_else(candidate.question)
+        """What is unsaid comes from what the candidate was started with, and then from workbench.toml."""
+        options = self._or_else(candidate.question if candidate else None)
         if config is None:
             return options
-        options = options.or_else(Question(config.method, config.margin, config.scope))
+        options = options._or_else(Question(config.method, config.margin, config.scope))
         return replace(options, min_coverage=config.min_coverage)
 
-    def or_else(self, question: Question | None) -> "CompareOptions":
+    def _or_else(self, question: Question | None) -> "CompareOptions":
         if question is None:
             return self
         return replace(
@@ -64,10 +65,15 @@ class CompareOptions:
             max_rise={**question.max_rise, **self.max_rise},
         )
 
-    def question(self, *, in_rounds: bool) -> Question | None:
-        """What a run stores of them. One that may stop in rounds must give the same verdict ever after."""
-        if in_rounds:
-            return Question(self.method_choice, self.margin, self.scope or "similar", dict(self.max_rise))
-        if self.margin is None and self.scope != "suite" and not self.max_rise:
-            return None
-        return Question(margin=self.margin, scope=self.scope, max_rise=dict(self.max_rise))
+    def question(self, config: Config) -> Question | None:
+        """What a run stores of them. What came from workbench.toml goes on following that file."""
+        question = Question(
+            margin=None if self.margin == config.margin else self.margin,
+            scope=None if self.scope == config.scope else self.scope,
+            max_rise=dict(self.max_rise),
+        )
+        return None if question == Question() else question
+
+    def question_of_rounds(self) -> Question:
+        """All of them, since a run that stops on them must give the same verdict ever after."""
+        return Question(self.method_choice, self.margin, self.scope or "similar", dict(self.max_rise))

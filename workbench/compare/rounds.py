@@ -3,11 +3,17 @@
 from workbench.compare.comparison import Comparison
 from workbench.compare.options import CompareOptions
 from workbench.records.run import Run, covers
+from workbench.stats.estimate import Estimate
 from workbench.stats.rounds import RoundsRule
 
 
-def is_decided(candidate: Run, baseline: Run, options: CompareOptions, done: int, *, is_paired: bool) -> bool:
-    """It asks the gate about the very run that a stop would store, so `compare` cannot say otherwise."""
+def deciding_interval(
+    candidate: Run, baseline: Run, options: CompareOptions, done: int, *, is_paired: bool
+) -> Estimate | None:
+    """The interval to stop on, or None to go on.
+
+    It asks the gate about the very run that a stop would store, so `compare` cannot say otherwise.
+    """
     rounds = candidate.manifest.rounds
     assert rounds is not None
     candidate = candidate.as_if_planned(done)
@@ -16,20 +22,24 @@ def is_decided(candidate: Run, baseline: Run, options: CompareOptions, done: int
     # --allow-partial forgives an outage in a verdict, and is no reason to stop on one.
     growing = [candidate, baseline] if is_paired else [candidate]
     if not all(covers(run.counts.graded, run.planned, options.min_coverage) for run in growing):
-        return False
+        return None
     comparison = Comparison(candidate, baseline, options)
     estimate = comparison.estimate
     if estimate is None or comparison.verdict != estimate.verdict:
-        return False
+        return None
     if done == 1 and options.scope == "suite":
-        return False
+        return None
+    if any(budget.is_in_doubt for budget in comparison.budgets):
+        return None
     rule = RoundsRule(
         planned=rounds.planned,
         margin=options.margin or None,
         baseline_grows=is_paired,
         candidates=rounds.candidates,
     )
-    return rule.outlook(comparison.pairing.scores, estimate, done) != "open"
+    if rule.outlook(comparison.pairing.scores, estimate, done) == "open":
+        return None
+    return estimate
 
 
 def rounds_done(run: Run) -> int:

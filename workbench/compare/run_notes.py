@@ -34,7 +34,9 @@ def _unfinished(run: Run) -> Iterator[str]:
         return
     why = run.manifest.ending.reason if run.manifest.ending else "its writer died"
     note = f"{run.name} is {run.state}: {why}."
-    if run.manifest.source == NATIVE:
+    if run.manifest.from_ref:
+        note += " Resuming the run that it ran beside finishes both."
+    elif run.manifest.source == NATIVE:
         note += f" Continue with: workbench resume {quote(run.id)}"
     yield note
 

@@ -4,22 +4,41 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.compare.comparison import Comparison
+from workbench.compare.options import CompareOptions
 from workbench.stats.choice import holm
 
-_AS_A_NOUN = {"improvement": "an improvement", "regression": "a regression"}
 
+def corrected_options(comparisons: Sequence[Comparison]) -> list[CompareOptions]:
+    """For each, the options that withhold what Holm's correction does not let stand.
 
-def correct_together(comparisons: Sequence[Comparison]) -> None:
-    """Withholds each claim that Holm's correction does not let stand. The intervals stay as they are."""
+    It must be compared again with them, since the gate asks more of a run that is no regression.
+    """
+    options = [comparison.options for comparison in comparisons]
     # One that is still live will be among them, so it counts already.
-    family = [comparison for comparison in comparisons if not comparison.reasons]
-    p_values = [each.decision.p_value if each.is_final else 1.0 for each in family]
-    for comparison, stands in zip(family, holm(p_values), strict=True):
-        if not stands and comparison.verdict in _AS_A_NOUN:
-            comparison.withheld = _AS_A_NOUN[comparison.verdict]
-            comparison.verdict = "no-reliable-change"
-    p_values = [each.margin_test.p_value if each.is_final and each.margin_test else 1.0 for each in family]
-    for comparison, stands in zip(family, holm(p_values), strict=True):
-        if not stands and comparison.margin and comparison.margin.passed:
-            comparison.withheld = f"within {comparison.margin.points:g} points"
-            comparison.margin = replace(comparison.margin, passed=False, loss_ruled_out=None)
+    family = [index for index, comparison in enumerate(comparisons) if not comparison.reasons]
+    verdicts = holm([_verdicts_p_value(comparisons[index]) for index in family])
+    passes = holm([_margins_p_value(comparisons[index]) for index in family])
+    for index, verdict_stands, pass_stands in zip(family, verdicts, passes, strict=True):
+        comparison = comparisons[index]
+        if not verdict_stands and comparison.verdict in ("improvement", "regression"):
+            options[index] = replace(options[index], withholds_verdict=True)
+        if not pass_stands and comparison.margin and comparison.margin.passed:
+            options[index] = replace(options[index], withholds_pass=True)
+    return options
+
+
+def _verdicts_p_value(comparison: Comparison) -> float:
+    if not comparison.is_final:
+        return 1.0
+    if comparison.verdict == "improvement" and not comparison.options.allow_partial:
+        return max(comparison.decision.p_value, comparison.zeroed_decision.p_value)
+    return comparison.decision.p_value
+
+
+def _margins_p_value(comparison: Comparison) -> float:
+    test = comparison.margin_test if comparison.is_final else None
+    if test is None:
+        return 1.0
+    if comparison.zeroed.zeros and not comparison.options.allow_partial:
+        return max(test.p_value, comparison.margin_test_with(comparison.zeroed).p_value)
+    return test.p_value

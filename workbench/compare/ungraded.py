@@ -13,7 +13,15 @@ class Zeroed:
     it does not, since that could only help the candidate.
     """
 
-    def __init__(self, pairing: Pairing, only: Collection[str] | None, left_out: Collection[str]) -> None:
+    def __init__(
+        self,
+        pairing: Pairing,
+        only: Collection[str] | None,
+        left_out: Collection[str],
+        candidate_score: float = 0.0,
+    ) -> None:
+        """A full `candidate_score`, in the place of its zeros, gives the best case for the candidate."""
+        self._candidate_score = candidate_score
         self.baseline_zeros = 0
         self.candidate_zeros = 0
         self._pairs: dict[str, ScenarioPair] = {}
@@ -48,5 +56,5 @@ class Zeroed:
         self._pairs[pair.id] = pair
         self._scores[pair.id] = (
             (0.0,) * baseline_zeros + pair.baseline.scores,
-            (0.0,) * candidate_zeros + candidate_scores,
+            tuple(sorted((self._candidate_score,) * candidate_zeros + candidate_scores)),
         )

@@ -65,6 +65,8 @@ class Rounds:
     """None until it has ended."""
     saved: int = 0
     """The trials, of either arm, that the stop left unrun."""
+    interval: list[float] = field(default_factory=list)
+    """The ends of the one that it stopped on. Unlike a run's id, they survive an export."""
     candidates: int = 1
     """How many were started together."""
 

@@ -22,7 +22,7 @@ def answer_lines(report: RunReport) -> Iterator[Text]:
         yield budget_line(budget)
     rounds = report.run.manifest.rounds
     if rounds and rounds.run:
-        yield from _rounds_lines(rounds, was_asked=comparison.is_what_the_rounds_asked)
+        yield _rounds_line(rounds, was_asked=comparison.is_what_the_rounds_asked)
 
 
 def margin_line(margin: Margin) -> Text:
@@ -48,19 +48,21 @@ def budget_line(budget: Budget) -> Text:
         return Text.assemble(
             verdict, f" {budget.driver} is {rise}, reliably more than the {allowed} allowed."
         )
-    if budget.rise and budget.rise > budget.limit:
+    if budget.is_in_doubt:
         return Text(f"◆ {budget.driver} is {rise}, but not reliably more than the {allowed} allowed.", WARN)
     return Text.assemble(("✓", GOOD), f" {budget.driver} is {rise}, and {allowed} more is allowed.")
 
 
-def _rounds_lines(rounds: Rounds, *, was_asked: bool) -> Iterator[Text]:
+def _rounds_line(rounds: Rounds, *, was_asked: bool) -> Text:
+    if not rounds.saved:
+        return Text(f"Ran all {rounds.planned} trials, so no calls were saved.")
     stopped = f"Stopped after {rounds.run} of {rounds.planned} trials"
-    if rounds.saved and was_asked:
-        saved = counted(rounds.saved, "call")
-        yield Text(f"{stopped}, saving {saved}: the rest was unlikely to change the verdict.")
-    elif rounds.saved:
-        yield Text(
-            f"{stopped}, on another baseline, grading or question. The rest could change this verdict.", WARN
+    if was_asked:
+        return Text(
+            f"{stopped}, saving {counted(rounds.saved, 'call')}: the rest was unlikely to change the verdict."
         )
-    elif was_asked:
-        yield Text(f"Ran all {rounds.planned} trials: no earlier round settled the verdict.")
+    return Text(
+        f"{stopped}, on another baseline, grading or question. The rest could change this verdict, "
+        "so run it again to be sure.",
+        WARN,
+    )

@@ -16,7 +16,7 @@ from workbench.report.styles import ACCENT, MUTED, WARN, dollars, number, points
 from workbench.tasks.candidates import Candidates
 from workbench.tasks.run_report import RunReport
 
-_BESIDE_THE_PLOT = 52
+_BESIDE_THE_PLOT = 51
 _FIGURES_FROM = 100
 
 
@@ -46,8 +46,8 @@ def forest_grid(candidates: Candidates, width: int) -> Grid[RunReport]:
     columns = [
         Column("Candidate", name_cells),
         Column("Verdict", 12),
-        Column("Δ", 5, right=True),
-        Column("95% CI", 15),
+        Column("Δ", 6, right=True),
+        Column("95% CI", 16),
         Column("worse ┊ better".center(plot) if plot >= 14 else "", plot, is_chart=True),
         Column("Mean", 5, right=True, from_width=_FIGURES_FROM),
         Column("Per trial", 9, right=True),

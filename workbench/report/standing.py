@@ -10,13 +10,13 @@ from workbench.report.styles import MUTED, WARN, points_interval, signed
 from workbench.report.verdict import outcome_text
 from workbench.tasks.standing import Standing
 
-STANDING_WIDTH = 34
+STANDING_WIDTH = 35
 _OUTCOME_WIDTH = 12
 
 
 def standing_text(standing: Standing) -> Text:
     outcome = outcome_text(standing.outcome)
-    if standing.refusal and standing.outcome == "refused":
+    if standing.refusal and standing.outcome != "alarm":
         return safe(f"✗ {standing.refusal}", WARN)
     estimate = standing.estimate
     if estimate is None:

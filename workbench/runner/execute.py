@@ -91,10 +91,10 @@ def _start_work(schedule: Schedule, slots: Slots, watcher: Watcher) -> asyncio.T
     """A task that does every job. It cancels itself, with the jobs under way, if the schedule ends early."""
 
     async def do_and_report(job: Job) -> None:
-        async with slots.taken():
+        async with slots.taken(job.arm.stored.id):
             trial, grade = await _do(job)
             if slots.cap:
-                slots.cap.count(trial, grade)
+                slots.cap.count(job.arm.stored.id, trial, grade)
         watcher.on_grade(grade)
         schedule.landed(job)
         if schedule.early_ending:

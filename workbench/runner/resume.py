@@ -61,7 +61,7 @@ async def resume_run(
         is_open = _is_open(arms, order)
         # Nothing is saved before this, so a refused resume leaves both runs as they were.
         if is_open and manifest.rounds:
-            manifest.rounds = replace(manifest.rounds, run=None, saved=0)
+            manifest.rounds = replace(manifest.rounds, run=None, saved=0, interval=[])
         for writer in writers:
             writer.set_ending(None)
         if is_open and manifest.rounds:
@@ -95,6 +95,11 @@ def _open_writers(workspace: Workspace, folder: Path, stack: AsyncExitStack) -> 
         )
     if not manifest.paired_with:
         return [own]
+    if not (workspace.runs / manifest.paired_with).is_dir():
+        raise WorkbenchError(
+            f"{manifest.id} ran beside {manifest.paired_with}, which is gone. "
+            "Restore that, or start a new run."
+        )
     paired = stack.enter_context(closing(RunWriter(workspace.runs / manifest.paired_with)))
     return [own, paired]
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import chain
 
 from workbench.compare.options import CompareOptions
-from workbench.compare.rounds import calls_saved, is_decided
+from workbench.compare.rounds import calls_saved, deciding_interval
 from workbench.records.run import Run
 from workbench.runner.running_arm import RunningArm
 from workbench.runner.schedule import Job, RunningOrder, Schedule, jobs_for, planned_trials
+from workbench.stats.estimate import Estimate
 from workbench.store.reader import RunReader
 
 
@@ -37,24 +38,27 @@ class RoundSchedule(Schedule):
                 continue
             yield jobs_for(self.arms, trials)
             trials = []
-            if done == self._rounds.planned or self._is_decided(done):
-                self._stop_after(done)
+            if done == self._rounds.planned:
+                self._stop_after(done, None)
+            elif interval := self._look(done):
+                self._stop_after(done, interval)
                 return
 
     def _rounds_begun(self) -> int:
         results = [arm.stored.results[name] for arm in self.arms for name in self._scenarios]
         return max((number + 1 for result in results for number in result.trials), default=0)
 
-    def _is_decided(self, done: int) -> bool:
+    def _look(self, done: int) -> Estimate | None:
         for reader in self._readers:
             reader.poll()
         candidate = self._readers[0].run
         baseline = self._baseline or self._readers[1].run
-        return is_decided(candidate, baseline, self._options, done, is_paired=self._baseline is None)
+        return deciding_interval(candidate, baseline, self._options, done, is_paired=self._baseline is None)
 
-    def _stop_after(self, done: int) -> None:
+    def _stop_after(self, done: int, interval: Estimate | None) -> None:
         """The manifest is saved with the ending, so a kill before that leaves a run that looks again."""
         for arm in self.arms:
             arm.writer.plan_trials(done)
         saved = calls_saved(self.arms[0].stored, self._rounds.planned, done)
-        self.arms[0].writer.manifest.rounds = replace(self._rounds, run=done, saved=saved)
+        ends = [interval.low, interval.high] if interval else []
+        self.arms[0].writer.manifest.rounds = replace(self._rounds, run=done, saved=saved, interval=ends)

@@ -1,9 +1,10 @@
 """The room that a command's jobs share: how many run at once, and what they may cost in all."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 from workbench.errors import WorkbenchError
 from workbench.records.trial import Grade, Trial
@@ -15,66 +16,91 @@ class CostCapReached(Exception):
     """No job is under way, and another would pass the cap."""
 
 
-class CostCap:
-    """Admits a job only if it and those under way are expected to fit, so that no paid work is cut off."""
+@dataclass
+class _Spending:
+    """One arm's. Arms are kept apart, since one may cost a hundred times what another does."""
 
-    def __init__(self, dollars: float) -> None:
-        self.dollars = dollars
-        self._known_total = 0.0
-        self._known_jobs = 0
-        self._apart = 0.0
-        self._partly_known: list[float] = []
-        self._unpriced: Counter[str] = Counter()
-        self._under_way = 0
-        self._changed = asyncio.Condition()
+    under_way: int = 0
+    known_jobs: int = 0
+    known_total: float = 0.0
+    apart: float = 0.0
+    """What was spent on jobs that say nothing of what a whole trial costs."""
+    partly_known: list[float] = field(default_factory=list)
+    unpriced: Counter[str] = field(default_factory=Counter)
 
-    @asynccontextmanager
-    async def admitted(self) -> AsyncIterator[None]:
-        async with self._changed:
-            await self._changed.wait_for(lambda: not self._under_way or self._has_room())
-            self._check_costs_are_known()
-            if not self._has_room():
-                raise CostCapReached(f"{self.dollars:g}")
-            self._under_way += 1
-        try:
-            yield
-        finally:
-            self._under_way -= 1
-            async with self._changed:
-                self._changed.notify_all()
+    @property
+    def usual(self) -> float:
+        return self.known_total / self.known_jobs if self.known_jobs else 0.0
+
+    @property
+    def committed(self) -> float:
+        """An unknown cost, and that of a job under way, counts as a usual one."""
+        estimated = sum(max(part, self.usual) for part in self.partly_known) + self.under_way * self.usual
+        return self.known_total + self.apart + estimated
 
     def count(self, trial: Trial | None, grade: Grade) -> None:
-        """`trial` is None for a job that only graded."""
         costs = {"judge": grade.judge_cost}
         if trial:
             costs |= {"agent": trial.cost, "simulated user": trial.user_cost}
         total = sum(cost for cost in costs.values() if cost)
         unknown = [payer for payer, cost in costs.items() if cost is None]
         if trial is None or trial.status == "errored":
-            self._apart += total  # It says nothing of what a whole trial costs.
-        elif unknown:
-            self._partly_known.append(total)
+            self.apart += total
+        elif not unknown:
+            self.known_total += total
+            self.known_jobs += 1
         else:
-            self._known_total += total
-            self._known_jobs += 1
-        if trial is None or trial.status != "errored":
-            self._unpriced.update(unknown)
+            self.partly_known.append(total)
+            # An agent that crashed reports no usage, and a price would not mend that.
+            if trial.status == "completed" or trial.calls:
+                self.unpriced.update(unknown)
 
-    def _has_room(self) -> bool:
-        """Until one whole cost is known, jobs run one at a time. An unknown cost counts as a usual one."""
-        usual = self._known_total / self._known_jobs if self._known_jobs else 0.0
-        spent = self._known_total + self._apart + sum(max(part, usual) for part in self._partly_known)
-        if not self._known_jobs:
-            return not self._under_way and spent < self.dollars
-        return spent + usual * (self._under_way + 1) <= self.dollars * (1 + 1e-9)
-
-    def _check_costs_are_known(self) -> None:
-        for payer, jobs in self._unpriced.items():
-            if jobs >= _UNKNOWN_BEFORE_STOPPING and jobs > self._known_jobs:
+    def check_costs_are_known(self) -> None:
+        for payer, jobs in self.unpriced.items():
+            if jobs >= _UNKNOWN_BEFORE_STOPPING and jobs > self.known_jobs:
                 raise WorkbenchError(
                     f"what the {payer} costs is unknown, so --max-cost cannot hold. Give it a price in "
                     "workbench.toml, have its usage recorded or reported, or leave the flag out"
                 )
+
+
+class CostCap:
+    """Admits a job only if it and those under way are expected to fit, so that no paid work is cut off."""
+
+    def __init__(self, dollars: float) -> None:
+        self._dollars = dollars
+        self._by_run: defaultdict[str, _Spending] = defaultdict(_Spending)
+        self._changed = asyncio.Condition()
+
+    @asynccontextmanager
+    async def admitted(self, run_id: str) -> AsyncIterator[None]:
+        spending = self._by_run[run_id]
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._is_idle() or self._has_room(spending))
+            spending.check_costs_are_known()
+            if not self._has_room(spending):
+                raise CostCapReached(f"{self._dollars:g}")
+            spending.under_way += 1
+        try:
+            yield
+        finally:
+            spending.under_way -= 1
+            async with self._changed:
+                self._changed.notify_all()
+
+    def count(self, run_id: str, trial: Trial | None, grade: Grade) -> None:
+        """`trial` is None for a job that only graded."""
+        self._by_run[run_id].count(trial, grade)
+
+    def _is_idle(self) -> bool:
+        return not any(spending.under_way for spending in self._by_run.values())
+
+    def _has_room(self, spending: _Spending) -> bool:
+        # The average of a few trials is trusted for no more than as many again.
+        if spending.under_way >= max(1, spending.known_jobs):
+            return False
+        committed = sum(each.committed for each in self._by_run.values())
+        return committed + spending.usual <= self._dollars * (1 + 1e-9)
 
 
 class Slots:
@@ -86,10 +112,10 @@ class Slots:
         self._free = asyncio.Semaphore(concurrency)
 
     @asynccontextmanager
-    async def taken(self) -> AsyncIterator[None]:
+    async def taken(self, run_id: str) -> AsyncIterator[None]:
         async with self._free:
             if self.cap is None:
                 yield
                 return
-            async with self.cap.admitted():
+            async with self.cap.admitted(run_id):
                 yield

@@ -10,7 +10,7 @@ from workbench.compare.options import CompareOptions
 from workbench.grading.describe import describe_grading
 from workbench.grading.judge_choice import JudgeChoice, choose_judge
 from workbench.grading.resources import open_resources
-from workbench.records.manifest import Grading, Manifest, StoredScenario, StoredUser
+from workbench.records.manifest import Grading, Manifest, Question, StoredScenario, StoredUser
 from workbench.records.run import Run
 from workbench.runner.arm import Arm, ArmPlan
 from workbench.runner.describe import describe_run, planned_scenarios
@@ -78,6 +78,7 @@ async def start_runs(
             concurrency=request.concurrency or machines.concurrency,
             scenarios=planned_scenarios(suite, scenarios, request),
             user=user,
+            question=options.question(workspace.config),
             closing=stack,
         )
         if options.scope != "suite":
@@ -126,6 +127,7 @@ class _NewRuns:
     concurrency: int
     scenarios: list[StoredScenario]
     user: StoredUser | None
+    question: Question | None
     closing: AsyncExitStack
 
     def paired_baseline(self, request: RunRequest, prepared: _Prepared) -> RunningArm:
@@ -141,6 +143,7 @@ class _NewRuns:
     ) -> RunningArm:
         manifest = describe_run(request.run_name, prepared.plan, self.concurrency, self.user)
         manifest.notes += notes
+        manifest.question = self.question
         manifest.until_decided = request.until_decided
         if isinstance(baseline, RunningArm):
             manifest.paired_with = baseline.stored.id

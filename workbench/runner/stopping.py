@@ -31,8 +31,8 @@ def new_schedule(
             candidate.writer.add_note(f"--until-decided was off, so every trial ran: {why_not}.")
         else:
             manifest.rounds = Rounds(planned=trials, candidates=candidates)
-    manifest.question = options.question(in_rounds=manifest.rounds is not None)
-    candidate.writer.save_manifest()
+            manifest.question = options.question_of_rounds()
+            candidate.writer.save_manifest()
     if manifest.rounds:
         return RoundSchedule(arms, order, None if len(arms) > 1 else pinned, options)
     if stop_early or (manifest.until_decided and trials == 1):
@@ -56,7 +56,7 @@ def resumed_schedule(
     if manifest.rounds:
         why_not = _why_no_rounds(candidate.stored, _baseline(arms, pinned), options)
         if why_not is None:
-            manifest.question = options.question(in_rounds=True)
+            manifest.question = options.question_of_rounds()
             return RoundSchedule(arms, order, None if len(arms) > 1 else pinned, options)
         candidate.writer.add_note(f"--until-decided was off after a resume, so every trial ran: {why_not}.")
         manifest.rounds.run = manifest.rounds.planned

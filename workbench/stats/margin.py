@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.stats.calibrated import cluster_interval, effective_clusters
 from workbench.stats.estimate import Clusters, Estimate, Scope, deltas_of, rounded
-from workbench.stats.student import t_cdf
+from workbench.stats.student import t_cdf, t_quantile
 from workbench.stats.suite_scope import suite_interval
 
 
@@ -35,13 +35,13 @@ class MarginTest:
         return min(1.0, 2 * t_cdf(-room, self.bounds.freedom))
 
 
-def narrowest_margin(sizes: Sequence[int], trials: int, scope: Scope) -> float:
+def narrowest_margin(sizes: Sequence[int], trials: int, scope: Scope, candidates: int = 1) -> float:
     """The loss that is left open even when every trial of both arms agrees."""
     unmoved = ((100.0,) * trials, (100.0,) * trials)
     clusters = [[unmoved] * size for size in sizes]
-    if scope == "suite" and (estimate := suite_interval(clusters)):
-        return estimate.reach
-    return _with_a_rare_break(clusters).reach
+    estimate = suite_interval(clusters) if scope == "suite" else _with_a_rare_break(clusters)
+    assert estimate and estimate.freedom
+    return t_quantile(1 - 0.025 / candidates, estimate.freedom) * estimate.standard_error
 
 
 def _with_a_rare_break(clusters: Clusters) -> Estimate:

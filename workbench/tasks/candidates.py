@@ -1,9 +1,10 @@
 """Several candidates against one baseline, with their verdicts corrected for their number."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.compare.options import CompareOptions
-from workbench.compare.several import correct_together
+from workbench.compare.several import corrected_options
 from workbench.errors import WorkbenchError
 from workbench.exchange.options import ImportOptions
 from workbench.tasks import exit_codes
@@ -21,7 +22,16 @@ class Candidates:
     def __init__(self, chosen: Sequence[ChosenRuns], *, watching: bool = False) -> None:
         self.reports = [each.report(watching=watching) for each in chosen]
         if len(chosen) > 1:
-            correct_together([report.comparison for report in self.reports if report.comparison])
+            self._correct(watching=watching)
+
+    def _correct(self, *, watching: bool) -> None:
+        compared = {at: report.comparison for at, report in enumerate(self.reports) if report.comparison}
+        for at, options in zip(compared, corrected_options(list(compared.values())), strict=True):
+            alone = self.reports[at]
+            if options != alone.chosen_runs.options:
+                self.reports[at] = replace(alone.chosen_runs, options=options).report(
+                    watching=watching, earlier=alone
+                )
 
     @property
     def best_first(self) -> list[RunReport]:

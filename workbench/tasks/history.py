@@ -115,7 +115,6 @@ class _Reader:
 
     def __init__(self, workspace: Workspace, suite: str, runs: Sequence[ListedRun]) -> None:
         self._workspace = workspace
-        self._stored = {run.id for run in runs}
         self._baselines = Baselines(workspace.runs)
         self._pinned = (
             set() if isinstance(self._baselines.pins, WorkbenchError) else pinned_ids(self._baselines.pins)
@@ -135,10 +134,13 @@ class _Reader:
             return HistoryEntry(run, None, Standing.unreadable(error), is_pinned, times)
         changes = mismatches(report.run, self._previous) if self._previous else []
         self._previous = report.run
+        standing = Standing.of(report)
+        if self._lost_its_baseline(run):
+            standing = replace(standing, refusal="its baseline is not stored")
         return HistoryEntry(
             run,
             baseline=report.baseline.manifest if report.baseline else None,
-            standing=Standing.of(report),
+            standing=standing,
             is_pinned=is_pinned,
             pinned_at=times,
             since_first_pin=self._since_first_pin(report),
@@ -146,11 +148,11 @@ class _Reader:
         )
 
     def _baseline_then(self, run: ListedRun, *, was_pinned: bool) -> OpenRun | None:
-        """The one that it ran against. For an import, or where that is gone, the last pin before it."""
+        """The one that it ran against. For a run that had none, such as an import, the last pin before it."""
         manifest = run.manifest
-        if run.summary.counts.unscored:
+        if run.summary.counts.unscored or self._lost_its_baseline(run):
             return None
-        run_id = manifest.baseline if manifest.baseline in self._stored else self._pin_before(manifest)
+        run_id = manifest.baseline or self._pin_before(manifest)
         present = self._baselines.of_run(manifest, run.folder)
         if run_id is None and present.folder and not was_pinned:
             run_id = present.folder.name
@@ -162,6 +164,11 @@ class _Reader:
             self._baseline = open_folder(self._workspace.runs / run_id, grading)
         return self._baseline
 
+    def _lost_its_baseline(self, run: ListedRun) -> bool:
+        """No other run may stand in for it, or a past regression could read as a gain."""
+        baseline = run.manifest.baseline
+        return baseline is not None and not (self._workspace.runs / baseline).is_dir()
+
     def _pin_before(self, manifest: Manifest) -> str | None:
         def closeness(pin: PastPin) -> tuple[bool, str]:
             return pin_key(pin.manifest) == pin_key(manifest), pin.manifest.created
@@ -170,7 +177,7 @@ class _Reader:
         return max(earlier, key=closeness).manifest.id if earlier else None
 
     def _since_first_pin(self, report: RunReport) -> SinceFirstPin | None:
-        if report.is_live or report.baseline is None:
+        if report.is_live or not (report.baseline or report.run.manifest.baseline):
             return None
         first = self.pins.against_the_first(report.run, report.baseline, report.chosen_runs.options)
         if first is None or first.estimate is None:

@@ -119,6 +119,8 @@ def _check_removable(workspace: Workspace, folder: Path, kept: list[ListedRun]) 
     for run in kept:
         if run.manifest.baseline == folder.name and run.state == "live":
             problem = f"is the baseline of {run.id}, which is still running. Wait for that to end"
+        elif run.manifest.paired_with == folder.name and run.state in ("stopped", "interrupted"):
+            problem = f"ran beside {run.id}, which cannot be resumed without it. Remove both"
     if problem:
         raise WorkbenchError(f"Nothing was removed: {folder.name} {problem}.")
 

@@ -189,4 +189,4 @@ def _is_whole(run: ListedRun) -> bool:
     counts = run.summary.counts
     may_be_broken = may_have_crashed(counts) or bool(run.manifest.from_ref)
     is_all_graded = run.state == "finished" and counts.graded == run.summary.planned
-    return is_all_graded and not (run.manifest.is_filtered or may_be_broken or run.manifest.rounds)
+    return is_all_graded and not (run.manifest.is_filtered or may_be_broken or run.manifest.question)

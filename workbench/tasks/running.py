@@ -202,7 +202,8 @@ def _check_margin(prepared: PreparedRuns) -> None:
     if prepared.baseline:
         trials = min([trials, *(result.scenario.trials for result in prepared.baseline.run.scored)])
     scope: Scope = "suite" if options.scope == "suite" and trials > 1 else "similar"
-    if too_narrow := why_too_narrow(options.margin, cluster_sizes(prepared.scenarios), trials, scope):
+    sizes = cluster_sizes(prepared.scenarios)
+    if too_narrow := why_too_narrow(options.margin, sizes, trials, scope, len(prepared.requests)):
         raise NotRun(too_narrow)
 
 
@@ -219,7 +220,7 @@ def resume_and_compare(
     """It answers the question that the run began with, unless the options ask another."""
     stored = open_run(workspace, reference).run
     folder = stored_folder(stored)
-    options = (options or CompareOptions()).or_else(stored.manifest.question).settled(workspace.config)
+    options = (options or CompareOptions()).settled(workspace.config, stored.manifest)
     choice = Baselines(workspace.runs).of_resumed_run(stored.manifest, folder)
     pinned = None
     if stored.manifest.until_decided and (opened := open_baseline(choice)):

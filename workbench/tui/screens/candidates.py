@@ -78,8 +78,10 @@ class CandidatesScreen(Page):
             set_title(details, report.run.name)
 
     def on_line_table_chosen(self, event: LineTable.Chosen) -> None:
-        self.app.push_screen(CompareScreen(event.item.chosen_runs))
-        if event.item.comparison and event.item.comparison.withheld:
+        corrected: ChosenRuns = event.item.chosen_runs
+        alone = next(each for each in self._chosen if each.candidate is corrected.candidate)
+        self.app.push_screen(CompareScreen(alone))
+        if alone is not corrected:
             self.say("This is its verdict alone. Among the several, it does not stand.")
 
     def action_write_html(self) -> None:

@@ -91,6 +91,10 @@ def _heading(group: SuiteGroup) -> Heading:
     parts = [safe(group.suite or "no suite", f"bold {ACCENT}"), Text(counted(len(group.runs), "run"), MUTED)]
     if _is_all_simulated(group):
         parts.append(Text("simulated", WARN))
+    baselines = {run.entry.baseline.id: run.entry.baseline for run in group.runs if run.entry.baseline}
+    if len(baselines) == 1:
+        [baseline] = baselines.values()
+        parts.append(safe(f"vs {baseline.manifest.name}", MUTED))
     if len(group.trend) > 1:
         ends = f" {number(group.trend[0])} → {number(group.trend[-1])}"
         parts.append(Text.assemble(("means ", MUTED), trend(group.trend, _TREND_WIDTH), (ends, MUTED)))

@@ -36,6 +36,12 @@ def test_a_dry_run_predicts_at_each_models_price_and_calls_nothing(priced):
     assert (priced.landed(), len(priced.read("calls"))) == (40, 40)
 
 
+def test_a_paired_dry_run_counts_both_arms_and_needs_the_commit(priced):
+    priced.commit()
+    assert priced.run("--dry-run", "--paired-with", "HEAD").json["calls"] == 80
+    priced.run("--dry-run", "--paired-with", "nowhere").assert_fails("git knows no such commit")
+
+
 def test_the_cap_is_never_passed_gives_no_verdict_and_can_be_resumed(priced):
     priced.cli("pin", priced.run(name="base").json["run"])
     # 95% of the trials are enough for a verdict, were it not a cap that stopped them.

@@ -15,6 +15,7 @@ from workbench.runner.arm import Arm
 from workbench.runner.describe import planned_scenarios
 from workbench.runner.execute import Watcher, resume_command
 from workbench.runner.forecast import Forecast, forecast
+from workbench.runner.paired.checkout import require_commit
 from workbench.runner.plan import RunRequest, choose_scenarios
 from workbench.runner.resume import resume_run
 from workbench.runner.start import StoredBaseline, start_runs
@@ -156,6 +157,7 @@ def dry_run(prepared: PreparedRuns) -> Prospect:
         for each in prepared.requests
     ]
     if request.paired_with:
+        require_commit(workspace.root, request.paired_with)
         opened = open_baseline(_pin_for(workspace, prepared.suite, prepared.requests))
         arms.append(
             (f"{request.run_name}@{request.paired_with}", Arm.of(request.agent, workspace, prepared.suite))

@@ -46,6 +46,15 @@ def test_a_loss_is_accepted_by_unpinning_the_past_pin(sliding):
     assert json.loads(sliding.read("runs/baselines.json")) == {}
 
 
+def test_a_row_that_passes_a_margin_names_it(space):
+    space.configure().suite(scenarios(40))
+    space.cli("pin", space.run(name="base").json["run"])
+    space.run("--margin", 30, name="loose")
+    space.run("--margin", 12.2, name="tight")
+    for shown in (space.cli("history"), space.cli("compare", "loose", "tight")):
+        assert "✓ within 30 " in shown.out and "✓ within 13 " in shown.out
+
+
 def test_a_changed_suite_is_a_break_and_starts_the_count_again(space):
     space.configure(WRONG_ON_SOME).suite(scenarios(12))
     space.cli("pin", space.run(name="old").json["run"])

@@ -15,7 +15,7 @@ _OUTCOME_WIDTH = 12
 
 
 def standing_text(standing: Standing) -> Text:
-    outcome = outcome_text(standing.outcome)
+    outcome = outcome_text(standing.outcome, standing.margin)
     if standing.refusal and standing.outcome != "alarm":
         return safe(f"✗ {standing.refusal}", WARN)
     estimate = standing.estimate
@@ -29,7 +29,8 @@ def standing_text(standing: Standing) -> Text:
 def standing_bar(standing: Standing | None, reach: float, width: int) -> Text:
     if standing is None:
         return Text()
-    return estimate_bar(standing.estimate, reach, width, str(outcome_text(standing.outcome).style))
+    style = outcome_text(standing.outcome, standing.margin).style
+    return estimate_bar(standing.estimate, reach, width, str(style))
 
 
 def reach_of(standings: Iterable[Standing | None]) -> float:

@@ -1,6 +1,7 @@
 """The lines that sum up a run's report."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from rich.text import Text
 
@@ -57,11 +58,16 @@ def verdict_badge(verdict: str) -> Text:
 
 
 def short_verdict(report: RunReport) -> Text:
-    return outcome_text(report.outcome)
+    return outcome_text(report.outcome, report.comparison.options.margin if report.comparison else None)
 
 
-def outcome_text(outcome: Outcome) -> Text:
-    return Text(*_OUTCOMES[outcome])
+def outcome_text(outcome: Outcome, margin: float | None) -> Text:
+    label, style = _OUTCOMES[outcome]
+    if outcome == "within-margin" and margin:
+        # Each run has its own margin. A row has room for two digits, and rounding up claims no more.
+        points = ceil(margin) if margin > 10 else ceil(margin * 10) / 10
+        label = f"{label} {points:g}"
+    return Text(label, style)
 
 
 def title(report: RunReport) -> Text:

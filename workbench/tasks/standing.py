@@ -24,6 +24,7 @@ class Standing:
     outcome: Outcome
     verdict: str | None = None
     estimate: Estimate | None = None
+    margin: float | None = None
     refusal: str = ""
     """In a few words."""
     cost: float | None = None
@@ -41,8 +42,9 @@ class Standing:
             return replace(standing, verdict=comparison.verdict, refusal=comparison.reasons[0].short)
         if comparison.estimate is None or not comparison.is_final:
             return replace(standing, verdict=comparison.verdict)
+        estimate = replace(comparison.estimate, draws=None)
         return replace(
-            standing, verdict=comparison.verdict, estimate=replace(comparison.estimate, draws=None)
+            standing, verdict=comparison.verdict, estimate=estimate, margin=comparison.options.margin
         )
 
     @classmethod

@@ -1,6 +1,7 @@
 from tests.support.pilot import app_on, drive
 from tests.support.space import scenarios, wait_until
 from workbench.report.styles import interval, signed
+from workbench.tui.screens.dialogs import PromptDialog
 from workbench.tui.widgets.cluster_map import ClusterMap
 from workbench.tui.widgets.line_table import LineTable
 
@@ -97,6 +98,20 @@ def test_start_stop_and_resume_from_the_app_and_the_run_outlives_it(space):
     assert space.stored("mine").state == "live"
     space.write("allowed", "999")
     wait_until(lambda: space.stored("mine").state == "finished")
+
+
+def test_a_page_that_has_loaded_waits_for_an_open_question(space):
+    run_id = space.configure().suite(scenarios(1)).run().json["run"]
+
+    @drive(app_on(space))
+    async def _(ui):
+        runs = ui.app.screen
+        await ui.press("e")
+        runs._open(run_id)  # As happens when a run that was started here begins.
+        await ui.settle()
+        assert isinstance(ui.app.screen, PromptDialog)
+        await ui.press("escape")
+        await ui.until("Runs › s")
 
 
 def test_a_run_that_cannot_start_says_why_and_an_empty_workspace_says_what_to_do(space):

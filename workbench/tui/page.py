@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from textual.app import SuspendNotSupported
 from textual.binding import Binding
-from textual.screen import Screen
+from textual.screen import ModalScreen, Screen
 from textual.worker import WorkType
 
 from workbench.errors import WorkbenchError, clipped, explain
@@ -35,6 +36,10 @@ class Page(Screen[None]):
     """Its name in the breadcrumb of the pages above it."""
     KEY_GROUPS: dict[str, tuple[str, ...]] = {}
     """The headings of its help, each with the names of its actions."""
+    _finish_slow_work: Callable[[], object] | None = None
+
+    def on_screen_resume(self) -> None:
+        self._finish_unless_asking()
 
     def action_back(self) -> None:
         if self.is_working:
@@ -61,6 +66,7 @@ class Page(Screen[None]):
         deadline = time.monotonic() + _HELD_SECONDS
         while self.is_working and time.monotonic() < deadline:
             await asyncio.sleep(0.005)
+        self._finish_unless_asking()  # Now, or the next key could come before the result.
 
     def say(self, message: str) -> None:
         self.app.clear_notifications()
@@ -87,7 +93,11 @@ class Page(Screen[None]):
         self.await_in_background(wrapped, done)
 
     def await_in_background(
-        self, work: Callable[[], Coroutine[Any, Any, Result]], done: Callable[[Result], object]
+        self,
+        work: Callable[[], Coroutine[Any, Any, Result]],
+        done: Callable[[Result], object],
+        *,
+        has_own_dialog: bool = False,
     ) -> None:
         """Replaces any slow work under way, so that a stale result never shows. Escape cancels it."""
 
@@ -96,12 +106,24 @@ class Page(Screen[None]):
                 result = await _on_own_thread(work)
             except (WorkbenchError, OSError) as error:
                 self.work_failed(explain(error))
-            else:
+                return
+            if has_own_dialog:
                 self.call_later(done, result)
+            else:
+                self._finish_slow_work = partial(done, result)
+                self.call_later(self._finish_unless_asking)
 
+        self._finish_slow_work = None
         # A coroutine that is replaced before it starts would warn, so the worker makes its own.
         work_to_start: WorkType[None] = supervise
         self.run_worker(work_to_start, group=_SLOW_WORK, exclusive=True)
+
+    def _finish_unless_asking(self) -> None:
+        """A result waits while a dialog is open. It may open a page, which would take the answer's keys."""
+        finish = self._finish_slow_work
+        if finish and not isinstance(self.app.screen, ModalScreen):
+            self._finish_slow_work = None
+            finish()
 
     def progress_to(self, show: Callable[[str], None]) -> Callable[[int, int], None]:
         """A progress callback that slow work may call from its own thread."""

@@ -61,4 +61,4 @@ def with_progress(
             Page.action_back(page)
 
     page.app.push_screen(dialog, closed)
-    page.await_in_background(attempt, ended)
+    page.await_in_background(attempt, ended, has_own_dialog=True)

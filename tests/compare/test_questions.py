@@ -113,6 +113,13 @@ def test_the_suites_scope_needs_repeats_and_no_clusters(space):
         assert compare_scores(space, *runs, "--scope", "suite", "--format", form, cluster="one").code == 1
 
 
+def test_a_margin_on_the_suite_is_advised_when_outages_leave_no_scenario_repeats_in_both_runs(space):
+    baseline = ["11"] + ["1e"] * 19
+    candidate = ["1e"] * 19 + ["11"]
+    result = compare_scores(space, baseline, candidate, "--scope", "suite", "--margin", 20, "--allow-partial")
+    assert result.code == 1 and "Run more trials" in result.out
+
+
 def test_the_workspace_sets_the_question_and_a_flag_or_an_argument_overrules_it(space):
     space.configure(scope="suite", margin=4, method="calibrated")
     runs = (failing(0, 50, trials=3), failing(3, 50, trials=3))

@@ -55,7 +55,7 @@ def margin_advice(gate: Gate, estimate: Estimate, margin: Margin) -> str | None:
     """None where the margin is passed, or where the loss itself is what fails it."""
     if margin.passed or estimate.delta <= -margin.points:
         return None
-    trials = max(min(map(len, pair.scores)) for pair in gate.pairing.scored)
+    trials = max(pair.trials_given for pair in gate.pairing.scored)
     if too_narrow := why_too_narrow(margin.points, gate.pairing.sizes, trials, estimate.scope):
         return too_narrow
     if estimate.scope == "suite":

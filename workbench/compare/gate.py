@@ -104,7 +104,7 @@ class Gate:
         candidate_repeats = False
         for pair in self.pairing.scored:
             assert pair.baseline and pair.candidate
-            if min(pair.baseline.scenario.trials, pair.candidate.scenario.trials) < 2:
+            if pair.trials_given < 2:
                 return False
             baseline_repeats |= len(pair.baseline.scores) > 1
             candidate_repeats |= len(pair.candidate.scores) > 1

@@ -46,6 +46,12 @@ class ScenarioPair:
         return self.baseline.scores, self.candidate.scores
 
     @property
+    def trials_given(self) -> int:
+        """In the run that was given fewer, whether or not they were graded."""
+        assert self.baseline and self.candidate
+        return min(self.baseline.scenario.trials, self.candidate.scenario.trials)
+
+    @property
     def links(self) -> list[str]:
         if self.baseline is None:
             return self.scenario.links

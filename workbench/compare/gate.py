@@ -120,7 +120,11 @@ class Gate:
             return None
         return MarginTest(self.options.margin, bounds(self.pairing.scores, self.decision.estimate))
 
-    def margin_test_with(self, filled: Zeroed) -> MarginTest:
+    @cached_property
+    def zeroed_margin_test(self) -> MarginTest:
+        return self._margin_test_with(self.zeroed)
+
+    def _margin_test_with(self, filled: Zeroed) -> MarginTest:
         assert self.options.margin
         clusters = filled.clusters()
         return MarginTest(self.options.margin, bounds(clusters, self._decision_on(clusters).estimate))
@@ -203,10 +207,10 @@ class Gate:
     def _margin_decided_by_ungraded(self, test: MarginTest) -> Iterator[Reason]:
         """A pass must hold if they all failed. A failure is an outage's if they could have saved it."""
         if test.passes:
-            other = self.margin_test_with(self.zeroed)
+            other = self.zeroed_margin_test
             otherwise = "if those were failures the candidate would not"
         else:
-            other = self.margin_test_with(self._with_ungraded_as(FULL_SCORE))
+            other = self._margin_test_with(self._with_ungraded_as(FULL_SCORE))
             otherwise = "with those the candidate might"
         if other.passes != test.passes:
             text = (

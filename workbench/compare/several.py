@@ -40,5 +40,5 @@ def _margins_p_value(comparison: Comparison) -> float:
     if test is None:
         return 1.0
     if comparison.zeroed.zeros and not comparison.options.allow_partial:
-        return max(test.p_value, comparison.margin_test_with(comparison.zeroed).p_value)
+        return max(test.p_value, comparison.zeroed_margin_test.p_value)
     return test.p_value

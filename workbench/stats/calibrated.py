@@ -82,7 +82,7 @@ def cluster_interval(clusters: Sequence[Sequence[float]], added_variance: float 
 
 
 def t_interval(delta: float, error: float, freedom: float, scope: Scope = "similar") -> Estimate:
-    half_width = t_quantile(0.975, freedom) * error
+    half_width = verdict_factor(freedom) * error
     return Estimate(
         method="calibrated",
         delta=delta,
@@ -113,9 +113,14 @@ def effective_clusters(sizes: Sequence[int]) -> float:
     return degrees_of_freedom(sizes) + 1
 
 
+def verdict_factor(freedom: float, candidates: int = 1) -> float:
+    """Standard errors that a change needs for a verdict, as the strongest of so many candidates."""
+    return t_quantile(1 - 0.025 / candidates, freedom)
+
+
 def mde_factor(freedom: float) -> float:
     """Standard errors that an effect needs to be found 80% of the time."""
-    return t_quantile(0.975, freedom) + t_quantile(0.80, freedom)
+    return verdict_factor(freedom) + t_quantile(0.80, freedom)
 
 
 def _sign_test(delta: float, clusters: int) -> Estimate:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.stats.calibrated import cluster_interval, effective_clusters
+from workbench.stats.calibrated import cluster_interval, effective_clusters, verdict_factor
 from workbench.stats.estimate import Clusters, Estimate, Scope, deltas_of, rounded
-from workbench.stats.student import t_cdf, t_quantile
+from workbench.stats.student import t_cdf
 from workbench.stats.suite_scope import suite_interval
 
 
@@ -41,7 +41,7 @@ def narrowest_margin(sizes: Sequence[int], trials: int, scope: Scope, candidates
     clusters = [[unmoved] * size for size in sizes]
     estimate = suite_interval(clusters) if scope == "suite" else _with_a_rare_break(clusters)
     assert estimate and estimate.freedom
-    return t_quantile(1 - 0.025 / candidates, estimate.freedom) * estimate.standard_error
+    return verdict_factor(estimate.freedom, candidates) * estimate.standard_error
 
 
 def _with_a_rare_break(clusters: Clusters) -> Estimate:

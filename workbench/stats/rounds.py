@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Literal
 
-from workbench.stats.calibrated import cluster_interval
+from workbench.stats.calibrated import cluster_interval, verdict_factor
 from workbench.stats.estimate import Clusters, Estimate, deltas_of
 from workbench.stats.margin import bounds
-from workbench.stats.student import t_quantile
 from workbench.stats.trial_noise import trial_noises
 
 Outlook = Literal["shown", "not-shown", "open"]
@@ -33,7 +32,7 @@ class RoundsRule:
         interval = bounds(clusters, estimate) if self.margin else estimate
         if not interval.standard_error or interval.freedom is None:
             return "open"
-        quantile = t_quantile(1 - 0.025 / self.candidates, interval.freedom)
+        quantile = verdict_factor(interval.freedom, self.candidates)
         if self.margin:
             distance = interval.delta + self.margin
         else:
